@@ -1,0 +1,194 @@
+package codeobj
+
+import (
+	"cmp"
+	"debug/dwarf"
+	"path"
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/wavecheck/wavecheck/internal/finding"
+	"github.com/wavecheck/wavecheck/internal/toolchain"
+)
+
+// Frame is one level of an inlined call.
+type Frame struct {
+	Function string // as declared, without namespaces
+	finding.Location
+	Column int
+}
+
+var runtimeFolders = []string{
+	toolchain.HeaderRoot + "/", "/include/hip/", "/include/wavesync/", "/include/c++/", "/lib/clang/",
+	"/ockl/src/", "/ocml/src/", "/irif/",
+}
+
+// InRuntime reports whether the frame lies in the headers or libraries of HIP, C++, clang or wavesync.
+func (f Frame) InRuntime() bool {
+	return slices.ContainsFunc(runtimeFolders, func(folder string) bool { return strings.Contains("/"+f.File, folder) })
+}
+
+// row is one entry of a line table. It has no file where it ends a sequence.
+type row struct {
+	address      uint64
+	file         *dwarf.LineFile
+	line, column int32
+}
+
+// scope is a function, or one inlined call of a function.
+type scope struct {
+	entry    *dwarf.Entry
+	expanded bool
+	inlined  []*extent[*scope]
+}
+
+// Frames returns the source of the instruction at an address, innermost inlined function first.
+// The first frame's line is 0 where the compiler merged several lines. There are none without a line table.
+func (o *Object) Frames(address uint64) []Frame {
+	d := o.debug()
+	d.Lock()
+	defer d.Unlock()
+	u, function := d.functionAt(address)
+	if u == nil {
+		return nil
+	}
+	return d.frames(u, function, address)
+}
+
+// Location returns the innermost line of the user's own code that led to the instruction at an address.
+// An instruction that has no line takes that of the nearest before it. It is empty without a line table.
+func (o *Object) Location(address uint64) finding.Location {
+	d := o.debug()
+	d.Lock()
+	defer d.Unlock()
+	u, function := d.functionAt(address)
+	holder := o.FunctionAt(address)
+	if u == nil || holder == nil {
+		return finding.Location{}
+	}
+	for i := d.rowIndex(u, address); i >= 0; i-- {
+		frames := slices.DeleteFunc(d.frames(u, function, address), func(f Frame) bool { return f.Line == 0 })
+		if len(frames) > 0 {
+			own := slices.IndexFunc(frames, func(f Frame) bool { return !f.InRuntime() })
+			return frames[max(own, 0)].Location
+		}
+		if u.rows[i].address <= holder.Address {
+			break
+		}
+		address = u.rows[i].address - 1
+	}
+	return finding.Location{}
+}
+
+// Declaration returns the line that names the kernel in its definition. It is empty without debug information.
+func (k *Kernel) Declaration() finding.Location {
+	d := k.Object.debug()
+	d.Lock()
+	defer d.Unlock()
+	u, function := d.functionAt(k.Address)
+	if function == nil {
+		return finding.Location{}
+	}
+	return d.location(u, function.entry, dwarf.AttrDeclFile, dwarf.AttrDeclLine)
+}
+
+func (d *debugInfo) frames(u *unit, function *scope, address uint64) []Frame {
+	i := d.rowIndex(u, address)
+	if i < 0 || u.rows[i].file == nil {
+		return nil
+	}
+	r := u.rows[i]
+	innermost := Frame{Location: finding.Location{File: r.file.Name, Line: int(r.line)}, Column: int(r.column)}
+	var frames []Frame
+	for s := function; s != nil; s = valueAt(s.inlined, address) {
+		d.expand(s)
+		if len(frames) > 0 {
+			frames = append(frames, Frame{
+				Function: innermost.Function,
+				Location: d.location(u, s.entry, dwarf.AttrCallFile, dwarf.AttrCallLine),
+				Column:   int(attribute[int64](d, s.entry, dwarf.AttrCallColumn)),
+			})
+		} else {
+			frames = append(frames, Frame{}) // the place of the innermost
+		}
+		innermost.Function = attribute[string](d, s.entry, dwarf.AttrName)
+	}
+	if len(frames) == 0 {
+		return []Frame{innermost}
+	}
+	frames[0] = innermost
+	slices.Reverse(frames[1:])
+	return frames
+}
+
+// expand reads the whole tree of calls inlined into a function.
+func (d *debugInfo) expand(function *scope) {
+	if function.expanded {
+		return
+	}
+	function.expanded = true
+	all, enclosing := []*scope{function}, []*scope{function}
+	d.walk(function.entry.Offset, func(e *dwarf.Entry, depth int) bool {
+		s := enclosing[depth-1]
+		if e.Tag == dwarf.TagInlinedSubroutine {
+			call := &scope{entry: e, expanded: true}
+			s.inlined = appendExtents(s.inlined, d, e, call)
+			s, all = call, append(all, call)
+		}
+		enclosing = append(enclosing[:depth], s)
+		return e.Tag != dwarf.TagSubprogram
+	})
+	for _, s := range all {
+		sortExtents(s.inlined)
+	}
+}
+
+func (d *debugInfo) location(u *unit, e *dwarf.Entry, fileAttribute, lineAttribute dwarf.Attr) finding.Location {
+	d.readLines(u)
+	file := attribute[int64](d, e, fileAttribute)
+	if file < 0 || file >= int64(len(u.files)) || u.files[file] == nil {
+		return finding.Location{}
+	}
+	return finding.Location{File: u.files[file].Name, Line: int(attribute[int64](d, e, lineAttribute))}
+}
+
+// rowIndex returns the index of the last row at or before an address, or -1.
+func (d *debugInfo) rowIndex(u *unit, address uint64) int {
+	d.readLines(u)
+	return sort.Search(len(u.rows), func(i int) bool { return u.rows[i].address > address }) - 1
+}
+
+func (d *debugInfo) readLines(u *unit) {
+	if u.linesRead {
+		return
+	}
+	u.linesRead = true
+	r, err := d.data.LineReader(u.entry)
+	if r == nil || err != nil {
+		return
+	}
+	for e := (dwarf.LineEntry{}); r.Next(&e) == nil; {
+		next := row{e.Address, e.File, int32(e.Line), int32(e.Column)}
+		if e.EndSequence {
+			next.file = nil
+		}
+		u.rows = append(u.rows, next)
+	}
+	// Where one sequence ends at the start of another, the start must win.
+	slices.SortStableFunc(u.rows, func(a, b row) int {
+		if a.address == b.address && (a.file == nil) != (b.file == nil) {
+			if a.file == nil {
+				return -1
+			}
+			return 1
+		}
+		return cmp.Compare(a.address, b.address)
+	})
+	u.files = r.Files()
+	for _, f := range u.files {
+		if f != nil {
+			f.Name = path.Clean(f.Name)
+		}
+	}
+}

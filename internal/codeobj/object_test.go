@@ -1,0 +1,132 @@
+package codeobj_test
+
+import (
+	"encoding/binary"
+	"path/filepath"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/wavecheck/wavecheck/internal/codeobj"
+	"github.com/wavecheck/wavecheck/internal/testkit"
+)
+
+const sample = `#include <hip/hip_runtime.h>
+struct Base { short tag; };
+struct Slot : Base { float slot[2][4]; union { int whole; char part; }; };
+__device__ Slot scratch[2];
+__device__ float *cursor = &scratch[1].slot[0][2];
+__constant__ int table[2] = {7, 8};
+__device__ __attribute__((noinline)) int scale(int x) { return x * table[x & 1]; }
+__device__ inline void bump(int *counter) {
+  atomicAdd(counter, 1);
+}
+namespace ns {
+template <class T>
+__global__ void kernel(T *out, Slot by_value) {
+  bump(out + threadIdx.x);
+  out[blockDim.x] = scale(by_value.tag) + *cursor;
+}
+template __global__ void kernel<int>(int *, Slot);
+}
+`
+
+// bothForms runs a test on the sample as the linker leaves it, and as the compiler does.
+func bothForms(t *testing.T, test func(*testing.T, *codeobj.Object)) {
+	t.Helper()
+	path := testkit.Write(t, "sample.hip", sample)
+	t.Run("linked", func(t *testing.T) { test(t, testkit.Build(t, "gfx942", path)) })
+	t.Run("unlinked", func(t *testing.T) { test(t, testkit.Build(t, "gfx942", path, "-S", "-Xclang", "-emit-obj")) })
+}
+
+func expect[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func TestKernelsAndFunctions(t *testing.T) {
+	bothForms(t, func(t *testing.T, o *codeobj.Object) {
+		expect(t, "kernels", len(o.Kernels), 1)
+		k := o.Kernels[0]
+		expect(t, "name", k.Name(), "void ns::kernel<int>(int*, Slot)")
+		for name, want := range map[string]bool{"kernel": true, "ns::kernel<int>": true, k.Symbol: true, "ernel": false, "kernel<float>": false} {
+			expect(t, "matches "+name, k.Matches(name), want)
+		}
+		expect(t, "declaration", k.Declaration().Line, 13)
+		expect(t, "scale is a kernel", testkit.Function(t, o, "scale").Kernel != nil, false)
+		expect(t, "last instruction", binary.LittleEndian.Uint32(k.Code[len(k.Code)-4:]), 0xbf810000) // s_endpgm
+
+		arguments := must(k.Metadata()).Arguments
+		expect(t, "by value", arguments[1], codeobj.Argument{Offset: 8, Size: 40, Kind: "by_value"})
+		expect(t, "third is hidden", arguments[2].Hidden(), true)
+		parameters := k.Parameters()
+		expect(t, "parameters", []string{parameters[0].Type.Name, parameters[0].Name, parameters[1].Name}, []string{"int *", "out", "by_value"})
+	})
+}
+
+func TestLoadRelocatesPointersAndNamesTheirTargets(t *testing.T) {
+	bothForms(t, func(t *testing.T, o *codeobj.Object) {
+		const base = 0x7000_0000_0000
+		image := must(o.Load(base))
+		expect(t, "table[1]", image[testkit.Variable(t, o, "table").Address+4], 8)
+		cursor := binary.LittleEndian.Uint64(image[testkit.Variable(t, o, "cursor").Address:]) - base
+		element, _ := o.ElementAt(cursor)
+		expect(t, "name", element.String(), "scratch[1].slot[0][2]")
+		expect(t, "type", element.Type.Kind, codeobj.Float)
+
+		for offset, want := range map[uint64]string{0: "scratch[0].tag", 2: "scratch[0]+2", 37: "scratch[0].whole+1"} {
+			element, _ := o.ElementAt(testkit.Variable(t, o, "scratch").Address + offset)
+			expect(t, "name", element.String(), want)
+		}
+	})
+}
+
+func TestLocationSkipsTheRuntimesHeaders(t *testing.T) {
+	bothForms(t, func(t *testing.T, o *codeobj.Object) {
+		k := o.Kernels[0]
+		for address := k.Address; o.FunctionAt(address) == k.Function; address += 4 {
+			frames := o.Frames(address)
+			if frames[0].Function != "atomicAdd<int>" {
+				continue
+			}
+			expect(t, "callers", []any{frames[1].Function, frames[1].Line, frames[2].Function, frames[2].Line}, []any{"bump", 9, "kernel<int>", 14})
+			expect(t, "location", o.Location(address), frames[1].Location)
+			expect(t, "file", filepath.Clean(frames[1].File), o.Input)
+			return
+		}
+		t.Error("no instruction comes from atomicAdd")
+	})
+}
+
+func TestDescriptorModes(t *testing.T) {
+	for _, c := range []struct {
+		target, flag string
+		want         []any
+	}{
+		{"gfx90a:xnack-", "-mtgsplit", []any{64, false, true}},
+		{"gfx1100", "-O3", []any{32, true, false}},
+		{"gfx1100", "-mcumode", []any{32, false, false}},
+		{"gfx1201", "-mwavefrontsize64", []any{64, true, false}},
+	} {
+		o := testkit.HIP(t, c.target, "__global__ void k() {}", c.flag)
+		k := o.Kernels[0]
+		expect(t, c.target+c.flag, []any{k.WaveSize(), k.WGPMode(), k.TgSplit()}, c.want)
+		expect(t, "target ID", o.TargetID, c.target)
+	}
+}
+
+func TestDigestFollowsTheCodeAndNotItsPath(t *testing.T) {
+	digest := func(source string) string { return testkit.HIP(t, "gfx942", source).Digest() }
+	one := digest("__global__ void k(int *p) { *p = 1; }")
+	expect(t, "same code", digest("\n__global__ void k(int *p) { *p = 1; }") == one, true)
+	expect(t, "other code", digest("__global__ void k(int *p) { *p = 2; }") == one, false)
+}

@@ -1,0 +1,69 @@
+package toolchain
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// Language is what a file is written in.
+type Language uint8
+
+// The languages.
+const (
+	NotSource Language = iota
+	HIP
+	CUDA
+	IR
+	Assembly
+)
+
+var extensions = map[string]Language{
+	".hip": HIP, ".cpp": HIP, ".cc": HIP, ".cxx": HIP, ".h": HIP, ".hpp": HIP,
+	".cu": CUDA, ".cuh": CUDA,
+	".ll": IR, ".llir": IR, ".bc": IR,
+	".s": Assembly, ".asm": Assembly, ".amdgcn": Assembly,
+}
+
+// LanguageOf judges by the file's extension.
+func LanguageOf(path string) Language { return extensions[strings.ToLower(filepath.Ext(path))] }
+
+func assemblyDialect(path string) string {
+	if filepath.Ext(path) == ".S" {
+		return "assembler-with-cpp"
+	}
+	return "assembler"
+}
+
+var (
+	assemblyTarget = regexp.MustCompile(`(?m)^\s*\.amdgcn_target\s+"amdgcn-\w*-\w*-\w*-([^"]+)"`)
+	irTarget       = regexp.MustCompile(`(?m)^attributes .*"target-cpu"="([^"]+)"`)
+)
+
+// OwnTarget returns the target ID that IR or assembly names, or nothing if the file can be built for any.
+func (t *Toolchain) OwnTarget(ctx context.Context, path string) (string, error) {
+	switch LanguageOf(path) {
+	case Assembly:
+		text, err := os.ReadFile(path)
+		return firstGroup(assemblyTarget, text), err
+	case IR:
+		// clang prints the module in one canonical form, whether it was text or bitcode.
+		text, err := t.run(ctx, "--target=amdgcn-amd-amdhsa", "-nogpulib", "-Werror=override-module",
+			"-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", "-o", "-", "-x", "ir", operand(path))
+		if err != nil {
+			return "", fmt.Errorf("%s is not LLVM IR for an AMD GPU: %w", path, err)
+		}
+		return firstGroup(irTarget, text), nil
+	}
+	return "", nil
+}
+
+func firstGroup(pattern *regexp.Regexp, text []byte) string {
+	if match := pattern.FindSubmatch(text); match != nil {
+		return string(match[1])
+	}
+	return ""
+}

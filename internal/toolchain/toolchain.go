@@ -1,0 +1,170 @@
+// Package toolchain finds clang and turns HIP, CUDA, LLVM IR or assembly into a linked code object.
+package toolchain
+
+import (
+	"bytes"
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/wavecheck/wavecheck/include"
+)
+
+// HeaderRoot is the folder that debug information names for the embedded headers.
+const HeaderRoot = "/wavecheck-builtin"
+
+//go:embed headers
+var headers embed.FS
+
+// The sources of HIP's headers.
+const (
+	Builtin = "builtin"
+	ROCm    = "rocm"
+)
+
+// Options says how source is built.
+type Options struct {
+	Clang    string   // empty to search for one
+	Headers  string   // Builtin, ROCm, or empty for ROCm's where they are installed
+	Defines  []string // NAME or NAME=VALUE
+	Includes []string
+	Flags    []string // passed last, so they override the defaults
+}
+
+// Toolchain is one clang with one set of options. It is safe for concurrent use, and must be closed.
+type Toolchain struct {
+	Clang   string
+	options Options
+	rocm    string // root of the ROCm whose headers are used, or empty for the stand-ins
+	folder  string // holds the embedded headers and the outputs
+}
+
+// New finds clang and the headers.
+func New(options Options) (*Toolchain, error) {
+	t := &Toolchain{options: options}
+	var err error
+	if t.Clang, err = FindClang(options.Clang); err != nil {
+		return nil, err
+	}
+	if t.rocm, err = findROCm(options.Headers); err != nil {
+		return nil, err
+	}
+	if t.folder, err = os.MkdirTemp("", "wavecheck-"); err != nil {
+		return nil, err
+	}
+	for _, files := range []fs.FS{headers, include.Files} {
+		if err := os.CopyFS(t.folder, files); err != nil {
+			return nil, errors.Join(err, t.Close())
+		}
+	}
+	return t, nil
+}
+
+// Close removes the toolchain's temporary files.
+func (t *Toolchain) Close() error { return os.RemoveAll(t.folder) }
+
+// Headers says whose HIP headers are used: Builtin or ROCm.
+func (t *Toolchain) Headers() string {
+	if t.rocm == "" {
+		return Builtin
+	}
+	return ROCm
+}
+
+// Version is the first line that clang prints about itself.
+func (t *Toolchain) Version(ctx context.Context) (string, error) {
+	out, err := t.run(ctx, "--version")
+	line, _, _ := strings.Cut(string(out), "\n")
+	return line, err
+}
+
+// Build returns the code object of a source file for one target ID. The error holds clang's own messages.
+func (t *Toolchain) Build(ctx context.Context, path, targetID string) ([]byte, error) {
+	folder, err := os.MkdirTemp(t.folder, "build-")
+	if err != nil {
+		return nil, err
+	}
+	output := filepath.Join(folder, "code.hsaco")
+	arguments, err := t.arguments(path, targetID)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := t.run(ctx, append(arguments, "-o", output, operand(path))...); err != nil {
+		return nil, fmt.Errorf("%s does not build for %s: %w", path, targetID, err)
+	}
+	code, err := os.ReadFile(output)
+	return code, errors.Join(err, os.RemoveAll(folder))
+}
+
+// AssertionsRemoved reports whether code was built with NDEBUG, which leaves assert with nothing to check.
+func AssertionsRemoved(code []byte) bool {
+	return bytes.Contains(code, []byte("__wavecheck_ndebug\x00")) // defined by headers/common/assert.h
+}
+
+func (t *Toolchain) arguments(path, targetID string) ([]string, error) {
+	arguments := []string{"-O3", "-g", "-fdebug-compilation-dir=.", "-Wno-unused-command-line-argument"}
+	bare := []string{"--target=amdgcn-amd-amdhsa", "-mcpu=" + targetID, "-nogpulib"}
+	switch language := LanguageOf(path); language {
+	case HIP, CUDA:
+		arguments = slices.Concat(arguments, t.headerArguments(language),
+			[]string{"-x", "hip", "-c", "--cuda-device-only", "--no-gpu-bundle-output", "-fuse-cuid=none", "--offload-arch=" + targetID})
+	case IR:
+		arguments = slices.Concat(arguments, bare, []string{"-x", "ir"})
+	case Assembly:
+		arguments = slices.Concat(arguments, bare, []string{"-x", assemblyDialect(path)})
+	default:
+		return nil, fmt.Errorf("%s: not a source file", path)
+	}
+	for _, define := range t.options.Defines {
+		arguments = append(arguments, "-D", define)
+	}
+	for _, folder := range t.options.Includes {
+		arguments = append(arguments, "-I", folder)
+	}
+	return append(arguments, t.options.Flags...), nil
+}
+
+func (t *Toolchain) headerArguments(language Language) []string {
+	embedded := func(name string) string { return filepath.Join(t.folder, "headers", name) }
+	arguments := []string{"-ffile-prefix-map=" + t.folder + "=" + HeaderRoot, "-isystem", embedded("common"), "-idirafter", t.folder}
+	if t.rocm != "" {
+		arguments = append(arguments, "--rocm-path="+t.rocm, "-idirafter", filepath.Join(t.rocm, "include"), "-D__HIP_PLATFORM_AMD__")
+	} else {
+		arguments = append(arguments, "-nogpuinc", "-nogpulib", "-isystem", embedded("builtin"), "-include", embedded("builtin/hip/host_defines.h"))
+		if slices.Contains(t.options.Flags, "-mwavefrontsize64") {
+			arguments = append(arguments, "-D__WAVECHECK_WAVE64") // clang has no macro for it
+		}
+	}
+	if language == CUDA {
+		arguments = append(arguments, "-isystem", embedded("cuda"), "-include", embedded("cuda/cuda_runtime.h"))
+	}
+	return arguments
+}
+
+// operand keeps clang from reading a file's name as an option or a response file.
+func operand(path string) string {
+	if strings.HasPrefix(path, "-") || strings.HasPrefix(path, "@") {
+		return "./" + path
+	}
+	return path
+}
+
+func (t *Toolchain) run(ctx context.Context, arguments ...string) ([]byte, error) {
+	var messages strings.Builder
+	command := exec.CommandContext(ctx, t.Clang, arguments...)
+	command.Env = append(os.Environ(), "TMPDIR="+t.folder)
+	command.Stderr = &messages
+	out, err := command.Output()
+	if err != nil {
+		text := strings.ReplaceAll(strings.TrimRight(messages.String(), "\n"), t.folder, HeaderRoot)
+		return nil, fmt.Errorf("%s: %w\n%s", t.Clang, err, text)
+	}
+	return out, nil
+}
