@@ -186,9 +186,20 @@ func (d *debugInfo) readLines(u *unit) {
 		return cmp.Compare(a.address, b.address)
 	})
 	u.files = r.Files()
+	u.cleanFileNames()
+}
+
+// cleanFileNames also undoes a slip of package dwarf, which puts the unit's folder before an absolute main file.
+func (u *unit) cleanFileNames() {
+	folder, _ := u.entry.Val(dwarf.AttrCompDir).(string)
+	main, _ := u.entry.Val(dwarf.AttrName).(string)
 	for _, f := range u.files {
-		if f != nil {
-			f.Name = path.Clean(f.Name)
+		if f == nil {
+			continue
 		}
+		if path.IsAbs(main) && path.Clean(f.Name) == path.Join(folder, main) {
+			f.Name = main
+		}
+		f.Name = path.Clean(f.Name)
 	}
 }
