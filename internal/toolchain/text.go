@@ -1,0 +1,23 @@
+package toolchain
+
+import (
+	"context"
+	"fmt"
+	"os"
+)
+
+// Text returns a source file as the compiler sees it, comments included. HIP and CUDA are preprocessed for a target ID.
+func (t *Toolchain) Text(ctx context.Context, path, targetID string) ([]byte, error) {
+	if language := LanguageOf(path); language != HIP && language != CUDA {
+		return os.ReadFile(path)
+	}
+	arguments, err := t.arguments(path, targetID)
+	if err != nil {
+		return nil, err
+	}
+	text, err := t.run(ctx, append(arguments, "-E", "-C", "-o", "-", operand(path))...)
+	if err != nil {
+		return nil, fmt.Errorf("%s does not build for %s: %w", path, targetID, err)
+	}
+	return text, nil
+}
