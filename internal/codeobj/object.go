@@ -60,6 +60,9 @@ func Parse(data []byte) (*Object, error) {
 	return o, nil
 }
 
+// File is the ELF file that the object was read from.
+func (o *Object) File() []byte { return o.data }
+
 // String names the object in messages.
 func (o *Object) String() string { return place(o.Input, o.Member) }
 
