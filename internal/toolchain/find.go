@@ -44,9 +44,6 @@ func findROCm(headers string) (string, error) {
 	if headers == Builtin {
 		return "", nil
 	}
-	if headers != ROCm && headers != "" {
-		return "", fmt.Errorf("unknown headers %q (known: %s, %s)", headers, Builtin, ROCm)
-	}
 	named := os.Getenv("ROCM_PATH")
 	roots := []string{named}
 	if named == "" {

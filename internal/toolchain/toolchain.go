@@ -38,6 +38,14 @@ type Options struct {
 	Flags    []string // passed last, so they override the defaults
 }
 
+// Validate finds the mistakes that show without a look at the machine.
+func (o Options) Validate() error {
+	if o.Headers != Builtin && o.Headers != ROCm && o.Headers != "" {
+		return fmt.Errorf("unknown headers %q (known: %s, %s)", o.Headers, Builtin, ROCm)
+	}
+	return nil
+}
+
 // Toolchain is one clang with one set of options. It is safe for concurrent use, and must be closed.
 type Toolchain struct {
 	Clang   string

@@ -1,0 +1,76 @@
+package input
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/wavecheck/wavecheck/internal/codeobj"
+	"github.com/wavecheck/wavecheck/internal/target"
+	"github.com/wavecheck/wavecheck/internal/toolchain"
+)
+
+func (w *walker) source(ctx context.Context, path string) (err error) {
+	if w.tools == nil {
+		if w.tools, err = toolchain.New(w.options); err != nil {
+			return err
+		}
+	}
+	targets, err := w.targetsOf(ctx, path)
+	if err != nil {
+		return err
+	}
+	for _, id := range targets {
+		if !w.wants(id) {
+			continue
+		}
+		w.submitted++
+		if err := w.submit(0, func() (*codeobj.Object, error) { return w.build(ctx, path, id) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// targetsOf returns the target that a source file names, else those asked for, else the defaults.
+func (l *Loader) targetsOf(ctx context.Context, path string) ([]string, error) {
+	own, err := l.tools.OwnTarget(ctx, path)
+	switch {
+	case err != nil:
+		return nil, err
+	case own != "":
+		if _, err := target.Lookup(own); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		return []string{own}, nil
+	case len(l.targets) > 0:
+		return l.targets, nil
+	case toolchain.LanguageOf(path) == toolchain.Assembly:
+		return nil, fmt.Errorf("%s has no .amdgcn_target directive: name its GPU with --target", path)
+	}
+	var defaults []string
+	for _, t := range target.Defaults() {
+		defaults = append(defaults, t.Name)
+	}
+	return defaults, nil
+}
+
+func (l *Loader) build(ctx context.Context, path, targetID string) (*codeobj.Object, error) {
+	code, err := l.tools.Build(ctx, path, targetID)
+	if err != nil {
+		return nil, err
+	}
+	o, err := codeobj.Parse(code)
+	if err != nil {
+		return nil, fmt.Errorf("%s, built for %s: %w", path, targetID, err)
+	}
+	o.Input = path
+	if warning := path + ": NDEBUG has removed the assertions, so none can fail"; toolchain.AssertionsRemoved(code) {
+		l.mutex.Lock()
+		defer l.mutex.Unlock()
+		if !slices.Contains(l.warnings, warning) {
+			l.warnings = append(l.warnings, warning)
+		}
+	}
+	return o, nil
+}
