@@ -27,6 +27,7 @@ func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)
 func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
 
 	err := newRootCommand().ExecuteContext(ctx)
 	if err == nil {
@@ -39,13 +40,31 @@ func Main() int {
 	return int(exitBadInput)
 }
 
+const rootHelp = `Find synchronisation bugs in AMD GPU machine code, with no GPU.
+
+Exit status:
+  0  nothing was found
+  1  an error was found, or a warning with --fail-on warning
+  2  bad usage or input
+  3  nothing was found, but something could not be judged`
+
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:           "wavecheck",
-		Short:         "Find synchronisation bugs in AMD GPU machine code, with no GPU",
+		Use:     "wavecheck",
+		Short:   "Find synchronisation bugs in AMD GPU machine code, with no GPU",
+		Long:    rootHelp,
+		Version: version(),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return errors.New("no command is named\n\n" + cmd.UsageString())
+		},
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand()
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w\nsee %s --help", err, cmd.CommandPath())
+	})
+	root.AddCommand(
+		newVersionCommand(),
+	)
 	return root
 }

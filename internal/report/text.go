@@ -1,0 +1,183 @@
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/wavecheck/wavecheck/internal/finding"
+	"github.com/wavecheck/wavecheck/internal/source"
+)
+
+func (r *Report) writeText(w io.Writer, style Style) error {
+	p := &printer{bufio.NewWriter(w), style, source.Files{}}
+	for _, launch := range byLaunch(r.Results) {
+		p.launch(launch)
+	}
+	for _, same := range mergeTargets(r.Findings, style.HideNotes) {
+		p.finding(same, nil)
+	}
+	for _, same := range groupBy(r.Unjudged, func(u Unjudged) string { return u.Reason }) {
+		p.unjudged(same)
+	}
+	for _, warning := range r.Warnings {
+		p.line(part{yellow, "warning: "}, part{plain, warning})
+	}
+	for _, line := range r.closingLines(style) {
+		p.line(line)
+	}
+	return p.out.Flush()
+}
+
+func (p *printer) launch(l launchResults) {
+	for _, same := range mergeTargets(l.findings(), p.style.HideNotes) {
+		p.finding(same, l)
+	}
+	type key struct {
+		verdict          finding.Verdict
+		reason, outcomes string
+	}
+	for _, same := range groupBy(l, func(r finding.Result) key { return key{r.Verdict, r.Reason, outcomeLines(r)} }) {
+		first := same[0]
+		p.line(part{bold, l.title() + ": "}, part{verdictColours[first.Verdict], spell(first.Verdict)},
+			part{plain, " on " + l.targets(same)}, part{faint, parenthesised(coverage(same))})
+		p.labelled("  reason", first.Reason)
+		p.labelled("  assumes", strings.Join(assumptions(same), ", "))
+		p.labelled("  "+Plural(len(first.Outcomes), "outcome"), outcomeLines(first))
+	}
+}
+
+func (l launchResults) title() string {
+	if l[0].Kernel == "" {
+		return l[0].File
+	}
+	return l[0].File + ": " + l[0].Kernel
+}
+
+func parenthesised(text string) string {
+	if text == "" {
+		return ""
+	}
+	return " (" + text + ")"
+}
+
+// coverage says what was run, and how much of it.
+func coverage(same []finding.Result) string {
+	const longestLaunch = 60
+	settings, _, _ := strings.Cut(same[0].Launch, ";")
+	parts := []string{shorten(settings, longestLaunch)}
+	if same[0].Verdict != finding.Failed {
+		parts = append(parts, spread(same, "state", func(r finding.Result) int { return r.States }))
+	}
+	if same[0].Verdict == finding.NoBugFound {
+		parts = append(parts, spread(same, "sampled schedule", func(r finding.Result) int { return r.Samples }))
+	}
+	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), "; ")
+}
+
+// spread gives the range of a count over some targets: 12 to 30 states.
+func spread(results []finding.Result, noun string, count func(finding.Result) int) string {
+	least, most := count(results[0]), 0
+	for _, r := range results {
+		least, most = min(least, count(r)), max(most, count(r))
+	}
+	switch most {
+	case 0:
+		return ""
+	case least:
+		return Plural(most, noun)
+	}
+	return Number(least) + " to " + Plural(most, noun)
+}
+
+func assumptions(results []finding.Result) (names []string) {
+	for _, r := range results {
+		names = append(names, r.Assumptions...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func outcomeLines(r finding.Result) string {
+	var lines []string
+	for _, outcome := range r.Outcomes {
+		var values []string
+		for _, name := range slices.Sorted(maps.Keys(outcome)) {
+			values = append(values, name+" = "+outcome[name])
+		}
+		lines = append(lines, strings.Join(values, ", ")+"\n")
+	}
+	slices.Sort(lines)
+	return strings.Join(lines, "")
+}
+
+func (p *printer) unjudged(same []Unjudged) {
+	const shown = 5
+	p.line(part{yellow, "not judged: "}, part{plain, same[0].Reason})
+	for _, u := range same[:min(shown, len(same))] {
+		p.line(part{plain, "    " + shorten(u.Input, longestName)})
+	}
+	if len(same) > shown {
+		p.line(part{faint, fmt.Sprintf("    and %s more", Number(len(same)-shown))})
+	}
+}
+
+func (r *Report) closingLines(style Style) (lines []part) {
+	if r.Interrupted {
+		lines = append(lines, part{yellow, "interrupted: these are the results so far"})
+	}
+	if r.Results != nil {
+		lines = append(lines, part{bold, r.verdictCounts()})
+	} else {
+		lines = append(lines, part{bold, r.findingCounts(style)})
+	}
+	if r.Summary != nil {
+		lines = append(lines, part{plain, r.Summary.String()})
+	}
+	for _, c := range r.Built {
+		lines = append(lines, part{faint, fmt.Sprintf("built with %s (%s) and the %s headers", c.Version, c.Clang, c.Headers)})
+	}
+	return lines
+}
+
+func (r *Report) verdictCounts() string {
+	counts := map[finding.Verdict]int{}
+	for _, result := range r.Results {
+		counts[result.Verdict]++
+	}
+	var parts []string
+	for _, v := range []finding.Verdict{finding.Failed, finding.Unsupported, finding.NoBugFound, finding.Verified} {
+		if counts[v] > 0 {
+			parts = append(parts, Number(counts[v])+" "+spell(v))
+		}
+	}
+	if warnings := r.Count(finding.Warning); warnings > 0 {
+		parts = append(parts, Plural(warnings, "warning"))
+	}
+	if len(parts) == 0 {
+		return "no checks"
+	}
+	return Plural(len(r.Results), "check") + ": " + strings.Join(parts, ", ")
+}
+
+// findingCounts counts as the text shows: once for all the targets that agree.
+func (r *Report) findingCounts(style Style) string {
+	counts := map[finding.Severity]int{}
+	for _, same := range mergeTargets(r.Findings, false) {
+		counts[same[0].Severity]++
+	}
+	text := Plural(counts[finding.Error], "error") + ", " + Plural(counts[finding.Warning], "warning")
+	if counts[finding.Note] > 0 {
+		text += ", " + Plural(counts[finding.Note], "note")
+		if style.HideNotes {
+			text += " (--notes shows them)"
+		}
+	}
+	if len(r.Accepted) > 0 {
+		text += ", " + Number(len(r.Accepted)) + " accepted"
+	}
+	return text
+}

@@ -1,0 +1,129 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/wavecheck/wavecheck/internal/finding"
+)
+
+const longestName, longestSourceLine = 140, 200
+
+func shorten(text string, limit int) string {
+	if utf8.RuneCountInString(text) <= limit {
+		return text
+	}
+	return fmt.Sprintf("%.*s...", limit-len("..."), text)
+}
+
+// finding prints what is wrong, where, why and what to do. launch is nil where nothing was run.
+func (p *printer) finding(same agreeing, launch launchResults) {
+	f := same[0]
+	place := cmp.Or(position(f.Location), f.Input)
+	if launch != nil {
+		place = cmp.Or(place, launch[0].File)
+	}
+	p.line(part{bold, cmp.Or(place, "wavecheck") + ": "}, part{severityColours[f.Severity], string(f.Severity) + ": "}, part{bold, f.Message},
+		part{plain, onTargets(same.targets()) + parenthesised(launch.unaffected(f.Kind))}, part{faint, " [" + string(f.Kind) + "]"})
+	if text, ok := p.sources.Line(f.Location); ok {
+		p.line(part{faint, fmt.Sprintf("%5d | ", f.Location.Line)}, part{plain, shorten(text, longestSourceLine)})
+	}
+	if len(f.Trace) > 0 {
+		p.trace(same)
+	} else {
+		p.sites(same)
+	}
+	p.labelled("cause", f.Cause)
+	p.labelled("fix", f.Fix)
+	p.line()
+}
+
+func onTargets(targets string) string {
+	if targets == "" {
+		return ""
+	}
+	return " on " + targets
+}
+
+// sites shows the first few functions, and counts the sites on each target.
+func (p *printer) sites(same agreeing) {
+	const shown = 3
+	functions := groupBy(same[0].Sites, func(s finding.Site) string { return s.Function })
+	for _, sites := range functions[:min(shown, len(functions))] {
+		s := sites[0]
+		p.line(part{faint, "   in "}, part{plain, shorten(s.Function, longestName)},
+			part{faint, strings.TrimSuffix(fmt.Sprintf(" at %#x: %s", s.Address, s.Instruction), ": ")})
+	}
+	if len(same[0].Sites) <= min(shown, len(functions)) {
+		return
+	}
+	var counts []string
+	for _, onTarget := range groupBy(same, func(f finding.Finding) string { return f.Target }) {
+		total := 0
+		for _, f := range onTarget {
+			total += len(f.Sites)
+		}
+		counts = append(counts, Plural(total, "site")+onTargets(onTarget[0].Target))
+	}
+	p.line(part{faint, "   " + strings.Join(counts, ", ")})
+}
+
+// trace shows the first target's run as a table.
+func (p *printer) trace(same agreeing) {
+	rows := traceRows(same[0].Trace)
+	if slices.ContainsFunc(same, func(f finding.Finding) bool { return !slices.Equal(traceRows(f.Trace), rows) }) {
+		p.line(part{faint, "   the run on " + same[0].Target + ":"})
+	}
+	const widestColumn = 48 // a longer cell pushes its own row out, and no other
+	var widths [len(traceRow{})]int
+	for _, row := range rows {
+		for i, cell := range row {
+			if n := utf8.RuneCountInString(cell); n <= widestColumn {
+				widths[i] = max(widths[i], n)
+			}
+		}
+	}
+	for _, row := range rows {
+		text := fmt.Sprintf("  %-*s  %-*s  %-*s   ", widths[1], row[1], widths[2], row[2], widths[3], row[3])
+		if row[4] == "" {
+			text = strings.TrimRight(text, " ")
+		}
+		p.line(part{faint, fmt.Sprintf("%4s", row[0])}, part{plain, text}, part{yellow, row[4]})
+	}
+}
+
+// traceRow is a step's number, actor, place, action and remark.
+type traceRow [5]string
+
+func traceRows(steps []finding.Step) (rows []traceRow) {
+	for i, s := range steps {
+		rows = append(rows, traceRow{strconv.Itoa(i + 1), s.Actor, stepPlace(s), s.Action, remark(s)})
+	}
+	return rows
+}
+
+func stepPlace(s finding.Step) string {
+	switch {
+	case s.Location.File != "":
+		return position(finding.Location{File: path.Base(s.Location.File), Line: s.Location.Line})
+	case s.Site.Address != 0:
+		return fmt.Sprintf("%#x", s.Site.Address)
+	}
+	return ""
+}
+
+func remark(s finding.Step) string {
+	missed := fmt.Sprint("misses step ", s.Misses)
+	switch {
+	case s.Misses == 0 || strings.Contains(s.Note, missed):
+		return s.Note
+	case s.Note == "":
+		return missed
+	}
+	return missed + ": " + s.Note
+}
