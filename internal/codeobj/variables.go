@@ -45,11 +45,11 @@ func (o *Object) ElementAt(address uint64) (Element, bool) {
 	if v == nil {
 		return Element{}, false
 	}
-	return o.TypeOf(v).ElementAt(v.sourceName(), address-v.Address), true
+	return o.TypeOf(v).ElementAt(v.SourceName(), address-v.Address), true
 }
 
-// sourceName drops the function from the name of a static local, and the suffix that makes a symbol unique.
-func (v *Variable) sourceName() string {
+// SourceName drops the function from the name of a static local, and the suffix that makes a symbol unique.
+func (v *Variable) SourceName() string {
 	symbol, _, _ := strings.Cut(v.Symbol, ".")
 	name := Demangle(cmp.Or(symbol, v.Symbol))
 	if i := strings.LastIndex(name, ")::"); i >= 0 {
@@ -64,7 +64,7 @@ func (d *debugInfo) declaration(v *Variable) *dwarf.Entry {
 		return e
 	}
 	var found *dwarf.Entry
-	name := v.sourceName()
+	name := v.SourceName()
 	for _, u := range d.units {
 		d.index(u)
 		for _, candidate := range u.variables {

@@ -12,20 +12,36 @@ __WAVECHECK_DEVICE int __clzll(long long x) { return x ? __builtin_clzll(x) : 64
 __WAVECHECK_DEVICE unsigned __ffs(unsigned x) { return __builtin_ffs(x); }
 __WAVECHECK_DEVICE unsigned __ffsll(unsigned long long x) { return __builtin_ffsll(x); }
 __WAVECHECK_DEVICE unsigned __brev(unsigned x) { return __builtin_bitreverse32(x); }
-__WAVECHECK_DEVICE unsigned long long __brevll(unsigned long long x) { return __builtin_bitreverse64(x); }
+__WAVECHECK_DEVICE unsigned long long __brevll(unsigned long long x) {
+  return __builtin_bitreverse64(x);
+}
 __WAVECHECK_DEVICE int __mulhi(int a, int b) { return (long long)a * b >> 32; }
-__WAVECHECK_DEVICE unsigned __umulhi(unsigned a, unsigned b) { return (unsigned long long)a * b >> 32; }
+__WAVECHECK_DEVICE unsigned __umulhi(unsigned a, unsigned b) {
+  return (unsigned long long)a * b >> 32;
+}
 __WAVECHECK_DEVICE long long __mul64hi(long long a, long long b) { return (__int128)a * b >> 64; }
-__WAVECHECK_DEVICE unsigned long long __umul64hi(unsigned long long a, unsigned long long b) { return (unsigned __int128)a * b >> 64; }
-__WAVECHECK_DEVICE unsigned __umul24(unsigned a, unsigned b) { return (a & 0xffffff) * (b & 0xffffff); }
-__WAVECHECK_DEVICE int __mul24(int a, int b) { return unsigned(int(unsigned(a) << 8) >> 8) * unsigned(int(unsigned(b) << 8) >> 8); }
-__WAVECHECK_DEVICE unsigned __funnelshift_r(unsigned low, unsigned high, unsigned by) { return __builtin_amdgcn_alignbit(high, low, by); }
-__WAVECHECK_DEVICE unsigned __funnelshift_l(unsigned low, unsigned high, unsigned by) { return ((unsigned long long)high << 32 | low) << (by & 31) >> 32; }
+__WAVECHECK_DEVICE unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
+  return (unsigned __int128)a * b >> 64;
+}
+__WAVECHECK_DEVICE unsigned __umul24(unsigned a, unsigned b) {
+  return (a & 0xffffff) * (b & 0xffffff);
+}
+__WAVECHECK_DEVICE int __mul24(int a, int b) {
+  return unsigned(int(unsigned(a) << 8) >> 8) * unsigned(int(unsigned(b) << 8) >> 8);
+}
+__WAVECHECK_DEVICE unsigned __funnelshift_r(unsigned low, unsigned high, unsigned by) {
+  return __builtin_amdgcn_alignbit(high, low, by);
+}
+__WAVECHECK_DEVICE unsigned __funnelshift_l(unsigned low, unsigned high, unsigned by) {
+  return ((unsigned long long)high << 32 | low) << (by & 31) >> 32;
+}
 __WAVECHECK_DEVICE unsigned __byte_perm(unsigned low, unsigned high, unsigned s) {
-  return __builtin_amdgcn_perm(high, low, (s & 7) | (s & 0x70) << 4 | (s & 0x700) << 8 | (s & 0x7000) << 12);
+  return __builtin_amdgcn_perm(high, low,
+                               (s & 7) | (s & 0x70) << 4 | (s & 0x700) << 8 | (s & 0x7000) << 12);
 }
 
-#define __WAVECHECK_BITS(name, To, From) __WAVECHECK_DEVICE To name(From x) { return __builtin_bit_cast(To, x); }
+#define __WAVECHECK_BITS(name, To, From) \
+  __WAVECHECK_DEVICE To name(From x) { return __builtin_bit_cast(To, x); }
 __WAVECHECK_BITS(__float_as_int, int, float)
 __WAVECHECK_BITS(__float_as_uint, unsigned, float)
 __WAVECHECK_BITS(__int_as_float, float, int)
@@ -33,7 +49,10 @@ __WAVECHECK_BITS(__uint_as_float, float, unsigned)
 __WAVECHECK_BITS(__double_as_longlong, long long, double)
 __WAVECHECK_BITS(__longlong_as_double, double, long long)
 
-template <class T> __WAVECHECK_DEVICE T __ldg(const T *address) { return *address; }
+template <class T>
+__WAVECHECK_DEVICE T __ldg(const T* address) {
+  return *address;
+}
 
 __WAVECHECK_DEVICE long long clock64() { return __builtin_readcyclecounter(); }
 __WAVECHECK_DEVICE long long clock() { return clock64(); }
@@ -42,8 +61,15 @@ __WAVECHECK_DEVICE long long wall_clock64() { return clock64(); }
 [[noreturn]] __WAVECHECK_DEVICE void abort() { __builtin_trap(); }
 [[noreturn]] __WAVECHECK_DEVICE void __trap() { __builtin_trap(); }
 
-__WAVECHECK_DEVICE void *memcpy(void *to, const void *from, size_t size) { return __builtin_memcpy(to, from, size); }
-__WAVECHECK_DEVICE void *memset(void *to, int value, size_t size) { return __builtin_memset(to, value, size); }
+__WAVECHECK_DEVICE void* memcpy(void* to, const void* from, size_t size) {
+  return __builtin_memcpy(to, from, size);
+}
+__WAVECHECK_DEVICE void* memset(void* to, int value, size_t size) {
+  return __builtin_memset(to, value, size);
+}
 
 // Prints nothing: the real one talks to the host, and its waits would hide the kernel's own bugs.
-template <class... Values> __WAVECHECK_DEVICE int printf(const char *, Values...) { return 0; }
+template <class... Values>
+__WAVECHECK_DEVICE int printf(const char*, Values...) {
+  return 0;
+}

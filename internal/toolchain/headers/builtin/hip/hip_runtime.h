@@ -1,4 +1,5 @@
-// Stands in for HIP where ROCm is not installed. It needs no device library, and includes little, to build fast.
+// Stands in for HIP where ROCm is not installed. It needs no device library, and includes little,
+// to build fast.
 #pragma once
 
 #include <assert.h>
@@ -14,16 +15,16 @@
 #include "hip_vector_types.h"
 #include "math_functions.h"
 
-#define __WAVECHECK_AXES(Type, axis_value)                                          \
-  struct Type {                                                                     \
-    __WAVECHECK_DEVICE unsigned get_x() { return axis_value(x); }                   \
-    __WAVECHECK_DEVICE unsigned get_y() { return axis_value(y); }                   \
-    __WAVECHECK_DEVICE unsigned get_z() { return axis_value(z); }                   \
-    __declspec(property(get = get_x)) unsigned x;                                   \
-    __declspec(property(get = get_y)) unsigned y;                                   \
-    __declspec(property(get = get_z)) unsigned z;                                   \
-    __device__ operator dim3() const { return dim3(get_x(), get_y(), get_z()); }    \
-    __device__ operator uint3() const { return uint3{get_x(), get_y(), get_z()}; }  \
+#define __WAVECHECK_AXES(Type, axis_value)                                         \
+  struct Type {                                                                    \
+    __WAVECHECK_DEVICE unsigned get_x() { return axis_value(x); }                  \
+    __WAVECHECK_DEVICE unsigned get_y() { return axis_value(y); }                  \
+    __WAVECHECK_DEVICE unsigned get_z() { return axis_value(z); }                  \
+    __declspec(property(get = get_x)) unsigned x;                                  \
+    __declspec(property(get = get_y)) unsigned y;                                  \
+    __declspec(property(get = get_z)) unsigned z;                                  \
+    __device__ operator dim3() const { return dim3(get_x(), get_y(), get_z()); }   \
+    __device__ operator uint3() const { return uint3{get_x(), get_y(), get_z()}; } \
   }
 
 #define __WAVECHECK_THREAD(axis) __builtin_amdgcn_workitem_id_##axis()
@@ -51,7 +52,9 @@ static constexpr __WAVECHECK_AXES(__wavecheck_blocks, __WAVECHECK_BLOCKS) gridDi
 
 #define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
 
-__WAVECHECK_DEVICE void __threadfence_block() { __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "workgroup"); }
+__WAVECHECK_DEVICE void __threadfence_block() {
+  __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "workgroup");
+}
 __WAVECHECK_DEVICE void __threadfence() { __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "agent"); }
 __WAVECHECK_DEVICE void __threadfence_system() { __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, ""); }
 
@@ -71,5 +74,9 @@ __WAVECHECK_DEVICE int __syncthreads_count(int predicate) {
   __syncthreads();
   return count;
 }
-__WAVECHECK_DEVICE int __syncthreads_or(int predicate) { return __syncthreads_count(predicate) != 0; }
-__WAVECHECK_DEVICE int __syncthreads_and(int predicate) { return __syncthreads_count(!predicate) == 0; }
+__WAVECHECK_DEVICE int __syncthreads_or(int predicate) {
+  return __syncthreads_count(predicate) != 0;
+}
+__WAVECHECK_DEVICE int __syncthreads_and(int predicate) {
+  return __syncthreads_count(!predicate) == 0;
+}

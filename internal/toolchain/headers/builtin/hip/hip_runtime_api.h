@@ -6,7 +6,13 @@
 #include "hip_vector_types.h"
 
 enum hipError_t { hipSuccess, hipErrorInvalidValue, hipErrorOutOfMemory, hipErrorNotReady = 600 };
-enum hipMemcpyKind { hipMemcpyHostToHost, hipMemcpyHostToDevice, hipMemcpyDeviceToHost, hipMemcpyDeviceToDevice, hipMemcpyDefault };
+enum hipMemcpyKind {
+  hipMemcpyHostToHost,
+  hipMemcpyHostToDevice,
+  hipMemcpyDeviceToHost,
+  hipMemcpyDeviceToDevice,
+  hipMemcpyDefault
+};
 enum : unsigned {
   hipDeviceMallocDefault = 0,
   hipDeviceMallocFinegrained = 1,
@@ -17,60 +23,74 @@ enum : unsigned {
   hipHostMallocNonCoherent = 0x80000000,
   hipStreamNonBlocking = 1,
 };
-using hipStream_t = struct ihipStream_t *;
-using hipEvent_t = struct ihipEvent_t *;
+using hipStream_t = struct ihipStream_t*;
+using hipEvent_t = struct ihipEvent_t*;
 
 struct hipDeviceProp_t {
   char name[256], gcnArchName[256];
   size_t totalGlobalMem, sharedMemPerBlock;
-  int major, minor, warpSize, maxThreadsPerBlock, maxThreadsPerMultiProcessor, multiProcessorCount, cooperativeLaunch;
+  int major, minor, warpSize, maxThreadsPerBlock, maxThreadsPerMultiProcessor, multiProcessorCount,
+      cooperativeLaunch;
 };
 
-const char *hipGetErrorString(hipError_t);
-const char *hipGetErrorName(hipError_t);
+const char* hipGetErrorString(hipError_t);
+const char* hipGetErrorName(hipError_t);
 hipError_t hipGetLastError();
 hipError_t hipPeekAtLastError();
-hipError_t hipGetDevice(int *);
+hipError_t hipGetDevice(int*);
 hipError_t hipSetDevice(int);
-hipError_t hipGetDeviceCount(int *);
-hipError_t hipGetDeviceProperties(hipDeviceProp_t *, int);
+hipError_t hipGetDeviceCount(int*);
+hipError_t hipGetDeviceProperties(hipDeviceProp_t*, int);
 hipError_t hipDeviceEnablePeerAccess(int, unsigned);
 hipError_t hipDeviceSynchronize();
 hipError_t hipDeviceReset();
 
-template <class T> hipError_t hipMalloc(T **, size_t);
-template <class T> hipError_t hipMallocManaged(T **, size_t, unsigned = 1);
-template <class T> hipError_t hipHostMalloc(T **, size_t, unsigned = 0);
-hipError_t hipExtMallocWithFlags(void **, size_t, unsigned);
-hipError_t hipHostGetDevicePointer(void **, void *, unsigned);
-hipError_t hipFree(void *);
-hipError_t hipHostFree(void *);
-hipError_t hipMemset(void *, int, size_t);
-hipError_t hipMemsetAsync(void *, int, size_t, hipStream_t = nullptr);
-hipError_t hipMemcpy(void *, const void *, size_t, hipMemcpyKind);
-hipError_t hipMemcpyAsync(void *, const void *, size_t, hipMemcpyKind, hipStream_t = nullptr);
-template <class T> hipError_t hipMemcpyToSymbol(const T &, const void *, size_t, size_t = 0, hipMemcpyKind = hipMemcpyDefault);
-template <class T> hipError_t hipMemcpyFromSymbol(void *, const T &, size_t, size_t = 0, hipMemcpyKind = hipMemcpyDefault);
-template <class T> hipError_t hipGetSymbolAddress(void **, const T &);
+template <class T>
+hipError_t hipMalloc(T**, size_t);
+template <class T>
+hipError_t hipMallocManaged(T**, size_t, unsigned = 1);
+template <class T>
+hipError_t hipHostMalloc(T**, size_t, unsigned = 0);
+hipError_t hipExtMallocWithFlags(void**, size_t, unsigned);
+hipError_t hipHostGetDevicePointer(void**, void*, unsigned);
+hipError_t hipFree(void*);
+hipError_t hipHostFree(void*);
+hipError_t hipMemset(void*, int, size_t);
+hipError_t hipMemsetAsync(void*, int, size_t, hipStream_t = nullptr);
+hipError_t hipMemcpy(void*, const void*, size_t, hipMemcpyKind);
+hipError_t hipMemcpyAsync(void*, const void*, size_t, hipMemcpyKind, hipStream_t = nullptr);
+template <class T>
+hipError_t hipMemcpyToSymbol(const T&, const void*, size_t, size_t = 0,
+                             hipMemcpyKind = hipMemcpyDefault);
+template <class T>
+hipError_t hipMemcpyFromSymbol(void*, const T&, size_t, size_t = 0,
+                               hipMemcpyKind = hipMemcpyDefault);
+template <class T>
+hipError_t hipGetSymbolAddress(void**, const T&);
 
-hipError_t hipStreamCreate(hipStream_t *);
-hipError_t hipStreamCreateWithFlags(hipStream_t *, unsigned);
+hipError_t hipStreamCreate(hipStream_t*);
+hipError_t hipStreamCreateWithFlags(hipStream_t*, unsigned);
 hipError_t hipStreamSynchronize(hipStream_t);
 hipError_t hipStreamWaitEvent(hipStream_t, hipEvent_t, unsigned = 0);
 hipError_t hipStreamDestroy(hipStream_t);
-hipError_t hipEventCreate(hipEvent_t *);
+hipError_t hipEventCreate(hipEvent_t*);
 hipError_t hipEventRecord(hipEvent_t, hipStream_t = nullptr);
 hipError_t hipEventSynchronize(hipEvent_t);
-hipError_t hipEventElapsedTime(float *, hipEvent_t, hipEvent_t);
+hipError_t hipEventElapsedTime(float*, hipEvent_t, hipEvent_t);
 hipError_t hipEventDestroy(hipEvent_t);
 
-template <class Kernel> hipError_t hipOccupancyMaxActiveBlocksPerMultiprocessor(int *, Kernel, int, size_t);
-template <class Kernel> hipError_t hipLaunchCooperativeKernel(Kernel, dim3, dim3, void **, size_t = 0, hipStream_t = nullptr);
+template <class Kernel>
+hipError_t hipOccupancyMaxActiveBlocksPerMultiprocessor(int*, Kernel, int, size_t);
+template <class Kernel>
+hipError_t hipLaunchCooperativeKernel(Kernel, dim3, dim3, void**, size_t = 0,
+                                      hipStream_t = nullptr);
 
 // clang turns <<<...>>> into calls of these.
-extern "C" hipError_t hipLaunchKernel(const void *, dim3, dim3, void **, size_t = 0, hipStream_t = nullptr);
+extern "C" hipError_t hipLaunchKernel(const void*, dim3, dim3, void**, size_t = 0,
+                                      hipStream_t = nullptr);
 extern "C" hipError_t __hipPushCallConfiguration(dim3, dim3, size_t = 0, hipStream_t = nullptr);
 
 #define HIP_SYMBOL(name) name
 #define HIP_KERNEL_NAME(...) __VA_ARGS__
-#define hipLaunchKernelGGL(kernel, grid, block, lds, stream, ...) (kernel)<<<(grid), (block), (lds), (stream)>>>(__VA_ARGS__)
+#define hipLaunchKernelGGL(kernel, grid, block, lds, stream, ...) \
+  (kernel)<<<(grid), (block), (lds), (stream)>>>(__VA_ARGS__)

@@ -1,14 +1,16 @@
-// The functions that the back end expands by itself. Sines, cosines and powers are the hardware's approximations.
+// The functions that the back end expands by itself. Sines, cosines and powers are the hardware's
+// approximations.
 #pragma once
 
 #include "host_defines.h"
 
-#define __WAVECHECK_FLOAT1(name) __WAVECHECK_DEVICE float name##f(float x) { return __builtin_##name##f(x); }
-#define __WAVECHECK_MATH1(name) \
-  __WAVECHECK_FLOAT1(name)      \
+#define __WAVECHECK_FLOAT1(name) \
+  __WAVECHECK_DEVICE float name##f(float x) { return __builtin_##name##f(x); }
+#define __WAVECHECK_MATH1(name)                                             \
+  __WAVECHECK_FLOAT1(name)                                                  \
   __WAVECHECK_DEVICE float name(float x) { return __builtin_##name##f(x); } \
   __WAVECHECK_DEVICE double name(double x) { return __builtin_##name(x); }
-#define __WAVECHECK_MATH2(name)                                                         \
+#define __WAVECHECK_MATH2(name)                                                            \
   __WAVECHECK_DEVICE float name##f(float x, float y) { return __builtin_##name##f(x, y); } \
   __WAVECHECK_DEVICE double name(double x, double y) { return __builtin_##name(x, y); }
 
@@ -64,9 +66,16 @@ __WAVECHECK_DEVICE int abs(int x) { return __builtin_abs(x); }
 __WAVECHECK_DEVICE long labs(long x) { return __builtin_labs(x); }
 __WAVECHECK_DEVICE long long llabs(long long x) { return __builtin_llabs(x); }
 
-// Two type parameters make these lose to std::min and std::max, where a using-directive brings those in.
-template <class A, class B> static __host__ __device__ __forceinline__ constexpr auto min(A a, B b) -> decltype(a + b) { return b < a ? b : a; }
-template <class A, class B> static __host__ __device__ __forceinline__ constexpr auto max(A a, B b) -> decltype(a + b) { return a < b ? b : a; }
+// Two type parameters make these lose to std::min and std::max, where a using-directive brings
+// those in.
+template <class A, class B>
+static __host__ __device__ __forceinline__ constexpr auto min(A a, B b) -> decltype(a + b) {
+  return b < a ? b : a;
+}
+template <class A, class B>
+static __host__ __device__ __forceinline__ constexpr auto max(A a, B b) -> decltype(a + b) {
+  return a < b ? b : a;
+}
 __WAVECHECK_DEVICE float min(float a, float b) { return fminf(a, b); }
 __WAVECHECK_DEVICE float max(float a, float b) { return fmaxf(a, b); }
 __WAVECHECK_DEVICE double min(double a, double b) { return fmin(a, b); }
