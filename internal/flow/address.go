@@ -1,0 +1,179 @@
+package flow
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/wavecheck/wavecheck/internal/codeobj"
+	"github.com/wavecheck/wavecheck/internal/isa"
+)
+
+// Address returns the low word of the address that instruction i accesses.
+func (f *Func) Address(i int) Sum {
+	in := &f.Insts[i]
+	sum := Sum{Const: uint32(in.Offset)}
+	for k, part := range f.addressParts(i) {
+		factor := uint32(1)
+		if isIndex := k != 1 && in.Has(isa.ScaleOffset); isIndex {
+			factor = uint32(in.Op.Bytes)
+		}
+		sum = sum.plus(f.Sum(f.simplified(part)), factor)
+	}
+	return sum
+}
+
+// InLDS reports whether access i certainly goes to LDS.
+func (f *Func) InLDS(i int) bool {
+	in := &f.Insts[i]
+	if in.Op.Space != isa.Flat || in.Address().Count < 2 {
+		return in.Op.Space == isa.LDS
+	}
+	isAperture := func(v *Value) bool { return v.Op == Entry && v.place == special(isa.SharedBase) }
+	return f.Depends(isAperture, f.Operand(i, in.Address(), 1))
+}
+
+// Distance returns how many bytes access i lies after access j, if that is a constant.
+func (f *Func) Distance(i, j int) (bytes int, ok bool) {
+	if !f.shareSpace(i, j) {
+		return 0, false
+	}
+	return f.Address(i).Distance(f.Address(j))
+}
+
+func (f *Func) shareSpace(i, j int) bool {
+	a, b := f.Insts[i].Op.Space, f.Insts[j].Op.Space
+	return (a == isa.LDS) == (b == isa.LDS) || f.InLDS(i) && f.InLDS(j)
+}
+
+// Overlap reports whether, in any one lane, two accesses certainly share a byte.
+func (f *Func) Overlap(i, j int) bool {
+	bytes, ok := f.Distance(i, j)
+	return ok && bytes < int(f.Insts[j].Op.Bytes) && -bytes < int(f.Insts[i].Op.Bytes)
+}
+
+// Related reports whether two accesses go through one pointer or into one variable, and may share a byte.
+func (f *Func) Related(i, j int) bool {
+	if _, known := f.Distance(i, j); known || !f.shareSpace(i, j) {
+		return f.Overlap(i, j)
+	}
+	if variable := f.Variable(i); variable != nil {
+		return variable == f.Variable(j)
+	}
+	others := f.Pointers(j)
+	return slices.ContainsFunc(f.Pointers(i), func(p *Value) bool {
+		return slices.ContainsFunc(others, func(q *Value) bool { return f.Same(p, q) })
+	})
+}
+
+// Pointers returns the arguments and loaded values that access i may take as its base, however a loop advances it.
+func (f *Func) Pointers(i int) (pointers []*Value) {
+	f.eachBase(i, func(s Sum) {
+		for _, t := range s.Terms {
+			if t.Factor == 1 && (t.Value.Op == Read || t.Value.Op == Entry) {
+				pointers = append(pointers, t.Value)
+			}
+		}
+	})
+	return pointers
+}
+
+// Variable returns the variable of the code object that access i goes into, or nil.
+func (f *Func) Variable(i int) (variable *codeobj.Variable) {
+	if f.Insts[i].Op.Space == isa.LDS {
+		return nil
+	}
+	f.eachBase(i, func(s Sum) {
+		throughPointer := slices.ContainsFunc(s.Terms, func(t Term) bool { return t.Factor == 1 && t.Value.Op == Read })
+		if variable == nil && !throughPointer {
+			variable = f.Object.VariableAt(uint64(s.Const))
+		}
+	})
+	return variable
+}
+
+// eachBase visits the address of access i, and the values that a Phi or a Select in it may stand for.
+func (f *Func) eachBase(i int, visit func(Sum)) {
+	const mostChoices = 32
+	var choices []*Value
+	add := func(s Sum) {
+		visit(s)
+		for _, t := range s.Terms {
+			isChoice := t.Value.Op == Phi || t.Value.Op == Select
+			if t.Factor == 1 && isChoice && len(choices) < mostChoices && !slices.Contains(choices, t.Value) {
+				choices = append(choices, t.Value)
+			}
+		}
+	}
+	add(f.Address(i))
+	for k := 0; k < len(choices); k++ {
+		for _, arg := range f.chosenFrom(choices[k]) {
+			add(f.Sum(arg))
+		}
+	}
+}
+
+// chosenFrom returns the values that a Phi or a Select may be.
+func (f *Func) chosenFrom(v *Value) []*Value {
+	if v.Op == Select {
+		return f.Args(v)[:2]
+	}
+	return f.Args(v)
+}
+
+// Range returns the least and the greatest value of a sum, if each of its terms has a bound.
+func (f *Func) Range(s Sum) (least, greatest int64, ok bool) {
+	least, greatest = int64(int32(s.Const)), int64(int32(s.Const))
+	for _, t := range s.Terms {
+		bound := f.bound(t.Value)
+		if bound > math.MaxUint16 {
+			return 0, 0, false
+		}
+		reach := int64(int32(t.Factor)) * int64(bound)
+		least, greatest = least+min(reach, 0), greatest+max(reach, 0)
+	}
+	return least, greatest, true
+}
+
+// largest returns a bound on a sum as an unsigned number.
+func (f *Func) largest(s Sum) uint64 {
+	if least, greatest, ok := f.Range(s); ok && least >= 0 && greatest < math.MaxUint32 {
+		return uint64(greatest)
+	}
+	return math.MaxUint32
+}
+
+// bound is largest for a value that is no sum.
+func (f *Func) bound(v *Value) uint64 {
+	if v.bound == 0 {
+		v.bound = math.MaxUint32
+		if f.depth++; f.depth <= maxDepth {
+			v.bound = uint32(max(1, f.findBound(v)))
+		}
+		f.depth--
+	}
+	return uint64(v.bound)
+}
+
+func (f *Func) findBound(v *Value) uint64 {
+	arg := func(k int) uint64 { return f.largest(f.Sum(f.Args(v)[k])) }
+	switch {
+	case f.isThreadID(v):
+		return largestWorkgroup - 1
+	case v.Op == LaneCount:
+		return uint64(f.WaveSize - 1)
+	case v.Op == And:
+		return min(arg(0), arg(1))
+	case v.Op == Or, v.Op == Xor:
+		return 1<<bits.Len64(arg(0)|arg(1)) - 1
+	case v.Op == Select:
+		return max(arg(0), arg(1))
+	case v.Op == OneLane:
+		return arg(0)
+	case v.Op == ShiftRight && f.Args(v)[1].Op == Const:
+		return arg(0) >> (arg(1) % 32)
+	case v.Op == Field && f.Args(v)[2].Op == Const:
+		return 1<<(arg(2)%32) - 1
+	}
+	return math.MaxUint32
+}

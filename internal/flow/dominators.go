@@ -1,0 +1,126 @@
+package flow
+
+import "github.com/wavecheck/wavecheck/internal/isa"
+
+// prepare finds each block's dominator, the registers that it writes and those whose values merge at its start.
+func (f *Func) prepare() {
+	if f.prepared {
+		return
+	}
+	f.prepared = true
+	f.findDominators()
+	f.written, f.merged = resized(f.written, len(f.Blocks)), resized(f.merged, len(f.Blocks))
+	for i := range f.summaries {
+		if s := &f.summaries[i]; s.writes != (signature{}) || s.spills {
+			f.addWrites(&f.written[s.block], i)
+		}
+	}
+	for f.spreadMerges() {
+	}
+}
+
+// findDominators is the iteration of Cooper, Harvey and Kennedy.
+func (f *Func) findDominators() {
+	for _, b := range f.order {
+		f.Blocks[b].dominator = none
+		if preds := f.Blocks[b].Preds; len(preds) > 0 && f.Blocks[preds[0]].rank < f.Blocks[b].rank {
+			f.Blocks[b].dominator = preds[0]
+		}
+	}
+	for changed := true; changed; {
+		changed = false
+		for _, b := range f.order {
+			block := &f.Blocks[b]
+			if len(block.Preds) < 2 || block.dominator == none {
+				continue
+			}
+			common := block.dominator
+			for _, pred := range block.Preds {
+				common = f.commonDominator(common, pred)
+			}
+			changed = changed || common != block.dominator
+			block.dominator = common
+		}
+	}
+}
+
+func (f *Func) commonDominator(a, b int) int {
+	for a != b {
+		if f.Blocks[a].rank < f.Blocks[b].rank {
+			a, b = b, a
+		}
+		a = f.Blocks[a].dominator
+	}
+	return a
+}
+
+// spreadMerges takes one step towards the iterated dominance frontiers of all registers at once.
+// It reports whether a loop header changed, since only that can call for another step.
+func (f *Func) spreadMerges() (again bool) {
+	for _, b := range f.order {
+		block := &f.Blocks[b]
+		before, isHeader := f.merged[b], false
+		for _, pred := range block.Preds {
+			isHeader = isHeader || f.Blocks[pred].rank >= block.rank
+			for x := pred; x != block.dominator; x = f.Blocks[x].dominator {
+				f.merged[b].include(&f.written[x], &f.merged[x])
+			}
+		}
+		again = again || isHeader && f.merged[b] != before
+	}
+	return again
+}
+
+// Dominates reports whether every path to instruction j passes instruction i first.
+func (f *Func) Dominates(i, j int) bool {
+	f.prepare()
+	a, b := f.BlockOf(i), f.BlockOf(j)
+	if a == b {
+		return i < j
+	}
+	for b != none && f.Blocks[b].rank > f.Blocks[a].rank {
+		b = f.Blocks[b].dominator
+	}
+	return a == b
+}
+
+// Condition returns what the branch that ends a block tests, or nil if it has no choice.
+func (f *Func) Condition(b int) *Value {
+	last := f.Blocks[b].End - 1
+	switch f.Insts[last].Op.Cond {
+	case isa.IfSCC0, isa.IfSCC1:
+		return f.before(last, scc)
+	case isa.IfVCCZ, isa.IfVCCNZ:
+		return f.before(last, isa.VCC)
+	case isa.IfEXECZ, isa.IfEXECNZ:
+		return f.Exec(last)
+	}
+	return nil
+}
+
+// Guards returns the conditions of the branches that can keep a block from running, nearest first.
+// With a loop, they are those that can do so in one turn of it.
+func (f *Func) Guards(b int, within *Loop) []*Value {
+	f.prepare()
+	var guards []*Value
+	for ; f.Blocks[b].dominator != none && (within == nil || b != within.Header); b = f.Blocks[b].dominator {
+		if above := f.Blocks[b].dominator; f.isChosenBy(b, above) {
+			if condition := f.Condition(above); condition != nil {
+				guards = append(guards, condition)
+			}
+		}
+	}
+	return guards
+}
+
+// isChosenBy reports whether b is one arm of its dominator's branch: not a join, nor what follows a loop or a check.
+func (f *Func) isChosenBy(b, dominator int) bool {
+	for _, pred := range f.Blocks[b].Preds {
+		if pred != dominator && !f.descends(pred, b) {
+			return false
+		}
+	}
+	above := &f.Blocks[dominator]
+	return len(above.Succs) == 2 && !f.doomed(above.Succs[0]+above.Succs[1]-b) &&
+		(above.Loop == nil || f.Contains(above.Loop, b))
+}

@@ -1,0 +1,231 @@
+package flow
+
+import (
+	"slices"
+
+	"github.com/wavecheck/wavecheck/internal/isa"
+)
+
+// Block is the run of instructions from First up to, but without, End.
+type Block struct {
+	First, End int
+	Succs      []int
+	Preds      []int
+	Loop       *Loop // the innermost that holds it
+
+	// A depth-first search numbers the block entered and its descendants up to left.
+	entered, left int
+	rank          int // in reverse postorder
+	dominator     int // the immediate one, or none
+}
+
+const none = -1
+
+type graph struct {
+	jumps []jump
+	edges []int // the memory of every Succs and Preds
+	order []int // blocks in reverse postorder
+}
+
+// jump is an instruction that ends its block, with its destination if that lies in the function.
+type jump struct{ from, to int }
+
+// BlockOf returns the block that holds instruction i.
+func (f *Func) BlockOf(i int) int { return int(f.summaries[i].block) }
+
+// Aborts reports whether instruction i is the trap that ends the dispatch.
+func (f *Func) Aborts(i int) bool {
+	const abort = 2
+	return f.Insts[i].Op.Class == isa.Trap && f.Insts[i].Imm() == abort
+}
+
+func (f *Func) endsBlock(i int) bool {
+	switch f.Insts[i].Op.Class {
+	case isa.Branch, isa.CondBranch, isa.SetPC, isa.AddPC, isa.End:
+		return true
+	}
+	return f.Aborts(i)
+}
+
+func (f *Func) findBlocks() {
+	if f.Blocks = f.Blocks[:0]; len(f.Insts) == 0 {
+		return
+	}
+	f.summaries[0].leads = true
+	for k := range f.jumps {
+		j := &f.jumps[k]
+		if j.to = f.destination(j.from); j.to != none {
+			f.summaries[j.to].leads = true
+		}
+		if j.from+1 < len(f.Insts) {
+			f.summaries[j.from+1].leads = true
+		}
+	}
+	for i := range f.summaries {
+		if f.summaries[i].leads {
+			f.Blocks = append(f.Blocks, Block{First: i})
+		}
+		f.Blocks[len(f.Blocks)-1].End = i + 1
+		f.summaries[i].block = int32(len(f.Blocks) - 1)
+	}
+	f.findSuccessors()
+}
+
+func (f *Func) findSuccessors() {
+	f.edges = slices.Grow(f.edges[:0], 4*len(f.Blocks))
+	jumps := f.jumps
+	for b := range f.Blocks {
+		block, start, fallsThrough := &f.Blocks[b], len(f.edges), true
+		if len(jumps) > 0 && jumps[0].from == block.End-1 {
+			fallsThrough = f.Insts[block.End-1].Op.Class == isa.CondBranch
+			if to := jumps[0].to; to != none && (to != block.End || !fallsThrough) {
+				f.edges = append(f.edges, f.BlockOf(to))
+			}
+			jumps = jumps[1:]
+		}
+		if fallsThrough && b+1 < len(f.Blocks) {
+			f.edges = append(f.edges, b+1)
+		}
+		block.Succs = slices.Clip(f.edges[start:])
+	}
+}
+
+func (f *Func) destination(i int) int {
+	address, ok := f.Insts[i].Target()
+	if !ok && f.Insts[i].Op.Class == isa.SetPC {
+		address, ok = f.longBranch(i)
+	}
+	if !ok {
+		return none
+	}
+	if to, inside := f.Index(address); inside {
+		return to
+	}
+	return none
+}
+
+// longBranch follows the program counter through the additions that lead up to an s_setpc.
+// Values cannot do it, because they need the graph.
+func (f *Func) longBranch(i int) (address uint64, ok bool) {
+	const longestSequence = 12
+	low := f.Insts[i].Src[0]
+	for j := i - 1; j >= max(0, i-longestSequence) && !f.endsBlock(j); j-- {
+		in := &f.Insts[j]
+		if !in.Dst[0].Is(low.File, low.Reg) {
+			continue
+		}
+		switch op := formOf(in.Op).op; {
+		case op == programCounter:
+			return address + in.Next(), true
+		case op != Add || !in.Src[0].Is(low.File, low.Reg) || !in.Src[1].IsConst():
+			return 0, false
+		}
+		address += uint64(int32(in.Value(in.Src[1])))
+	}
+	return 0, false
+}
+
+// orderBlocks searches from the entry, and then from each block that no known edge reaches.
+// Code of the second kind is not a predecessor of the first, so that it cannot blur its values.
+func (f *Func) orderBlocks() {
+	f.order = f.order[:0]
+	entered := 0
+	for root := range f.Blocks {
+		if f.Blocks[root].entered == 0 {
+			start := len(f.order)
+			entered = f.search(root, entered)
+			slices.Reverse(f.order[start:])
+			f.findPredecessors(f.order[start:])
+		}
+	}
+	for rank, b := range f.order {
+		f.Blocks[b].rank = rank
+	}
+}
+
+// search appends the new blocks that root reaches in postorder, and returns the last number that it gave.
+func (f *Func) search(root, entered int) int {
+	type frame struct{ block, next int }
+	entered++
+	f.Blocks[root].entered = entered
+	for stack := append(make([]frame, 0, 64), frame{root, 0}); len(stack) > 0; {
+		top := &stack[len(stack)-1]
+		block := &f.Blocks[top.block]
+		if top.next == len(block.Succs) {
+			block.left = entered
+			f.order = append(f.order, top.block)
+			stack = stack[:len(stack)-1]
+			continue
+		}
+		succ := block.Succs[top.next]
+		top.next++
+		if f.Blocks[succ].entered == 0 {
+			entered++
+			f.Blocks[succ].entered = entered
+			stack = append(stack, frame{succ, 0})
+		}
+	}
+	return entered
+}
+
+// findPredecessors links the blocks of one search tree. Each list comes out in reverse postorder.
+func (f *Func) findPredecessors(tree []int) {
+	eachEdge := func(visit func(from int, to *Block)) {
+		for _, b := range tree {
+			for _, succ := range f.Blocks[b].Succs {
+				if f.descends(succ, tree[0]) {
+					visit(b, &f.Blocks[succ])
+				}
+			}
+		}
+	}
+	eachEdge(func(_ int, to *Block) { to.rank++ }) // until ranks are given, the number of predecessors
+	for _, b := range tree {
+		start := len(f.edges)
+		f.edges = f.edges[:start+f.Blocks[b].rank]
+		f.Blocks[b].Preds = f.edges[start:start:len(f.edges)]
+	}
+	eachEdge(func(from int, to *Block) { to.Preds = append(to.Preds, from) })
+}
+
+func (f *Func) descends(b, ancestor int) bool {
+	return f.Blocks[ancestor].entered <= f.Blocks[b].entered && f.Blocks[b].entered <= f.Blocks[ancestor].left
+}
+
+// Walk visits, once each, the elements of Memory that can run after any of the instructions from.
+// A path ends where visit returns false.
+func (f *Func) Walk(visit func(i int) bool, from ...int) {
+	seen := map[int]bool{}
+	var pending []int
+	follow := func(i int) {
+		if block := &f.Blocks[f.BlockOf(i)]; i+1 < block.End {
+			pending = append(pending, i+1)
+		} else {
+			for _, succ := range block.Succs {
+				pending = append(pending, f.Blocks[succ].First)
+			}
+		}
+	}
+	for _, i := range from {
+		follow(i)
+	}
+	for len(pending) > 0 {
+		i := pending[len(pending)-1]
+		pending = pending[:len(pending)-1]
+		for end := f.Blocks[f.BlockOf(i)].End; i+1 < end && !f.summaries[i].memory; {
+			i++
+		}
+		if !seen[i] {
+			if seen[i] = true; !f.summaries[i].memory || visit(i) {
+				follow(i)
+			}
+		}
+	}
+}
+
+// MemoryIn returns the part of Memory that lies in a block.
+func (f *Func) MemoryIn(b int) []int {
+	first, _ := slices.BinarySearch(f.Memory, f.Blocks[b].First)
+	end, _ := slices.BinarySearch(f.Memory, f.Blocks[b].End)
+	return f.Memory[first:end]
+}

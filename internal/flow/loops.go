@@ -1,0 +1,152 @@
+package flow
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/wavecheck/wavecheck/internal/isa"
+)
+
+// Loop is a cycle of blocks. Compilers let nested loops share a header, so each edge back to it closes a loop
+// of its own, inside that of the next such edge.
+type Loop struct {
+	Header, Latch int
+	Parent        *Loop
+
+	blocks   []int // those that no inner loop holds
+	children []*Loop
+	// The loop is number index in a preorder of the nest, and those inside it follow it up to end.
+	index, end int
+	outermost  *Loop // a short cut towards it, while loops are being found
+
+	variation map[*Value]*variation
+	writes    []int // nil until asked for
+}
+
+// Contains reports whether the loop, or one inside it, holds a block.
+func (f *Func) Contains(l *Loop, b int) bool {
+	if b == none {
+		return false
+	}
+	inner := f.Blocks[b].Loop
+	return inner != nil && l.index <= inner.index && inner.index < l.end
+}
+
+// LoopOf returns the innermost loop that holds instruction i, or nil.
+func (f *Func) LoopOf(i int) *Loop { return f.Blocks[f.BlockOf(i)].Loop }
+
+// Blocks yields the blocks of the loop and of those inside it.
+func (l *Loop) Blocks() iter.Seq[int] {
+	return func(yield func(int) bool) { l.eachBlock(yield) }
+}
+
+func (l *Loop) eachBlock(yield func(int) bool) bool {
+	return !slices.ContainsFunc(l.blocks, func(b int) bool { return !yield(b) }) &&
+		!slices.ContainsFunc(l.children, func(inner *Loop) bool { return !inner.eachBlock(yield) })
+}
+
+// Body yields the elements of Memory that lie in a loop.
+func (f *Func) Body(l *Loop) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for b := range l.Blocks() {
+			for _, i := range f.MemoryIn(b) {
+				if !yield(i) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Exits yields the edges that leave a loop, but for those that lead only to an abort.
+func (f *Func) Exits(l *Loop) iter.Seq2[int, int] {
+	return func(yield func(from, to int) bool) {
+		for b := range l.Blocks() {
+			for _, succ := range f.Blocks[b].Succs {
+				if !f.Contains(l, succ) && !f.doomed(succ) && !yield(b, succ) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// doomed reports whether a block runs straight into an abort.
+func (f *Func) doomed(b int) bool {
+	const longestRun = 4
+	for range longestRun {
+		if len(f.Blocks[b].Succs) != 1 {
+			break
+		}
+		b = f.Blocks[b].Succs[0]
+	}
+	return f.Aborts(f.Blocks[b].End - 1)
+}
+
+// Divergent reports whether a block ends in a branch on EXEC, which the wave takes only when every lane agrees.
+func (f *Func) Divergent(b int) bool {
+	cond := f.Insts[f.Blocks[b].End-1].Op.Cond
+	return cond == isa.IfEXECZ || cond == isa.IfEXECNZ
+}
+
+// partial reports whether the loop may be no more than one path through its parent, as a continue makes.
+func (f *Func) partial(l *Loop) bool {
+	return l.Parent != nil && l.Parent.Header == l.Header && !f.Divergent(l.Latch)
+}
+
+func (f *Func) findLoops() {
+	f.Loops = f.Loops[:0]
+	for _, header := range slices.Backward(f.order) {
+		for _, latch := range f.Blocks[header].Preds {
+			if f.descends(latch, header) {
+				f.addLoop(header, latch)
+			}
+		}
+	}
+	next := 0
+	for _, l := range f.Loops {
+		if l.Parent == nil {
+			next = l.number(next)
+		}
+	}
+}
+
+// addLoop gathers the blocks that reach the latch without leaving the header's subtree. A second way into
+// the cycle, which makes it irreducible, is thus left outside.
+func (f *Func) addLoop(header, latch int) {
+	l := &Loop{Header: header, Latch: latch}
+	f.Loops = append(f.Loops, l)
+	for pending := append(make([]int, 0, 32), latch, header); len(pending) > 0; {
+		b := pending[len(pending)-1]
+		pending = pending[:len(pending)-1]
+		switch inner := f.Blocks[b].Loop.top(); {
+		case inner == l || !f.descends(b, header):
+			continue
+		case inner == nil:
+			f.Blocks[b].Loop, l.blocks = l, append(l.blocks, b)
+		default:
+			inner.Parent, inner.outermost, l.children = l, l, append(l.children, inner)
+			b = inner.Header
+		}
+		if b != header {
+			pending = append(pending, f.Blocks[b].Preds...)
+		}
+	}
+}
+
+func (l *Loop) top() *Loop {
+	if l == nil || l.outermost == nil {
+		return l
+	}
+	l.outermost = l.outermost.top()
+	return l.outermost
+}
+
+func (l *Loop) number(next int) int {
+	l.index, next = next, next+1
+	for _, inner := range l.children {
+		next = inner.number(next)
+	}
+	l.end = next
+	return next
+}

@@ -1,0 +1,141 @@
+package flow
+
+import (
+	"slices"
+
+	"github.com/wavecheck/wavecheck/internal/isa"
+)
+
+// Spin is a loop that waits for another writer: it reads the same addresses again until they end it.
+type Spin struct {
+	Loop  *Loop
+	Tests []Test
+	// Bounded is set if a counter or a clock has a say in ending the loop.
+	Bounded bool
+	// Divergent is set if lanes leave one by one, and then wait for the rest.
+	Divergent bool
+}
+
+// Test is a comparison that can end a Spin, and that only another writer can change.
+type Test struct {
+	Value *Value
+	Reads []int // the loads and atomics whose results it compares
+}
+
+// Polls reports whether a test of the spin compares the result of instruction i.
+func (s *Spin) Polls(i int) bool {
+	return slices.ContainsFunc(s.Tests, func(t Test) bool { return slices.Contains(t.Reads, i) })
+}
+
+// Spins returns the loops that wait, inner before outer. A compare-and-swap that is merely retried is no wait.
+func (f *Func) Spins() []*Spin {
+	if !f.found.spins {
+		f.found.spins = true
+		for _, l := range f.Loops {
+			if spin := f.spinOf(l); spin != nil {
+				f.spins = append(f.spins, spin)
+			}
+		}
+	}
+	return f.spins
+}
+
+func (f *Func) spinOf(l *Loop) *Spin {
+	if !f.anyIn(l, f.Reads) {
+		return nil
+	}
+	spin := &Spin{Loop: l}
+	var conditions []*Value
+	for from := range f.Exits(l) {
+		if condition := f.Condition(from); condition != nil {
+			conditions = append(append(conditions, condition), f.Guards(from, l)...)
+			spin.Divergent = spin.Divergent || f.Divergent(from)
+		}
+	}
+	f.findTests(spin, conditions)
+	// A loop that ends by itself and gets on with other data only looks at a flag in passing.
+	if len(spin.Tests) == 0 || spin.Bounded && (f.partial(l) || f.works(l)) {
+		return nil
+	}
+	slices.SortFunc(spin.Tests, func(a, b Test) int { return a.Value.Inst - b.Value.Inst })
+	return spin
+}
+
+func (f *Func) anyIn(l *Loop, matches func(i int) bool) bool {
+	for i := range f.Body(l) {
+		if matches(i) {
+			return true
+		}
+	}
+	return false
+}
+
+// findTests follows the conditions back through the logic that combines comparisons.
+func (f *Func) findTests(spin *Spin, conditions []*Value) {
+	l := spin.Loop
+	f.trace(func(v *Value) []*Value {
+		switch {
+		case !f.Contains(l, v.Block):
+			return nil
+		case v.Op == Phi:
+			return append(f.Choosers(v), f.Args(v)...)
+		case f.isLogic(v):
+			return f.Args(v)
+		}
+		switch f.Variation(l, v) {
+		case Advancing:
+			spin.Bounded = true
+		case Polled:
+			if reads := f.readsBehind(l, v); !slices.ContainsFunc(reads, f.isRetried) {
+				spin.Tests = append(spin.Tests, Test{v, reads})
+			}
+		}
+		return nil
+	}, conditions)
+}
+
+// isLogic reports whether v combines truth values, or moves one between a mask, SCC and a number.
+func (f *Func) isLogic(v *Value) bool {
+	if !v.IsComparison() {
+		return v.Op < Add
+	}
+	args := f.Args(v)
+	return args[0].Op == Const && f.isTruth(args[1], 0) || args[1].Op == Const && f.isTruth(args[0], 0)
+}
+
+// isTruth reports whether v stands for the outcome of comparisons, and for no data.
+func (f *Func) isTruth(v *Value, depth int) bool {
+	const deepest = 4
+	switch {
+	case v.Op == Const, v.IsComparison(), v.place == isa.EXEC:
+		return true
+	case v.Op < Phi || v.Op > Not || depth == deepest:
+		return false
+	}
+	args := f.Args(v)
+	if v.Op == Select {
+		args = args[:2]
+	}
+	return !slices.ContainsFunc(args, func(arg *Value) bool { return arg != v && !f.isTruth(arg, depth+1) })
+}
+
+// readsBehind returns the reads of a loop that v is computed from, without those that only give an address.
+func (f *Func) readsBehind(l *Loop, v *Value) (reads []int) {
+	f.Trace(func(v *Value) bool {
+		inside := f.Contains(l, v.Block)
+		if inside && v.Op == Read {
+			reads = append(reads, v.Inst)
+		}
+		return inside && v.Op != Read
+	}, v)
+	slices.Sort(reads)
+	return slices.Compact(reads)
+}
+
+// works reports whether a loop calls a function or moves on through memory.
+func (f *Func) works(l *Loop) bool {
+	return f.anyIn(l, func(i int) bool {
+		op := f.Insts[i].Op
+		return op.Class == isa.Call || op.IsAccess() && !f.IsPrivate(i) && f.AddressVariation(l, i) == Advancing
+	})
+}

@@ -1,0 +1,164 @@
+package flow
+
+import (
+	"slices"
+
+	"github.com/wavecheck/wavecheck/internal/isa"
+)
+
+// Variation says what can make a value differ from one turn of a loop to the next.
+type Variation uint8
+
+// The variations. A value has the greatest of those of its sources.
+const (
+	Invariant Variation = iota
+	Polled              // only another writer: it comes from reading the same addresses again
+	Advancing           // the loop itself, through a counter, a pointer, a clock or its own writes
+)
+
+// variation is a node of Tarjan's search for the cycles among a loop's values.
+type variation struct {
+	Variation
+	index, low int
+	onStack    bool
+}
+
+// Variation says how v varies between the turns of l.
+func (f *Func) Variation(l *Loop, v *Value) Variation {
+	if !f.Contains(l, v.Block) {
+		return Invariant
+	}
+	if l.variation == nil {
+		l.variation = map[*Value]*variation{}
+	}
+	if node := l.variation[v]; node != nil {
+		if node.onStack { // asked by a search that has yet to return to it
+			return Advancing
+		}
+		return node.Variation
+	}
+	search := cycleSearch{Func: f, loop: l}
+	return search.visit(v).Variation
+}
+
+// AddressVariation says how the address of access i varies between the turns of l.
+func (f *Func) AddressVariation(l *Loop, i int) Variation {
+	worst := Invariant
+	for _, part := range f.addressParts(i) {
+		worst = max(worst, f.Variation(l, f.simplified(part)))
+	}
+	return worst
+}
+
+type cycleSearch struct {
+	*Func
+	loop  *Loop
+	stack []*Value
+}
+
+func (s *cycleSearch) visit(v *Value) *variation {
+	node := &variation{index: len(s.loop.variation), low: len(s.loop.variation), onStack: true}
+	s.loop.variation[v] = node
+	base := len(s.stack)
+	s.stack = append(s.stack, v)
+	if s.depth++; s.depth > maxDepth || v.Op == Opaque {
+		node.Variation = Advancing
+	}
+	for _, arg := range s.inputs(v) {
+		if node.Variation == Advancing {
+			break
+		}
+		if !s.Contains(s.loop, arg.Block) {
+			continue
+		}
+		next := s.loop.variation[arg]
+		if next == nil {
+			next = s.visit(arg)
+		}
+		if next.onStack {
+			node.low = min(node.low, next.low)
+		}
+		node.Variation = max(node.Variation, next.Variation)
+	}
+	if v.Op == Read && node.Variation != Advancing {
+		node.Variation = s.rereading(v.Inst)
+	}
+	s.depth--
+	if node.low == node.index {
+		s.closeCycle(base)
+	}
+	return node
+}
+
+// inputs are the arguments of v, and for a choice among invariants, what makes the choice.
+func (s *cycleSearch) inputs(v *Value) []*Value {
+	args := s.Args(v)
+	switch {
+	case v.Op == OneLane && !s.Uniform(args[0]):
+		return append(slices.Clip(args), s.Exec(v.Inst))
+	case v.Op == Phi && !slices.ContainsFunc(args, func(arg *Value) bool { return s.Contains(s.loop, arg.Block) }):
+		return s.Choosers(v)
+	}
+	return args
+}
+
+// closeCycle gives one variation to the values from base up. They advance if they compute, turn after turn,
+// on their own results; a cycle that only passes flags and masks along does not.
+func (s *cycleSearch) closeCycle(base int) {
+	members := s.stack[base:]
+	s.stack = s.stack[:base]
+	worst, computes, carried := Invariant, false, false
+	for _, v := range members {
+		worst = max(worst, s.loop.variation[v].Variation)
+		computes = computes || v.Op >= Add || v.Op == Xor && v.place.isVector()
+		carried = carried || v.Op == Phi && v.Inst == none && v.Block == s.loop.Header
+	}
+	if computes && carried {
+		worst = Advancing
+	}
+	for _, v := range members {
+		node := s.loop.variation[v]
+		node.Variation, node.onStack = worst, false
+	}
+}
+
+// rereading says how the result of read i varies, given that its address does not advance.
+func (s *cycleSearch) rereading(i int) Variation {
+	if s.Insts[i].Op.Class == isa.Atomic {
+		if s.accumulates(i) {
+			return Advancing
+		}
+		return Polled
+	}
+	for _, w := range s.WritesIn(s.loop) {
+		// A load may spin beside the atomic that tries to take what it waits for.
+		if (!s.Insts[w].Returns() || s.accumulates(w)) && s.Overlap(i, w) {
+			return Advancing
+		}
+	}
+	return Polled
+}
+
+// accumulates reports whether repeating atomic i keeps changing memory.
+func (f *Func) accumulates(i int) bool {
+	switch in := &f.Insts[i]; in.Op.Atomic {
+	case isa.AtomicSwap, isa.AtomicCmpSwap, isa.AtomicAnd, isa.AtomicOr, isa.AtomicMin, isa.AtomicMax, isa.AtomicMaskOr:
+		return false
+	case isa.AtomicAdd, isa.AtomicSub, isa.AtomicXor:
+		return !f.Operand(i, in.Data(), 0).Is(0)
+	}
+	return true
+}
+
+// WritesIn returns the instructions of a loop for which Writes holds.
+func (f *Func) WritesIn(l *Loop) []int {
+	if l.writes == nil {
+		l.writes = []int{}
+		for i := range f.Body(l) {
+			if f.Writes(i) {
+				l.writes = append(l.writes, i)
+			}
+		}
+	}
+	return l.writes
+}
