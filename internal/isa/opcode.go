@@ -17,12 +17,14 @@ type Opcode struct {
 	WritesSCC bool
 
 	Space      Space
-	Bytes      uint8 // moved for each lane and address; 0 if a descriptor or mask decides
+	Bytes      uint8 // moved for each lane and address; 0 if more than the address decides (format, transpose, addtid)
 	Signed     bool  // a load of under 4 bytes is sign-extended
 	D16        Half  // the half that a d16 load fills, or that a d16_hi store takes
 	TwoAddress bool  // an LDS form that uses both Offset and Offset2
 	Atomic     AtomicOp
 	AtomicType AtomicType
+
+	form form
 }
 
 // Class is what kind of thing an instruction does.

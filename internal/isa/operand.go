@@ -110,13 +110,16 @@ func (o Operand) Overlaps(p Operand) bool {
 		(o.Half == Whole || p.Half == Whole || o.Half == p.Half)
 }
 
-// The operand codes of the inline constants.
+// Operand codes that name no scalar register.
 const (
-	codeZero     = 128
-	codeLastPlus = 192 // 64
-	codeLastInt  = 208 // -16
-	codeFloats   = 240
-	codeInv2Pi   = 248
+	codeZero        = 128
+	codeLastPlus    = 192 // 64
+	codeLastInt     = 208 // -16
+	codeFloats      = 240
+	codeInv2Pi      = 248
+	codeLiteral64   = 254
+	codeLiteral     = 255
+	firstVectorCode = 256
 )
 
 var inlineFloats = [...]struct {
@@ -157,8 +160,6 @@ func (in *Inst) Value(o Operand) uint64 {
 	}
 	return in.Literal
 }
-
-const codeLiteral64 = 254
 
 func inlineValue(o Operand) uint64 {
 	if o.Reg <= codeLastPlus {
