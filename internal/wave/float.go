@@ -1,0 +1,188 @@
+package wave
+
+import "math"
+
+func (t table) addFloats() {
+	t.addFor("f16 bf16 f32 f64", "*", onReals, ops{
+		"add_*":    func(x *alu) { x.mapReals(func(a, b, _ float64) float64 { return a + b }) },
+		"sub_*":    func(x *alu) { x.mapReals(func(a, b, _ float64) float64 { return a - b }) },
+		"subrev_*": func(x *alu) { x.mapReals(func(a, b, _ float64) float64 { return b - a }) },
+		"mul_*":    func(x *alu) { x.mapReals(func(a, b, _ float64) float64 { return a * b }) },
+
+		"fma_* fmac_* fmaak_* fmamk_* fma_legacy_*": fusedMultiplyAdd,
+		"div_fixup_* div_fixup_legacy_*":            fixUpQuotient,
+		"fract_*":                                   fraction,
+	})
+	t.addFor("f16 f32", "*", onReals|flushes, ops{"mad_* mac_* madak_* madmk_*": unfusedMultiplyAdd})
+	t.add("f16", onReals|flushes, ops{"mad_legacy_f16": unfusedMultiplyAdd})
+	t.add("f32", onReals, ops{
+		"mul_dx9_zero_f32":                   zeroWins(t["mul_f32"].run),
+		"fma_dx9_zero_f32 fmac_dx9_zero_f32": zeroWins(fusedMultiplyAdd),
+	})
+	t.add("f32", onReals|flushes, ops{"mad_legacy_f32 mac_legacy_f32": zeroWins(unfusedMultiplyAdd)})
+	t.add("u32", 0, ops{"dot2_f32_f16 dot2acc_f32_f16": ternary(dotHalves)})
+	t.addFor("f16 f32 f64", "*", onReals|anyRounding, ops{
+		"trunc_*": real1(math.Trunc), "ceil_*": real1(math.Ceil), "floor_*": real1(math.Floor), "rndne_*": real1(math.RoundToEven),
+		"frexp_mant_*": real1(func(a float64) float64 {
+			mantissa, _ := math.Frexp(a)
+			return mantissa
+		}),
+	})
+	t.addFor("f32 f64", "* * i32", onReals, ops{"ldexp_*": real2(scale)})
+	t.add("f16 f16 i16", onReals, ops{"ldexp_f16": real2(scale)})
+	t.addFor("f32 f64", "i32 *", onReals, ops{"frexp_exp_i32_*": real1(exponentOf)})
+	t.add("i16 f16", onReals, ops{"frexp_exp_i16_f16": real1(exponentOf)})
+	t.addFloatExtremes()
+	t.addApproximations()
+	t.addDivision()
+}
+
+func fusedMultiplyAdd(x *alu) {
+	if x.part.result == f64 {
+		x.mapReals(func(a, b, c float64) float64 { return math.FMA(a, b, c) })
+		return
+	}
+	x.mapReals(func(a, b, c float64) float64 { return sumToOdd(float64(a*b), c) })
+}
+
+func unfusedMultiplyAdd(x *alu) {
+	k := x.part.sources[0]
+	x.mapReals(func(a, b, c float64) float64 { return k.decode(k.flushBits(k.encode(a*b, toNearest))) + c })
+}
+
+// zeroWins makes a product +0 if either factor is zero, whatever the other is.
+func zeroWins(run func(*alu)) func(*alu) {
+	return func(x *alu) {
+		a, b := &x.real[0], &x.real[1]
+		x.each(func(i uint) {
+			if a[i] == 0 || b[i] == 0 {
+				a[i], b[i] = 0, 0
+			}
+		})
+		run(x)
+	}
+}
+
+func fraction(x *alu) {
+	width, _ := x.part.result.layout()
+	belowOne := 1 - powerOfTwo(-1-int(width))
+	x.mapReals(func(a, _, _ float64) float64 { return min(a-math.Floor(a), belowOne) })
+}
+
+func scale(v, exponent float64) float64 { return math.Ldexp(v, int(min(max(exponent, -5000), 5000))) }
+
+func exponentOf(v float64) float64 {
+	_, exponent := math.Frexp(v)
+	return float64(exponent)
+}
+
+func (t table) addFloatExtremes() {
+	low := func(x *alu, a, b float64) float64 { return x.preferNumber(a, b, min(a, b)) }
+	high := func(x *alu, a, b float64) float64 { return x.preferNumber(a, b, max(a, b)) }
+	minimum := func(_ *alu, a, b float64) float64 { return preferNaN(a, b, min(a, b)) }
+	maximum := func(_ *alu, a, b float64) float64 { return preferNaN(a, b, max(a, b)) }
+	type extreme = func(x *alu, a, b float64) float64
+	of2 := func(f extreme) func(*alu) {
+		return func(x *alu) { x.mapReals(func(a, b, _ float64) float64 { return f(x, a, b) }) }
+	}
+	of3 := func(first, second extreme) func(*alu) {
+		return func(x *alu) { x.mapReals(func(a, b, c float64) float64 { return second(x, first(x, a, b), c) }) }
+	}
+	t.addFor("f16 bf16 f32 f64", "*", onReals|anyRounding, ops{
+		"min_num_*": of2(low), "min3_num_*": of3(low, low), "minmax_num_*": of3(low, high),
+		"max_num_*": of2(high), "max3_num_*": of3(high, high), "maxmin_num_*": of3(high, low),
+		"minimum_*": of2(minimum), "minimum3_*": of3(minimum, minimum), "minimummaximum_*": of3(minimum, maximum),
+		"maximum_*": of2(maximum), "maximum3_*": of3(maximum, maximum), "maximumminimum_*": of3(maximum, minimum),
+		"med3_num_*": func(x *alu) {
+			x.mapReals(func(a, b, c float64) float64 {
+				if median := max(min(a, b), min(max(a, b), c)); !math.IsNaN(median) {
+					return median
+				}
+				return low(x, low(x, a, b), c)
+			})
+		},
+	})
+}
+
+// preferNumber returns the extreme of two numbers, or the one that is a number. In IEEE mode a signalling NaN wins.
+func (w *Wave) preferNumber(a, b, extreme float64) float64 {
+	switch {
+	case !math.IsNaN(extreme):
+		return extreme
+	case math.IsNaN(a) && math.IsNaN(b), w.mode&modeIEEE != 0 && (isSignalling(a) || isSignalling(b)):
+		return preferNaN(a, b, extreme)
+	case math.IsNaN(a):
+		return b
+	}
+	return a
+}
+
+func preferNaN(a, b, extreme float64) float64 {
+	switch {
+	case math.IsNaN(a):
+		return quiet(a)
+	case math.IsNaN(b):
+		return quiet(b)
+	}
+	return extreme
+}
+
+// addApproximations defines the operations that hardware computes to about one unit in the last place.
+func (t table) addApproximations() {
+	approximations := ops{
+		"rcp_* rcp_iflag_*": real1(func(a float64) float64 { return 1 / a }),
+		"rsq_*":             real1(func(a float64) float64 { return 1 / math.Sqrt(a) }),
+		"sqrt_*":            real1(math.Sqrt),
+		"exp_*":             real1(math.Exp2),
+		"log_*":             real1(func(a float64) float64 { return math.Log(a) / math.Ln2 }),
+	}
+	t.addFor("f16 bf16 f64", "*", onReals|anyRounding, approximations)
+	t.addFor("f32", "*", onReals|anyRounding|flushes, approximations)
+	t.addFor("f16 bf16 f32", "*", onReals|anyRounding, ops{
+		"sin_*":  real1(sineOfTurns),
+		"cos_*":  real1(func(a float64) float64 { return sineOfTurns(0.25 - math.Abs(math.Remainder(a, 1))) }),
+		"tanh_*": real1(math.Tanh),
+	})
+}
+
+// sineOfTurns reduces its angle exactly, so that the zeros of the sine are exact too.
+func sineOfTurns(turns float64) float64 {
+	turns = math.Remainder(turns, 1)
+	if math.Abs(turns) > 0.25 {
+		turns = math.Copysign(0.5, turns) - turns
+	}
+	return math.Sin(2 * math.Pi * turns)
+}
+
+func (t table) addConversions() {
+	same := func(x *alu) { copy(x.real[3][x.lo:x.hi], x.real[0][x.lo:x.hi]) }
+	for to, from := range map[string]string{
+		"f16": "f32 u16 i16", "f32": "f16 bf16 f64 u32 i32", "f64": "f32 u32 i32",
+		"u16": "f16", "i16": "f16", "u32": "f32 f64", "i32": "f32 f64",
+	} {
+		t.addFor(from, to+" *", onReals|anyRounding, ops{"cvt_" + to + "_*": same})
+	}
+	t.add("i32 f32", onReals, ops{
+		"cvt_floor_i32_f32":   real1(math.Floor),
+		"cvt_nearest_i32_f32": real1(func(a float64) float64 { return math.Floor(a + 0.5) }),
+	})
+	byteAt := func(shift uint) func(*alu) {
+		return real1(func(a float64) float64 { return float64(uint8(uint32(a) >> shift)) })
+	}
+	t.add("f32 u32", onReals|anyRounding, ops{
+		"cvt_f32_ubyte0": byteAt(0), "cvt_f32_ubyte1": byteAt(8), "cvt_f32_ubyte2": byteAt(16), "cvt_f32_ubyte3": byteAt(24),
+		"cvt_off_f32_i4": real1(func(a float64) float64 { return float64(signExtend(uint64(a), 4)) / 16 }),
+	})
+	t.add("u32 f16", 0, ops{"pack_b32_f16": binary32(func(a, b uint32) uint32 { return a | b<<16 })})
+	t.add("u32 f32", onReals|packsResult, ops{
+		"cvt_pk_rtz_f16_f32": packReals(func(_ *alu, v float64) uint32 { return f16.encode(v, towardZero) }),
+		"cvt_pk_f16_f32":     packReals(func(x *alu, v float64) uint32 { return f16.encode(v, rounding(x.modeFor(f16, modeRounding))) }),
+		"cvt_pk_bf16_f32":    packReals(func(_ *alu, v float64) uint32 { return bf16.encode(v, toNearest) }),
+	})
+}
+
+func packReals(half func(*alu, float64) uint32) func(*alu) {
+	return func(x *alu) {
+		x.each(func(i uint) { x.dst[0][i] = half(x, x.real[0][i]) | half(x, x.real[1][i])<<16 })
+	}
+}

@@ -1,0 +1,172 @@
+package wave
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/wavecheck/wavecheck/internal/codeobj"
+	"github.com/wavecheck/wavecheck/internal/isa"
+	"github.com/wavecheck/wavecheck/internal/target"
+)
+
+// Program is the code of one object, loaded at one base, for one wave size. A function is decoded and compiled
+// once, when a wave first enters it. A Program is safe for concurrent use.
+type Program struct {
+	object *codeobj.Object
+	family target.Family
+	base   uint64
+	lanes  int
+
+	functions sync.Map // *codeobj.Function to *function
+
+	compiling sync.Mutex
+	constants map[uint32]*row
+}
+
+// NewProgram prepares to run an object's code in waves of 32 or 64 lanes.
+func NewProgram(o *codeobj.Object, base uint64, waveSize int) *Program {
+	return &Program{object: o, family: o.Target.Family, base: base, lanes: waveSize, constants: map[uint32]*row{}}
+}
+
+// function is one compiled function.
+type function struct {
+	instrs    []Instr
+	registers [2]int // how many VGPRs and AGPRs it names
+	// live holds the registers that matter before each instruction. Only Hash needs it.
+	live func() []liveSet
+}
+
+// instrAt returns the instruction at one of the object's own addresses, or one that faults.
+func (p *Program) instrAt(address uint64) *Instr {
+	if source := p.object.FunctionAt(address); source != nil {
+		if in := p.function(source).find(address); in != nil {
+			return in
+		}
+	}
+	in := p.synthetic(address)
+	in.fail(&FaultError{fmt.Sprintf("jump to %#x, which is not an instruction of the code object", p.base+address)})
+	return in
+}
+
+func (f *function) find(address uint64) *Instr {
+	i, found := slices.BinarySearchFunc(f.instrs, address, func(in Instr, a uint64) int { return cmp.Compare(in.Addr, a) })
+	if !found {
+		return nil
+	}
+	return &f.instrs[i]
+}
+
+func (p *Program) function(source *codeobj.Function) *function {
+	f, ok := p.functions.Load(source)
+	if !ok {
+		p.compiling.Lock()
+		defer p.compiling.Unlock()
+		if f, ok = p.functions.Load(source); !ok {
+			f = p.compileFunction(source)
+			p.functions.Store(source, f)
+		}
+	}
+	return f.(*function)
+}
+
+func (p *Program) compileFunction(source *codeobj.Function) *function {
+	insts := isa.NewDecoder(p.object.Target, p.lanes).Append(nil, source.Code, source.Address)
+	if failsAssertion(source) {
+		insts = insts[:1]
+	}
+	f := &function{instrs: make([]Instr, len(insts))}
+	f.live = sync.OnceValue(func() []liveSet { return p.liveness(f) })
+	for i := range insts {
+		f.instrs[i] = Instr{Inst: insts[i], function: f, index: i}
+	}
+	for i := range f.instrs {
+		in := &f.instrs[i]
+		p.link(f, in)
+		f.noteRegisters(in)
+		p.compile(in)
+	}
+	f.checkRegisterBanks()
+	if failsAssertion(source) {
+		f.instrs[0].Class, f.instrs[0].run = Trap, moveOn
+	}
+	return f
+}
+
+func failsAssertion(f *codeobj.Function) bool {
+	return f != nil && (f.Symbol == "__assert_fail" || f.Symbol == "__assertfail")
+}
+
+func (p *Program) link(f *function, in *Instr) {
+	in.next = p.successor(f, in.Next())
+	if address, ok := in.Target(); ok {
+		in.target = p.successor(f, address)
+	}
+}
+
+// successor returns the instruction at an address, or one that jumps there if it is not in this function.
+func (p *Program) successor(f *function, address uint64) *Instr {
+	if in := f.find(address); in != nil {
+		return in
+	}
+	// It sits just below its target, so that taking it never counts as a second backward jump.
+	in := p.synthetic(address - 1)
+	in.run = func(x *alu, _ *Instr) error {
+		x.jump(x.program.base + address)
+		return nil
+	}
+	return in
+}
+
+// synthetic returns an instruction that is not in the code.
+func (p *Program) synthetic(address uint64) *Instr {
+	in := new(Instr)
+	isa.NewDecoder(p.object.Target, p.lanes).Decode(&in.Inst, nil, address)
+	return in
+}
+
+func (f *function) noteRegisters(in *Instr) {
+	var buffer [2 * isa.MaxRegs]isa.Operand
+	for _, o := range in.Writes(in.Reads(buffer[:0])) {
+		in.touched.Add(o)
+		if isVector(o) {
+			count := &f.registers[fileIndex(o.File)]
+			*count = max(*count, int(o.Reg)+int(o.Count))
+		}
+	}
+}
+
+// checkRegisterBanks refuses the jumps across which s_set_vgpr_msb differs, since the decoder follows it in
+// address order only. The compiler resets it at the end of each block.
+func (f *function) checkRegisterBanks() {
+	banks := make([]uint8, len(f.instrs))
+	for i := range f.instrs[1:] {
+		if banks[i+1] = banks[i]; f.instrs[i].Op.Name == "s_set_vgpr_msb" {
+			banks[i+1] = uint8(f.instrs[i].Imm())
+		}
+	}
+	for i := range f.instrs {
+		in := &f.instrs[i]
+		var expected uint8
+		if in.target != nil && in.target.function == f {
+			expected = banks[in.target.index]
+		}
+		if in.jumps() && banks[i] != expected {
+			in.fail(unsupported(in, "across a change of s_set_vgpr_msb"))
+		}
+	}
+}
+
+// constant returns a row that holds one value in every lane, and is never written.
+func (p *Program) constant(value uint32) *row {
+	r := p.constants[value]
+	if r == nil {
+		r = new(row)
+		r.fill(value, 0, maxLanes)
+		p.constants[value] = r
+	}
+	return r
+}
+
+func isVector(o isa.Operand) bool { return o.File == isa.Vector || o.File == isa.Accum }

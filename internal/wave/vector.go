@@ -1,0 +1,275 @@
+package wave
+
+import (
+	"strings"
+
+	"github.com/wavecheck/wavecheck/internal/isa"
+)
+
+// part is one operation with its operands. Most vector instructions are one part. A dual issue, a packed
+// operation and a swap are two, which both read their sources before either writes.
+type part struct {
+	*operation
+	src   []source
+	dst   destination // its File is None for a compare
+	flags [2]isa.Operand
+	clamp bool
+	omod  uint8
+	table uint8 // of v_bitop3
+	// indexed has a bit for each source, and bit 3 for the destination, to which M0 is added.
+	indexed uint8
+}
+
+func (p *Program) compileVector(in *Instr) error {
+	if err := checkSources(in); err != nil {
+		return err
+	}
+	if compile, ok := crossLaneOps[in.Op.Name]; ok {
+		return compile(in)
+	}
+	parts, err := partsOf(in)
+	if err != nil {
+		return err
+	}
+	for i := range parts {
+		if err := p.finishPart(in, &parts[i]); err != nil {
+			return err
+		}
+	}
+	if in.Has(isa.HasDPP | isa.HasDPP8) {
+		if err := compileDPP(in, parts); err != nil {
+			return err
+		}
+	}
+	first := &parts[0]
+	in.indexes = first.indexed != 0
+	switch {
+	case in.Dst[0].File == isa.Scalar && first.result != laneBit:
+		in.run = onOneLane(first)
+	case len(parts) == 1 && first.dst.isPlain() && in.shuffle.lanes == nil && !in.indexes:
+		in.run = inPlace(parts)
+	default:
+		in.run = func(x *alu, in *Instr) error { return x.runParts(in, parts) }
+	}
+	return nil
+}
+
+func partsOf(in *Instr) ([]part, error) {
+	if in.Dual.Op != nil {
+		first, second := in.Halves()
+		x, err := plainPart(&Instr{Inst: first}, first.Op.Name)
+		if err != nil {
+			return nil, err
+		}
+		y, err := plainPart(&Instr{Inst: second}, second.Op.Name)
+		return []part{x, y}, err
+	}
+	switch name := in.Op.Name; {
+	case strings.HasPrefix(name, "v_pk_"):
+		return packedParts(in)
+	case strings.HasPrefix(name, "v_swap_"):
+		return swapParts(in)
+	case strings.Contains(name, "_mix"):
+		return only(mixedPart(in))
+	case strings.HasPrefix(name, "v_dot"):
+		return only(dotPart(in))
+	case strings.HasPrefix(name, "v_movrel"):
+		return only(indexedMove(in))
+	default:
+		return only(plainPart(in, name))
+	}
+}
+
+func only(p part, err error) ([]part, error) { return []part{p}, err }
+
+// newPart returns a part without operands.
+func newPart(in *Instr, name string) (part, error) {
+	op := operations()[strings.TrimPrefix(strings.TrimPrefix(name, "v_"), "s_")]
+	if op == nil {
+		return part{}, unsupported(in)
+	}
+	return part{operation: op, clamp: in.Has(isa.Clamp), omod: in.OMod, table: in.BitOp}, nil
+}
+
+// sources returns an ALU instruction's sources.
+func (in *Instr) sources() []isa.Operand {
+	n := 0
+	for n < 3 && in.Src[n].File != isa.None {
+		n++
+	}
+	return in.Src[:n]
+}
+
+func plainPart(in *Instr, name string) (part, error) {
+	p, err := newPart(in, name)
+	if err != nil {
+		return p, err
+	}
+	for i, o := range in.sources() {
+		f := halfFields[o.Half]
+		if in.Has(isa.HasSDWA) && i < len(in.SDWA.Src) {
+			f = sdwaFields[in.SDWA.Src[i]&7]
+		} else if o.Mods&isa.Sext != 0 || in.OpSel>>i&1 != 0 && o.Half != isa.High {
+			return p, unsupported(in, "with sext or op_sel")
+		}
+		p.src = append(p.src, newSource(o, p.sources[i], f))
+	}
+	switch {
+	case p.result == laneBit:
+		p.dst, p.flags = destination{adjust: unchanged, written: allBits}, in.Dst
+	case in.Has(isa.HasSDWA):
+		p.dst, p.flags[0] = newDestination(in.Dst[0], p.result, sdwaFields[in.SDWA.Dst&7], in.SDWA.Unused), in.Dst[1]
+	case in.OpSel&8 != 0 && in.Dst[0].Half != isa.High:
+		return p, unsupported(in, "with op_sel")
+	default:
+		p.dst, p.flags[0] = halfDestination(in.Dst[0], p.result, in.Dst[0].Half), in.Dst[1]
+	}
+	return p, nil
+}
+
+func swapParts(in *Instr) ([]part, error) {
+	move, err := newPart(in, strings.Replace(in.Op.Name, "swap", "mov", 1))
+	if err != nil {
+		return nil, err
+	}
+	parts := []part{move, move}
+	registers := [2]isa.Operand{in.Dst[0], in.Dst[1]}
+	for i, to := range registers {
+		from := registers[1-i]
+		parts[i].src = []source{newSource(from, move.result, halfFields[from.Half])}
+		parts[i].dst = halfDestination(to, move.result, to.Half)
+	}
+	return parts, nil
+}
+
+// finishPart refuses the modifiers that mean nothing for the operation, and expands its constants.
+func (p *Program) finishPart(in *Instr, part *part) error {
+	if part.clamp && part.traits&onReals == 0 && part.exact == nil && part.result != laneBit {
+		return unsupported(in, "with clamp")
+	}
+	if part.omod != 0 && (part.traits&onReals == 0 || !part.result.isFloat()) {
+		return unsupported(in, "with an output modifier")
+	}
+	for i := range part.src {
+		s := &part.src[i]
+		if s.Mods&(isa.Neg|isa.Abs) != 0 && !s.kind.isFloat() && part.traits&takesSigns == 0 {
+			return unsupported(in, "with neg or abs on an integer")
+		}
+		if isVector(s.Operand) && s.Count < s.words {
+			return unsupported(in, "with a narrow operand")
+		}
+		if s.IsConst() && s.kind != laneBit {
+			words := s.split(in.Value(s.Operand))
+			s.constant = pair{p.constant(words[0]), p.constant(words[1])}
+		}
+	}
+	return nil
+}
+
+// inPlace runs a simple instruction. If the active lanes have no gap, it computes straight into the registers.
+func inPlace(parts []part) func(*alu, *Instr) error {
+	p := &parts[0]
+	return func(x *alu, in *Instr) error {
+		exec := x.Exec()
+		if !isRun(exec) || x.mode&modeIndexing != 0 {
+			return x.runParts(in, parts)
+		}
+		x.lo, x.hi = span(exec)
+		for i := range p.src {
+			x.fetch(in, i, &p.src[i])
+		}
+		for word := range int(p.dst.words) {
+			x.dst[word&1] = x.vector(p.dst.Operand, word)
+		}
+		if err := x.compute(in, p); err != nil {
+			return err
+		}
+		x.storeFlags(p, exec)
+		return nil
+	}
+}
+
+// runParts runs any instruction, by way of temporary rows.
+func (x *alu) runParts(in *Instr, parts []part) error {
+	if parts[0].indexed != 0 || x.mode&modeIndexing != 0 {
+		return x.runIndexed(in, parts)
+	}
+	return x.runDirect(in, parts)
+}
+
+func (x *alu) runDirect(in *Instr, parts []part) error {
+	lanes := x.Exec()
+	x.lo, x.hi = span(lanes)
+	for n := range parts {
+		p := &parts[n]
+		for i := range p.src {
+			if i == 0 && in.shuffle.lanes != nil {
+				lanes = x.fetchShuffled(in, &p.src[0])
+			} else {
+				x.fetch(in, i, &p.src[i])
+			}
+		}
+		x.dst = pair{&x.results[n][0], &x.results[n][1]}
+		if err := x.compute(in, p); err != nil {
+			return err
+		}
+	}
+	for n := range parts {
+		x.store(&parts[n].dst, &x.results[n], lanes)
+	}
+	x.storeFlags(&parts[0], lanes)
+	return nil
+}
+
+func (x *alu) compute(in *Instr, p *part) error {
+	x.part = p
+	switch {
+	case p.traits&onReals != 0:
+		return x.computeReals(in, p)
+	case p.clamp && p.exact != nil:
+		x.computeSaturated(p)
+	default:
+		p.run(x)
+	}
+	return nil
+}
+
+func (x *alu) storeFlags(p *part, lanes uint64) {
+	x.write(p.flags[0], x.flags&lanes)
+	x.write(p.flags[1], x.flags&lanes)
+}
+
+// compileScalarFloat handles the scalar forms of floating-point operations.
+func (p *Program) compileScalarFloat(in *Instr) error {
+	name := in.Op.Name
+	plain := Instr{Inst: in.Inst}
+	if name == "s_cvt_hi_f32_f16" {
+		name, plain.Src[0].Half = "s_cvt_f32_f16", isa.High
+	}
+	part, err := plainPart(&plain, name)
+	if err != nil || !strings.Contains(name, "_f16") && !strings.Contains(name, "_f32") {
+		return unsupported(in)
+	}
+	in.run = onOneLane(&part)
+	return p.finishPart(in, &part)
+}
+
+// onOneLane runs an operation whose sources and result are scalar, whatever EXEC holds.
+func onOneLane(p *part) func(*alu, *Instr) error {
+	return func(x *alu, in *Instr) error {
+		x.lo, x.hi = 0, 1
+		for i := range p.src {
+			x.fetch(in, i, &p.src[i])
+		}
+		x.dst[0] = &x.results[0][0]
+		if err := x.compute(in, p); err != nil {
+			return err
+		}
+		if p.result == laneBit {
+			x.scc = x.flags&1 != 0
+		} else {
+			x.write(in.Dst[0], uint64(p.dst.adjust.apply(x.dst[0][0])))
+		}
+		return nil
+	}
+}
