@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -102,6 +103,7 @@ type reportFlags struct {
 	*outputFlags
 	failOn    finding.Severity
 	showNotes bool
+	baseline  *baselineFlags // nil if the command takes none
 }
 
 // addReportFlags adds the output flags, with text, JSON and the other formats given, and --fail-on.
@@ -118,9 +120,14 @@ func (f *reportFlags) hideNotes(cmd *cobra.Command) {
 
 // finish adds what the loaders know to a report, prints it, and returns the exit status.
 func (f *reportFlags) finish(ctx context.Context, r *report.Report, loaders ...*input.Loader) error {
-	r.Command, r.Wavecheck = f.command, version()
+	r.Command, r.Wavecheck = cmp.Or(r.Command, f.command), version()
 	for _, loader := range loaders {
 		if err := describeLoading(context.WithoutCancel(ctx), r, loader); err != nil {
+			return err
+		}
+	}
+	if f.baseline != nil {
+		if err := f.baseline.apply(r); err != nil {
 			return err
 		}
 	}
