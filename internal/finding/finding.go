@@ -53,6 +53,8 @@ type Finding struct {
 	Sites    []Site   `json:"sites"`
 	Trace    []Step   `json:"trace,omitempty"`
 	Run      *Run     `json:"run,omitempty"`
+	Saved    string   `json:"saved,omitempty"`  // the file that holds Run
+	Replay   string   `json:"replay,omitempty"` // the command that replays it
 }
 
 // Step is one event of a failing run.

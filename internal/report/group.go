@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -61,9 +62,24 @@ func mergeTargets(findings []finding.Finding, hideNotes bool) (merged []agreeing
 	return merged
 }
 
+// eachAccepted visits the accepted findings, merged over the targets that agree and share their reason.
+func (r *Report) eachAccepted(style Style, visit func(agreeing, Accepted)) {
+	for _, group := range groupBy(r.Accepted, func(a Accepted) string { return fmt.Sprint(a.InSource, a.Reason) }) {
+		var findings []finding.Finding
+		for _, a := range group {
+			findings = append(findings, a.Finding)
+		}
+		for _, same := range mergeTargets(findings, style.HideNotes) {
+			visit(same, Accepted{same[0], group[0].Reason, group[0].InSource})
+		}
+	}
+}
+
 func (a agreeing) targets() string {
 	return strings.Join(distinct(a, func(f finding.Finding) string { return f.Target }), ", ")
 }
+
+var verdictOrder = []finding.Verdict{finding.Failed, finding.Unsupported, finding.NoBugFound, finding.Verified}
 
 // launchResults is one launch on each target.
 type launchResults []finding.Result

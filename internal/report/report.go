@@ -20,6 +20,7 @@ type Report struct {
 	Command   string     `json:"command"`
 	Wavecheck string     `json:"wavecheck"` // its version
 	Built     []Compiler `json:"built_with,omitempty"`
+	Shard     *Shard     `json:"shard,omitempty"`
 
 	Results  []finding.Result  `json:"results,omitzero"`
 	Findings []finding.Finding `json:"findings,omitzero"`
@@ -35,6 +36,8 @@ type Report struct {
 
 	// Rules describes the kinds of finding, for the formats that carry help.
 	Rules map[finding.Kind]Rule `json:"-"`
+	// Disassemble, if it is set, lets a page show the code around each step.
+	Disassemble Disassembler `json:"-"`
 }
 
 // Compiler says what source was built with.
@@ -82,8 +85,13 @@ type Style struct {
 func (r *Report) Write(w io.Writer, style Style) error {
 	r.Version = Version
 	r.fillEmptyLists()
-	if style.Format == JSON {
+	switch style.Format {
+	case JSON:
 		return WriteJSON(w, r)
+	case SARIF:
+		return r.writeSARIF(w, style)
+	case HTML:
+		return r.writeHTML(w, style)
 	}
 	return r.writeText(w, style)
 }

@@ -68,14 +68,18 @@ func parenthesised(text string) string {
 func coverage(same []finding.Result) string {
 	const longestLaunch = 60
 	settings, _, _ := strings.Cut(same[0].Launch, ";")
-	parts := []string{shorten(settings, longestLaunch)}
+	return strings.TrimPrefix(strings.Join(append([]string{shorten(settings, longestLaunch)}, effort(same)...), "; "), "; ")
+}
+
+// effort counts the states and the samples behind results that have one verdict.
+func effort(same []finding.Result) (counts []string) {
 	if same[0].Verdict != finding.Failed {
-		parts = append(parts, spread(same, "state", func(r finding.Result) int { return r.States }))
+		counts = append(counts, spread(same, "state", func(r finding.Result) int { return r.States }))
 	}
 	if same[0].Verdict == finding.NoBugFound {
-		parts = append(parts, spread(same, "sampled schedule", func(r finding.Result) int { return r.Samples }))
+		counts = append(counts, spread(same, "sampled schedule", func(r finding.Result) int { return r.Samples }))
 	}
-	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), "; ")
+	return slices.DeleteFunc(counts, func(s string) bool { return s == "" })
 }
 
 // spread gives the range of a count over some targets: 12 to 30 states.
@@ -129,6 +133,9 @@ func (r *Report) closingLines(style Style) (lines []part) {
 	if r.Interrupted {
 		lines = append(lines, part{yellow, "interrupted: these are the results so far"})
 	}
+	if r.Shard != nil {
+		lines = append(lines, part{plain, fmt.Sprintf("shard %d/%d", r.Shard.Index, r.Shard.Count)})
+	}
 	if r.Results != nil {
 		lines = append(lines, part{bold, r.verdictCounts()})
 	} else {
@@ -149,7 +156,7 @@ func (r *Report) verdictCounts() string {
 		counts[result.Verdict]++
 	}
 	var parts []string
-	for _, v := range []finding.Verdict{finding.Failed, finding.Unsupported, finding.NoBugFound, finding.Verified} {
+	for _, v := range verdictOrder {
 		if counts[v] > 0 {
 			parts = append(parts, Number(counts[v])+" "+spell(v))
 		}
@@ -176,8 +183,10 @@ func (r *Report) findingCounts(style Style) string {
 			text += " (--notes shows them)"
 		}
 	}
-	if len(r.Accepted) > 0 {
-		text += ", " + Number(len(r.Accepted)) + " accepted"
+	accepted := 0
+	r.eachAccepted(style, func(agreeing, Accepted) { accepted++ })
+	if accepted > 0 {
+		text += ", " + Number(accepted) + " accepted"
 	}
 	return text
 }

@@ -40,6 +40,9 @@ func (p *printer) finding(same agreeing, launch launchResults) {
 	}
 	p.labelled("cause", f.Cause)
 	p.labelled("fix", f.Fix)
+	if f.Replay != "" {
+		p.line(part{faint, "replay: " + f.Replay})
+	}
 	p.line()
 }
 
