@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
-	"github.com/pelletier/go-toml/v2/unstable"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
 )
@@ -29,8 +28,6 @@ type launchFile struct {
 	lines map[string]int // by the keys that lead to an entry, with keySeparator after each
 }
 
-const keySeparator = "\x00"
-
 func readFile(path string) ([]*Spec, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -44,11 +41,14 @@ func readFile(path string) ([]*Spec, error) {
 }
 
 func parseFile(path string, text []byte) ([]*Spec, error) {
-	f := launchFile{path: path}
+	f := launchFile{path, map[string]int{}}
 	if len(text) > maxFileBytes {
 		return nil, f.errorf(nil, "the launch file is larger than %d MiB", maxFileBytes>>20)
 	}
 	text = bytes.TrimPrefix(text, byteOrderMark)
+	if err := f.indexLines(text); err != nil {
+		return nil, err
+	}
 	var document table
 	if err := toml.Unmarshal(text, &document); err != nil {
 		at := finding.Location{File: path}
@@ -57,7 +57,6 @@ func parseFile(path string, text []byte) ([]*Spec, error) {
 		}
 		return nil, errorAt(at, err)
 	}
-	f.lines = indexLines(text)
 	if document["version"] != int64(fileVersion) {
 		return nil, f.errorf([]string{"version"}, "expected version = %d", fileVersion)
 	}
@@ -223,51 +222,4 @@ func renderTo(text *strings.Builder, entry any) {
 	default:
 		text.WriteString(fmt.Sprint(entry))
 	}
-}
-
-func (f launchFile) errorf(path []string, format string, args ...any) error {
-	err := fmt.Errorf(format, args...)
-	if len(path) > 0 {
-		err = fmt.Errorf("%s: %w", strings.Join(path, "."), err)
-	}
-	return errorAt(f.locate(path), err)
-}
-
-// locate returns the line of an entry or, if it has none of its own, of the nearest one around it.
-func (f launchFile) locate(path []string) finding.Location {
-	at := finding.Location{File: f.path}
-	for ; at.Line == 0 && len(path) > 0; path = path[:len(path)-1] {
-		at.Line = f.lines[strings.Join(path, keySeparator)+keySeparator]
-	}
-	return at
-}
-
-// indexLines finds the line of each table header and key of a valid document.
-func indexLines(text []byte) map[string]int {
-	lines, lengths := map[string]int{}, map[string]int{}
-	var parser unstable.Parser
-	parser.Reset(text)
-	header, line, counted := "", 1, 0
-	for parser.NextExpression() {
-		node, path := parser.Expression(), ""
-		if node.Kind == unstable.KeyValue {
-			path = header
-		}
-		for keys := node.Key(); keys.Next(); {
-			offset := int(keys.Node().Raw.Offset)
-			line, counted = line+bytes.Count(text[counted:offset], []byte("\n")), offset
-			path += string(keys.Node().Data) + keySeparator
-			if node.Kind == unstable.ArrayTable && keys.IsLast() {
-				lengths[path]++
-			}
-			if length := lengths[path]; length > 0 {
-				path += strconv.Itoa(length-1) + keySeparator
-			}
-		}
-		lines[path] = line
-		if node.Kind != unstable.KeyValue {
-			header = path
-		}
-	}
-	return lines
 }

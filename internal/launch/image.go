@@ -2,9 +2,7 @@ package launch
 
 import (
 	"bytes"
-	"cmp"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/wavecheck/wavecheck/internal/codeobj"
@@ -52,7 +50,7 @@ func splitSection(o *codeobj.Object, s *codeobj.Section, image []byte, suffix st
 		}
 		addNameless(v.Address)
 		next = v.Address + v.Size
-		a := &memory.Allocation{Name: variableName(v) + suffix, Base: v.Address, Bytes: bytes.Clone(image[v.Address:next])}
+		a := &memory.Allocation{Name: v.SourceName() + suffix, Base: v.Address, Bytes: bytes.Clone(image[v.Address:next])}
 		nameElements(a, sync.OnceValue(func() *codeobj.Type { return variableType(o, v) }))
 		parts = append(parts, a)
 	}
@@ -64,16 +62,6 @@ func splitSection(o *codeobj.Object, s *codeobj.Section, image []byte, suffix st
 // symbol was stripped. A lone byte is the marker that clang leaves in each translation unit.
 func isPadding(gap []byte, end uint64) bool {
 	return uint64(len(gap)) < max(end&-end, 2) && len(bytes.Trim(gap, "\x00")) == 0
-}
-
-// variableName drops the function from a static local's name, and the suffix that makes a symbol unique.
-func variableName(v *codeobj.Variable) string {
-	symbol, _, _ := strings.Cut(v.Symbol, ".")
-	name := codeobj.Demangle(cmp.Or(symbol, v.Symbol))
-	if i := strings.LastIndex(name, ")::"); i >= 0 {
-		return name[i+len(")::"):]
-	}
-	return name
 }
 
 // variableType makes a variable without debug information a word or an array of words, or else of bytes.

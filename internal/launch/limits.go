@@ -13,6 +13,8 @@ const (
 	maxBuffers      = 1024
 	maxCases        = 1024
 	maxNesting      = 32
+	maxKeys         = 20_000 // the TOML decoder compares each key with all the others of its table
+	maxKeyBytes     = 1024
 	maxFileBytes    = 16 << 20
 )
 

@@ -89,7 +89,7 @@ func (n *namespace) variable(name string) (*codeobj.Variable, error) {
 		if v.Symbol == name || v.Name() == name {
 			return v, nil
 		}
-		if all = append(all, variableName(v)); strings.HasSuffix("::"+variableName(v), "::"+name) {
+		if all = append(all, v.SourceName()); strings.HasSuffix("::"+v.SourceName(), "::"+name) {
 			matches, matching = append(matches, v), append(matching, v.Symbol)
 		}
 	}

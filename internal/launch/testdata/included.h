@@ -1,0 +1,2 @@
+// wavecheck: grid=1 block=1
+__global__ void included() {}
