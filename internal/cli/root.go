@@ -64,6 +64,8 @@ func newRootCommand() *cobra.Command {
 		return fmt.Errorf("%w\nsee %s --help", err, cmd.CommandPath())
 	})
 	root.AddCommand(
+		newAuditCommand(),
+		newExplainCommand(),
 		newVersionCommand(),
 	)
 	return root

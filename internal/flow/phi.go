@@ -82,6 +82,9 @@ func (f *Func) Choosers(phi *Value) []*Value {
 	}
 	var conditions []*Value
 	add := func(b int) {
+		if l := f.Blocks[b].Loop; l != nil && f.Divergent(b) && !f.Contains(l, phi.Block) {
+			return // every lane gets past a loop
+		}
 		if condition := f.Condition(b); condition != nil {
 			conditions = append(conditions, condition)
 		}

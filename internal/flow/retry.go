@@ -29,12 +29,21 @@ func (f *Func) Retries() []Retry {
 	return f.retries
 }
 
-func (f *Func) isRetried(i int) bool {
-	if f.Insts[i].Op.Atomic != isa.AtomicCmpSwap {
-		return false
-	}
-	_, found := slices.BinarySearchFunc(f.Retries(), i, func(r Retry, i int) int { return r.Inst - i })
-	return found
+// belongsToRetry reports whether a test in a loop, on the given reads, only decides whether to retry.
+func (f *Func) belongsToRetry(l *Loop, test *Value, reads []int) bool {
+	return slices.ContainsFunc(reads, func(i int) bool {
+		if f.Insts[i].Op.Atomic != isa.AtomicCmpSwap {
+			return false
+		}
+		k, found := slices.BinarySearchFunc(f.Retries(), i, func(r Retry, i int) int { return r.Inst - i })
+		return found && (f.retries[k].Loop == l || f.testsSuccess(f.retries[k], test))
+	})
+}
+
+// testsSuccess reports whether v compares what a retried swap found with what it expected.
+func (f *Func) testsSuccess(r Retry, v *Value) bool {
+	return (v.Op == Equal || v.Op == NotEqual) && slices.Contains(f.Args(v), r.Expected[0]) &&
+		slices.ContainsFunc(f.Args(v), func(arg *Value) bool { return arg.Op == Read && arg.Inst == r.Inst })
 }
 
 // Swapped returns the words that compare-and-swap i expects and those that it writes.

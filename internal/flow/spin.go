@@ -45,17 +45,22 @@ func (f *Func) spinOf(l *Loop) *Spin {
 		return nil
 	}
 	spin := &Spin{Loop: l}
-	var conditions []*Value
-	for from := range f.Exits(l) {
-		if condition := f.Condition(from); condition != nil {
-			conditions = append(append(conditions, condition), f.Guards(from, l)...)
-			spin.Divergent = spin.Divergent || f.Divergent(from)
+	for _, v := range f.Deciders(l) {
+		switch f.Variation(l, v) {
+		case Advancing:
+			spin.Bounded = true
+		case Polled:
+			if reads := f.readsBehind(l, v); !f.belongsToRetry(l, v, reads) {
+				spin.Tests = append(spin.Tests, Test{v, reads})
+			}
 		}
 	}
-	f.findTests(spin, conditions)
 	// A loop that ends by itself and gets on with other data only looks at a flag in passing.
 	if len(spin.Tests) == 0 || spin.Bounded && (f.partial(l) || f.works(l)) {
 		return nil
+	}
+	for from := range f.Exits(l) {
+		spin.Divergent = spin.Divergent || f.Divergent(from)
 	}
 	slices.SortFunc(spin.Tests, func(a, b Test) int { return a.Value.Inst - b.Value.Inst })
 	return spin
@@ -68,55 +73,6 @@ func (f *Func) anyIn(l *Loop, matches func(i int) bool) bool {
 		}
 	}
 	return false
-}
-
-// findTests follows the conditions back through the logic that combines comparisons.
-func (f *Func) findTests(spin *Spin, conditions []*Value) {
-	l := spin.Loop
-	f.trace(func(v *Value) []*Value {
-		switch {
-		case !f.Contains(l, v.Block):
-			return nil
-		case v.Op == Phi:
-			return append(f.Choosers(v), f.Args(v)...)
-		case f.isLogic(v):
-			return f.Args(v)
-		}
-		switch f.Variation(l, v) {
-		case Advancing:
-			spin.Bounded = true
-		case Polled:
-			if reads := f.readsBehind(l, v); !slices.ContainsFunc(reads, f.isRetried) {
-				spin.Tests = append(spin.Tests, Test{v, reads})
-			}
-		}
-		return nil
-	}, conditions)
-}
-
-// isLogic reports whether v combines truth values, or moves one between a mask, SCC and a number.
-func (f *Func) isLogic(v *Value) bool {
-	if !v.IsComparison() {
-		return v.Op < Add
-	}
-	args := f.Args(v)
-	return args[0].Op == Const && f.isTruth(args[1], 0) || args[1].Op == Const && f.isTruth(args[0], 0)
-}
-
-// isTruth reports whether v stands for the outcome of comparisons, and for no data.
-func (f *Func) isTruth(v *Value, depth int) bool {
-	const deepest = 4
-	switch {
-	case v.Op == Const, v.IsComparison(), v.place == isa.EXEC:
-		return true
-	case v.Op < Phi || v.Op > Not || depth == deepest:
-		return false
-	}
-	args := f.Args(v)
-	if v.Op == Select {
-		args = args[:2]
-	}
-	return !slices.ContainsFunc(args, func(arg *Value) bool { return arg != v && !f.isTruth(arg, depth+1) })
 }
 
 // readsBehind returns the reads of a loop that v is computed from, without those that only give an address.

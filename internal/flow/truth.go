@@ -2,8 +2,19 @@ package flow
 
 import "slices"
 
-// Decided returns what a mask is in a lane for which the assumed masks have the given values, if that follows.
-func (f *Func) Decided(mask *Value, assumed map[*Value]bool) (set, known bool) {
+// Forces reports whether one outcome of a test, in any turn of a loop, is enough to make a lane run instruction i.
+func (f *Func) Forces(l *Loop, test *Value, i int) bool {
+	inTurn, entering := f.Exec(f.Blocks[l.Header].First), f.execOnEntry(l, l.Header)
+	if f.Exec(i) == entering || f.Exec(i) == inTurn { // only the wave's branches lead to it
+		return false
+	}
+	return slices.ContainsFunc([]bool{false, true}, func(outcome bool) bool {
+		return f.decide(f.Exec(i), map[*Value]bool{inTurn: true, entering: true, test: outcome}) == yes
+	})
+}
+
+// decide returns what a mask is in a lane for which the assumed masks have the given values.
+func (f *Func) decide(mask *Value, assumed map[*Value]bool) truth {
 	const mostSteps = 512
 	steps := 0
 	var decide func(*Value) truth
@@ -16,8 +27,7 @@ func (f *Func) Decided(mask *Value, assumed map[*Value]bool) (set, known bool) {
 		}
 		return f.combine(v, decide)
 	}
-	result := decide(mask)
-	return result == yes, result != unknown
+	return decide(mask)
 }
 
 // truth is ordered so that min is a conjunction, max a disjunction and minus a negation.

@@ -1,0 +1,94 @@
+// Package audit judges machine code by rules that need no launch. Each rule has a file of its own.
+package audit
+
+import (
+	"context"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/wavecheck/wavecheck/internal/codeobj"
+	"github.com/wavecheck/wavecheck/internal/finding"
+	"github.com/wavecheck/wavecheck/internal/flow"
+)
+
+// Result is what the rules found in some code objects. It refers to none of them.
+type Result struct {
+	Findings   []finding.Finding
+	Unreadable []Unreadable
+	Counts
+}
+
+// Unreadable is a function with instructions that did not decode. The rest of it was still judged.
+type Unreadable struct{ Object, Function, Target string }
+
+// Counts says how much code was judged.
+type Counts struct {
+	Objects      int `json:"code_objects"`
+	Functions    int `json:"functions"`
+	Instructions int `json:"instructions"`
+	Undecoded    int `json:"undecoded"`
+}
+
+var workspaces = sync.Pool{New: func() any { return new(flow.Func) }}
+
+// Object applies every rule to every function of a code object.
+func Object(ctx context.Context, o *codeobj.Object) (Result, error) {
+	results := make([]Result, len(o.Functions), len(o.Functions)+1)
+	calls := sync.OnceValue(func() callGraph { return findCalls(o) })
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(o.Functions)) {
+		workers.Go(func() {
+			f := workspaces.Get().(*flow.Func)
+			for k := next.Add(1) - 1; int(k) < len(o.Functions) && ctx.Err() == nil; k = next.Add(1) - 1 {
+				f.Load(o, o.Functions[k])
+				results[k] = judge(f, calls)
+			}
+			f.Object, f.Source = nil, nil // or the pool would keep the whole object alive
+			workspaces.Put(f)
+		})
+	}
+	workers.Wait()
+	return Merge(append(results, Result{Counts: Counts{Objects: 1}})), ctx.Err()
+}
+
+func judge(f *flow.Func, calls func() callGraph) Result {
+	p := &pass{Func: f, calls: calls}
+	for _, rule := range Rules() {
+		rule.check(p)
+		p.file(rule)
+	}
+	result := Result{Findings: p.findings, Counts: Counts{Functions: 1, Instructions: len(f.Insts), Undecoded: f.Undecoded}}
+	if f.Undecoded > 0 {
+		result.Unreadable = []Unreadable{{f.Object.String(), f.Source.Name(), f.Target.Name}}
+	}
+	return result
+}
+
+// Merge adds results up. Findings that say the same of one source line become one, with the sites of all.
+// They are ordered by severity, and then by place.
+func Merge(results []Result) Result {
+	var all Result
+	groups := map[groupKey]int{}
+	for _, r := range results {
+		for _, f := range r.Findings {
+			key := keyOf(&f)
+			if k, seen := groups[key]; seen {
+				all.Findings[k].Sites = append(all.Findings[k].Sites, f.Sites...)
+				continue
+			}
+			groups[key] = len(all.Findings)
+			f.Sites = slices.Clip(f.Sites)
+			all.Findings = append(all.Findings, f)
+		}
+		all.Unreadable = append(all.Unreadable, r.Unreadable...)
+		all.Objects += r.Objects
+		all.Functions += r.Functions
+		all.Instructions += r.Instructions
+		all.Undecoded += r.Undecoded
+	}
+	slices.SortStableFunc(all.Findings, compareFindings)
+	return all
+}

@@ -1,0 +1,193 @@
+package audit
+
+import (
+	"slices"
+
+	"github.com/wavecheck/wavecheck/internal/codeobj"
+	"github.com/wavecheck/wavecheck/internal/finding"
+	"github.com/wavecheck/wavecheck/internal/flow"
+	"github.com/wavecheck/wavecheck/internal/isa"
+)
+
+var waveLock = &Rule{
+	Name:  "wave-lock",
+	Title: "Lanes of one wave spin on a lock whose release lies after the loop",
+	Reason: `A wave has one program counter. The lane that takes the lock is masked off until all the
+others have left the loop, and they cannot leave until it releases the lock. A release written
+inside the loop does not help: the compiler moves it out.
+
+It is an error if every lane of a kernel contends for one lock, and a warning if two lanes may.
+It is a note if each lane has its own lock, or if the losers give up in the end.`,
+	Fix:    "let one lane at a time run the loop, or take the lock once for the whole wave.",
+	Target: "gfx942",
+	Example: `__global__ void add(int *lock, volatile int *sum) {
+  while (atomicCAS(lock, 0, 1) != 0) {}
+  *sum = *sum + 1;
+  atomicExch(lock, 0);
+}`,
+	Corrected: `__global__ void add(int *lock, volatile int *sum) {
+  for (auto waiting = __ballot(1); waiting; waiting &= waiting - 1)
+    if (__lane_id() == __builtin_ctzll(waiting)) {
+      while (atomicCAS(lock, 0, 1) != 0) {}
+      *sum = *sum + 1;
+      atomicExch(lock, 0);
+    }
+}`,
+	check: checkWaveLock,
+}
+
+func checkWaveLock(p *pass) {
+	judged := map[int]bool{} // the innermost loop that waits on a read speaks for it
+	for _, spin := range p.Spins() {
+		for _, test := range spin.Tests {
+			for _, read := range test.Reads {
+				if spin.Divergent && !judged[read] {
+					judged[read] = true
+					p.judgeLock(spin, test, read)
+				}
+			}
+		}
+	}
+}
+
+func (p *pass) judgeLock(spin *flow.Spin, test flow.Test, read int) {
+	read = p.takerBeside(spin, read)
+	takes := p.takes(read)
+	if !takes && !p.awaitsTurn(spin, test, read) {
+		return
+	}
+	lanes := p.LanesEntering(spin.Loop)
+	if lanes == flow.Single || p.Lanes(read) == flow.Single {
+		return
+	}
+	releasesInside := slices.ContainsFunc(p.WritesIn(spin.Loop), func(i int) bool { return p.releases(i, read) })
+	handedToCaller := takes && !releasesInside && p.Source.Kernel == nil
+	if !p.releasedAfter(spin.Loop, read) && !handedToCaller || p.runsAlone() {
+		return
+	}
+	d := diagnosis{
+		finding.Error, "lanes of one wave spin on a lock that is released only after the loop",
+		"the lane that gets the lock waits at the end of the loop for the lanes that wait for it",
+		"let one lane at a time run the loop, or take the lock once for the whole wave",
+	}
+	address := p.Address(read)
+	switch {
+	case spin.Bounded:
+		d = d.doubted(finding.Note, "a counter or a clock may end the wait")
+	case p.Distinct(address):
+		d = d.doubted(finding.Note, "each lane has its own lock, so it takes two waves that each hold some")
+	case !p.UniformSum(address) || p.choosesBit(read):
+		d = d.doubted(finding.Warning, "it hangs if two lanes want the same lock")
+	case lanes != flow.All || p.Source.Kernel == nil || releasesInside || !takes:
+		d = d.doubted(finding.Warning, "it hangs if two lanes get here together")
+	}
+	p.report(read, d)
+}
+
+// takerBeside returns the swap by which a loop sets a bit once a load has seen it clear, or else the load.
+func (p *pass) takerBeside(spin *flow.Spin, read int) int {
+	for _, r := range p.Retries() {
+		if r.Loop == spin.Loop && p.Overlap(r.Inst, read) && r.Desired[0].Op == flow.Or {
+			return r.Inst
+		}
+	}
+	return read
+}
+
+// takes reports whether instruction i is an atomic that, where it succeeds, makes the next one fail.
+func (p *pass) takes(i int) bool {
+	in := &p.Insts[i]
+	switch in.Op.Atomic {
+	case isa.AtomicSwap:
+		return true
+	case isa.AtomicOr:
+		return !p.Operand(i, in.Data(), 0).Is(0)
+	case isa.AtomicAnd:
+		return !p.Operand(i, in.Data(), 0).Is(^uint32(0))
+	case isa.AtomicCmpSwap:
+		expected, desired := p.Swapped(i)
+		passesTurnOn := !p.Uniform(expected[0]) && len(p.Sum(desired[0]).Minus(p.Sum(expected[0])).Terms) == 0
+		return !slices.Equal(expected, desired) && !passesTurnOn
+	}
+	return false
+}
+
+// choosesBit reports whether the lanes of an atomic may each go for a different bit of the word.
+func (p *pass) choosesBit(i int) bool {
+	in := &p.Insts[i]
+	if in.Op.Atomic == isa.AtomicCmpSwap {
+		expected, _ := p.Swapped(i)
+		return !p.Uniform(expected[0])
+	}
+	return (in.Op.Atomic == isa.AtomicOr || in.Op.Atomic == isa.AtomicAnd) && !p.Uniform(p.Operand(i, in.Data(), 0))
+}
+
+// awaitsTurn reports whether each lane waits for a shared word to reach a number of its own: a ticket, or its ID.
+func (p *pass) awaitsTurn(spin *flow.Spin, test flow.Test, read int) bool {
+	if !test.Value.IsComparison() {
+		return false
+	}
+	isTicket := func(v *flow.Value) bool { return v.Op == flow.Read && p.Insts[v.Inst].Op.Class == isa.Atomic }
+	return slices.ContainsFunc(p.Args(test.Value)[:2], func(awaited *flow.Value) bool {
+		if p.Variation(spin.Loop, awaited) != flow.Invariant || p.Uniform(awaited) {
+			return false
+		}
+		return p.UniformSum(p.Address(read)) && p.Distinct(p.Sum(awaited)) ||
+			slices.ContainsFunc(p.Sum(awaited).Terms, func(t flow.Term) bool { return isTicket(t.Value) })
+	})
+}
+
+// releases reports whether instruction i writes the lock that another reads, other than in trying to take it.
+func (p *pass) releases(i, read int) bool {
+	return i != read && p.Writes(i) && p.Overlap(i, read) && !p.isAttempt(i)
+}
+
+func (p *pass) isAttempt(i int) bool {
+	return slices.ContainsFunc(p.Spins(), func(s *flow.Spin) bool { return s.Polls(i) })
+}
+
+// releasedAfter reports whether a lane that leaves a loop goes on to release the lock without taking it anew.
+func (p *pass) releasedAfter(l *flow.Loop, read int) (found bool) {
+	var exits []int
+	for from := range p.Exits(l) {
+		exits = append(exits, p.Blocks[from].End-1)
+	}
+	p.Walk(func(i int) bool {
+		if found || p.Contains(l, p.BlockOf(i)) {
+			return false
+		}
+		found = p.releases(i, read) || p.calleeWrites(i, read)
+		return !p.Writes(i) || !p.Overlap(i, read)
+	}, exits...)
+	return found
+}
+
+// calleeWrites reports whether instruction i calls a function that writes the address of a read: a fixed
+// address, or one at a fixed distance from its first argument.
+func (p *pass) calleeWrites(i, read int) bool {
+	source := p.Callee(i)
+	if source == nil {
+		return false
+	}
+	lock, callee := p.Address(read), flow.New(p.Object, source)
+	offset, passed := lock.Distance(p.Sum(p.Operand(i, isa.Operand{File: isa.Vector, Count: 1}, 0)))
+	return slices.ContainsFunc(callee.Memory, func(j int) bool {
+		if !callee.Writes(j) {
+			return false
+		}
+		address := callee.Address(j)
+		if len(address.Terms) == 0 {
+			return len(lock.Terms) == 0 && address.Const == lock.Const
+		}
+		return passed && len(address.Terms) == 1 && address.Terms[0].Value.IsEntry(isa.Vector, 0) && int(address.Const) == offset
+	})
+}
+
+// runsAlone reports whether the function only ever starts with one lane.
+func (p *pass) runsAlone() bool {
+	if k := p.Source.Kernel; k != nil {
+		metadata, err := k.Metadata()
+		return err == nil && metadata.MaxWorkgroupSize == 1
+	}
+	return p.calls().entersAlone(p.Source, map[*codeobj.Function]bool{})
+}
