@@ -96,8 +96,8 @@ func (d *Dispatch) checkShape(metadata codeobj.Metadata) error {
 			return fmt.Errorf("grid: expected fewer than 2^32 threads along each axis")
 		}
 	}
-	if gpu := d.Kernel.Object.Target; d.LDSBytes > maxLDSBytes(gpu) {
-		return fmt.Errorf("lds: expected at most %d bytes on %s, found %d with the static ones", maxLDSBytes(gpu), gpu, d.LDSBytes)
+	if gpu := d.Kernel.Object.Target; d.LDSBytes > MaxLDSBytes(gpu) {
+		return fmt.Errorf("lds: expected at most %d bytes on %s, found %d with the static ones", MaxLDSBytes(gpu), gpu, d.LDSBytes)
 	}
 	return nil
 }

@@ -18,8 +18,8 @@ const (
 	maxFileBytes    = 16 << 20
 )
 
-// maxLDSBytes is the most that one workgroup can have.
-func maxLDSBytes(gpu *target.Target) int {
+// MaxLDSBytes is the most that one workgroup can have.
+func MaxLDSBytes(gpu *target.Target) int {
 	switch gpu.Name {
 	case "gfx950":
 		return 160 << 10
