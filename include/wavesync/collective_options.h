@@ -1,0 +1,45 @@
+// What a caller may fix about a collective, and what is chosen when it does not.
+#pragma once
+
+#include <optional>
+
+#include "reduce_scatter.h"
+
+WAVESYNC_BEGIN_NAMESPACE
+
+enum class algorithm { ring, tree };
+enum class protocol { ll, ll128, simple };
+
+inline constexpr unsigned max_groups_per_rank = 256;
+
+struct all_reduce_options {
+  std::optional<algorithm> by = {};
+  std::optional<protocol> over = {};
+  unsigned groups = 0;  // for each rank; 0 lets the size decide
+};
+
+struct reduce_scatter_options {
+  unsigned groups = 0;           // for each rank; 0 lets the size decide
+  std::optional<tier> how = {};  // overrides the tier of plan_reduce_scatter
+};
+
+struct all_reduce_plan {
+  algorithm by;
+  protocol over;
+  unsigned groups;
+};
+
+// A tree has fewer hops and a ring moves fewer bytes through its busiest rank. LL has no fences
+// but doubles the bytes, and Simple is the reverse.
+inline all_reduce_plan plan_all_reduce(size_t bytes, unsigned ranks, bool whole_lines,
+                                       const all_reduce_options& fixed = {}) {
+  constexpr size_t kib = 1024;
+  const algorithm by = ranks > 3 && bytes <= 256 * kib ? algorithm::tree : algorithm::ring;
+  const protocol over = bytes <= 256 * kib                   ? protocol::ll
+                        : whole_lines && bytes <= 4096 * kib ? protocol::ll128
+                                                             : protocol::simple;
+  const unsigned groups = detail::smaller<size_t>(bytes / (4 * kib) + 1, 16);
+  return {fixed.by.value_or(by), fixed.over.value_or(over), fixed.groups ? fixed.groups : groups};
+}
+
+WAVESYNC_END_NAMESPACE

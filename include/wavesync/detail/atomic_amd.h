@@ -1,0 +1,160 @@
+// Atomics on AMD GPUs: clang's scoped builtins, and the waits that some versions of it leave out.
+#pragma once
+
+#include "../operators.h"
+#include "../scope.h"
+
+#ifdef WAVESYNC_PASS_AMD
+WAVESYNC_BEGIN_NAMESPACE
+namespace detail {
+
+template <scope S>
+inline constexpr int clang_scope = S == scope::workgroup ? __MEMORY_SCOPE_WRKGRP
+                                   : S == scope::agent   ? __MEMORY_SCOPE_DEVICE
+                                                         : __MEMORY_SCOPE_SYSTEM;
+
+template <scope S, int Order>
+WAVESYNC_HOST_DEVICE void compiler_fence() {
+  if constexpr (S == scope::workgroup) __builtin_amdgcn_fence(Order, "workgroup");
+  if constexpr (S == scope::agent) __builtin_amdgcn_fence(Order, "agent");
+  if constexpr (S == scope::system) __builtin_amdgcn_fence(Order, "");
+}
+
+// The compiler removes waits that it believes redundant, but never one written as assembly.
+WAVESYNC_HOST_DEVICE void wait_for_stores() {
+#if defined(__GFX9__)
+  asm volatile("s_waitcnt vmcnt(0)" ::: "memory");
+#elif defined(__GFX10__) || defined(__GFX11__)
+  asm volatile("s_waitcnt_vscnt null, 0" ::: "memory");
+#else
+  asm volatile("s_wait_storecnt 0" ::: "memory");
+#endif
+}
+
+// A release is a fence before the access, so that a wait can stand between the two: clang 19 and
+// 22.1 can drop the one after buffer_wbl2, and clang 19 has none in a workgroup in CU mode.
+template <scope S>
+WAVESYNC_HOST_DEVICE void release_before(order o) {
+  if (!releases(o)) return;
+#ifdef __gfx1250__
+  if constexpr (S != scope::workgroup) wait_for_stores();  // global_wb can overtake them
+#endif
+  compiler_fence<S, __ATOMIC_RELEASE>();
+#ifdef __GFX9__
+  if constexpr (S == scope::workgroup) return;  // one CU keeps its accesses in order
+#endif
+  wait_for_stores();
+}
+
+// No acquire empties the scalar cache. The clobber makes later loads take the vector path.
+template <scope S>
+WAVESYNC_HOST_DEVICE void acquire_after(order o) {
+  if (!acquires(o)) return;
+#ifdef __gfx1250__
+  // Later loads can overtake global_inv.
+  if constexpr (S != scope::workgroup) asm volatile("s_wait_loadcnt 0" ::: "memory");
+#endif
+  asm volatile("" ::: "memory");
+}
+
+WAVESYNC_HOST_DEVICE constexpr int without_release(order o) {
+  return acquires(o) ? __ATOMIC_ACQUIRE : __ATOMIC_RELAXED;
+}
+
+template <scope S>
+WAVESYNC_HOST_DEVICE void fence(order o) {
+  release_before<S>(o);
+  if (acquires(o)) compiler_fence<S, __ATOMIC_ACQUIRE>();
+  acquire_after<S>(o);
+}
+
+template <scope S, class Word>
+WAVESYNC_HOST_DEVICE Word load(const Word* address, order o) {
+  const Word value = __scoped_atomic_load_n(address, int(o), clang_scope<S>);
+  acquire_after<S>(o);
+  return value;
+}
+
+template <scope S, class Word>
+WAVESYNC_HOST_DEVICE void store(Word* address, Word value, order o) {
+  release_before<S>(o);
+  __scoped_atomic_store_n(address, value, __ATOMIC_RELAXED, clang_scope<S>);
+  if (o == order::seq_cst) asm volatile("" ::: "memory");  // a later seq_cst load stays later
+}
+
+template <scope S, class Word>
+WAVESYNC_HOST_DEVICE Word exchange(Word* address, Word value, order o) {
+  release_before<S>(o);
+  const Word old = __scoped_atomic_exchange_n(address, value, without_release(o), clang_scope<S>);
+  acquire_after<S>(o);
+  return old;
+}
+
+template <scope S, class Word>
+WAVESYNC_HOST_DEVICE Word compare_and_swap(Word* address, Word expected, Word desired, order o) {
+  release_before<S>(o);
+  __scoped_atomic_compare_exchange_n(address, &expected, desired, false, without_release(o),
+                                     without_release(o), clang_scope<S>);
+  acquire_after<S>(o);
+  return expected;
+}
+
+#if __has_cpp_attribute(clang::atomic)
+#define WAVESYNC_ASSUMING(...) [[clang::atomic(__VA_ARGS__)]]
+template <class Op, class T, memory M>
+inline constexpr bool has_modify = sizeof(T) >= 4;
+#else
+// This clang cannot be told about the memory, so it only gets what is right on that memory anyway.
+#define WAVESYNC_ASSUMING(...)
+template <class Op, class T, memory M>
+inline constexpr bool has_modify =
+    sizeof(T) >= 4 &&
+    (M == memory::coarse || (!is_float<T> && (M == memory::fine || std::is_same_v<Op, sum>)));
+#endif
+
+// A macro, because the attribute reaches only the builtins that stand in its own block.
+#define WAVESYNC_FETCH(Operator, name)                                                      \
+  if constexpr (std::is_same_v<Op, Operator>) {                                             \
+    if constexpr (M == memory::coarse) {                                                    \
+      WAVESYNC_ASSUMING(no_remote_memory, no_fine_grained_memory, ignore_denormal_mode) {   \
+        return __scoped_atomic_fetch_##name(address, value, builtin_order, clang_scope<S>); \
+      }                                                                                     \
+    } else if constexpr (M == memory::fine) {                                               \
+      WAVESYNC_ASSUMING(no_remote_memory, fine_grained_memory, ignore_denormal_mode) {      \
+        return __scoped_atomic_fetch_##name(address, value, builtin_order, clang_scope<S>); \
+      }                                                                                     \
+    } else {                                                                                \
+      WAVESYNC_ASSUMING(remote_memory, fine_grained_memory, ignore_denormal_mode) {         \
+        return __scoped_atomic_fetch_##name(address, value, builtin_order, clang_scope<S>); \
+      }                                                                                     \
+    }                                                                                       \
+  }
+
+template <class Op, scope S, memory M, class T>
+WAVESYNC_HOST_DEVICE T fetch(T* address, T value, int builtin_order) {
+  WAVESYNC_FETCH(sum, add)
+  WAVESYNC_FETCH(minimum, min)
+  WAVESYNC_FETCH(maximum, max)
+  WAVESYNC_FETCH(bit_and, and)
+  WAVESYNC_FETCH(bit_or, or)
+  WAVESYNC_FETCH(bit_xor, xor)
+}
+
+#undef WAVESYNC_FETCH
+#undef WAVESYNC_ASSUMING
+
+template <class Op, scope S, memory M, class T>
+WAVESYNC_HOST_DEVICE T modify(T* address, T value, order o) {
+  release_before<S>(o);
+  // The families disagree on a NaN operand of min and max. It changes nothing, so it is a load.
+  if (!std::is_same_v<Op, sum> && is_nan(value)) {
+    return from_bytes<T>(load<S>(reinterpret_cast<word_for<T>*>(address), read_order(o)));
+  }
+  const T old = fetch<Op, S, M>(address, value, without_release(o));
+  acquire_after<S>(o);
+  return old;
+}
+
+}  // namespace detail
+WAVESYNC_END_NAMESPACE
+#endif
