@@ -1,4 +1,4 @@
-// A sum in one pass: each workgroup stores its part and takes a ticket, and the last one adds the
+// A mean in one pass: each workgroup stores its part and takes a ticket, and the last one adds the
 // parts up. Nothing orders the part before the ticket, or the ticket before the reads. The kernel
 // has no assert: the launch gives its arguments and the result to expect.
 #include <hip/hip_runtime.h>
@@ -9,14 +9,14 @@ struct Workspace {
   unsigned* tickets;
 };
 
-// wavecheck: grid=2 block=4 lds=16 args=(in, total, {parts=parts, tickets=tickets})
-// wavecheck: buffer in int[grid*block] = iota(1)
+// wavecheck: grid=2 block=4 lds=16 args=(in, mean, {parts=parts, tickets=tickets})
+// wavecheck: buffer in int[grid*block] = 7
 // wavecheck: buffer parts int[grid]
 // wavecheck: buffer tickets unsigned
-// wavecheck: buffer total int
-// wavecheck: expect total = 36
+// wavecheck: buffer mean int
+// wavecheck: expect mean = 7
 template <class T>
-__global__ void last_block(const T* in, T* total, Workspace<T> work) {
+__global__ void last_block(const T* in, T* mean, Workspace<T> work) {
   extern __shared__ T staged[];
   staged[threadIdx.x] = in[blockIdx.x * blockDim.x + threadIdx.x];
   __syncthreads();
@@ -35,7 +35,7 @@ __global__ void last_block(const T* in, T* total, Workspace<T> work) {
 
   T sum = 0;
   for (unsigned i = 0; i < gridDim.x; i++) sum += work.parts[i];
-  *total = sum;
+  *mean = sum / (gridDim.x * blockDim.x);
 }
 
 template __global__ void last_block(const int*, int*, Workspace<int>);
