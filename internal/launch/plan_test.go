@@ -98,6 +98,7 @@ func TestInitialContents(t *testing.T) {
 		{"buffer b Counter[2] = 5", "b", "[0].count=5 [1].count=5"},
 		{"set table = iota", "table", "[0][1]=1 [1][0]=2 [1][1]=3"},
 		{"set hidden = 4", "lib::hidden", "=4"},
+		{"devices=2; set everywhere[0] = -5", "everywhere", "[0]=-5 [1]=4"},
 		{"set limit = 4", "limit", "=4"},
 		{"devices=2; set seeded@1 = 1", "seeded@1", "=1"},
 		{"devices=2; set seeded@1 = 1", "seeded@0", "=9"},
@@ -151,6 +152,16 @@ func TestMemoryLayout(t *testing.T) {
 			if !a.ReadOnly {
 				t.Errorf("%s can be written", a.Name)
 			}
+		}
+	}
+}
+
+func TestManagedVariablesAreOneBufferOnTheHost(t *testing.T) {
+	p := plan(t, "-g", idle+"devices=2")
+	for _, stream := range p.Streams {
+		pointer := p.Memory.Find(stream.Operations[0].Dispatch.Base + testkit.Variable(t, p.Object, "everywhere").Address)
+		if to := p.Memory.Find(le.Uint64(pointer.Bytes)); to == nil || to.Name != "everywhere" || to.Kind != target.Host {
+			t.Errorf("on %s it points to %+v", stream.Name, to)
 		}
 	}
 }

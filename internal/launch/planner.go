@@ -21,7 +21,7 @@ type planner struct {
 func (s *Spec) Plan() (*Plan, error) {
 	plan := &Plan{Object: s.kernel.Object, Devices: s.deviceCount, Memory: &memory.Map{}}
 	p := planner{Spec: s, plan: plan, namespace: namespace{plan.Object, plan.Devices, plan.Memory, map[string]region{}}}
-	for _, stage := range []func() error{p.mapImages, p.mapBuffers, p.initialise, p.addSteps, p.addOutputs, p.addExpectations} {
+	for _, stage := range []func() error{p.mapImages, p.mapManaged, p.mapBuffers, p.initialise, p.addSteps, p.addOutputs, p.addExpectations} {
 		if err := stage(); err != nil {
 			return nil, err
 		}
@@ -64,15 +64,15 @@ func (p *planner) mapImages() (err error) {
 }
 
 func (p *planner) mapBuffers() error {
-	for i, b := range p.declared {
-		if err := p.mapBuffer(b, firstBuffer+uint64(i)*spacing); err != nil {
+	for _, b := range p.declared {
+		if err := p.mapBuffer(b); err != nil {
 			return p.blame(b.at, "buffer "+b.name, err)
 		}
 	}
 	return nil
 }
 
-func (p *planner) mapBuffer(b buffer, addr uint64) error {
+func (p *planner) mapBuffer(b buffer) error {
 	if err := p.checkDevice(b.home); err != nil {
 		return fmt.Errorf("home: %w", err)
 	}
@@ -84,16 +84,22 @@ func (p *planner) mapBuffer(b buffer, addr uint64) error {
 	if err != nil {
 		return err
 	}
-	if err := p.reserve(product(count, int(t.Size))); err != nil {
-		return err
-	}
 	if b.count != nil {
 		t = arrayOf(t, uint64(count))
 	}
+	_, err = p.allocate(b, t)
+	return err
+}
+
+func (p *planner) allocate(b buffer, t *codeobj.Type) (region, error) {
+	if err := p.reserve(product(int(t.Size))); err != nil {
+		return region{}, err
+	}
+	addr := firstBuffer + uint64(len(p.buffers))*spacing
 	a := &memory.Allocation{Name: b.name, Base: addr, Bytes: make([]byte, t.Size), Home: b.home, Kind: b.kind}
 	nameElements(a, func() *codeobj.Type { return t })
 	p.buffers[b.name] = region{Type: t, addr: addr, bytes: a.Bytes}
-	return p.space.Add(a)
+	return p.buffers[b.name], p.space.Add(a)
 }
 
 func (p *planner) count(factors []string) (int, error) {

@@ -122,14 +122,20 @@ func (p *planner) dispatch(s step) (*Dispatch, error) {
 }
 
 func (p *planner) mapDispatch(d *Dispatch, dynamicLDS int) error {
-	segments, err := d.Complete(firstDispatch+uint64(p.dispatches)<<32, dynamicLDS)
+	metadata, err := d.Kernel.Metadata()
+	if err != nil {
+		return err
+	}
+	at := firstDispatch + uint64(p.dispatches)<<32
+	barrier := gridBarrier(d, metadata, at)
+	segments, err := d.Complete(at+pageBytes, dynamicLDS)
 	if err != nil {
 		return err
 	}
 	if p.dispatches, p.waves = p.dispatches+1, p.waves+d.waves(); p.waves > maxWaves {
 		return fmt.Errorf("grid: the launch is too large: expected at most %d waves, found %d", maxWaves, p.waves)
 	}
-	for _, a := range segments {
+	for _, a := range append(barrier, segments...) {
 		if err := cmp.Or(p.reserve(len(a.Bytes)), p.space.Add(a)); err != nil {
 			return err
 		}

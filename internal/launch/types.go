@@ -44,7 +44,7 @@ func typeNamed(o *codeobj.Object, name string) (*codeobj.Type, error) {
 
 func arrayOf(element *codeobj.Type, count uint64) *codeobj.Type {
 	name := fmt.Sprintf("%s[%d]", element.Name, count)
-	return &codeobj.Type{Name: name, Kind: codeobj.Array, Elem: element, Count: count, Size: count * element.Size}
+	return &codeobj.Type{Name: name, Kind: codeobj.Array, Elem: element, Count: count, Size: uint64(product(int(count), int(element.Size)))}
 }
 
 // untyped stands for bytes that the debug information does not describe.

@@ -23,10 +23,11 @@ __device__ unsigned table[2][2] __attribute__((aligned(256)));
 __device__ unsigned seeded = 9;
 __device__ unsigned *seeded_at = &seeded;
 __device__ lib::Counter counter __attribute__((aligned(256)));
+__attribute__((managed)) short everywhere[2] = {3, 4};
 __constant__ int limit;
 
 __global__ void idle() {}
-__global__ void one(unsigned *out) { *out = limit; }
+__global__ void one(unsigned *out) { *out = limit + everywhere[0]; }
 __global__ void ranked(int rank) { lib::hidden = rank; }
 __global__ void mixed(signed char small, long *out, lib::Ring ring, double real, bool flag) {
   *out = small + ring.slots[ring.capacity].value + real + flag;
