@@ -66,6 +66,8 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(
 		newAuditCommand(),
 		newExplainCommand(),
+		newMigrateCommand(),
+		newGuardCommand(),
 		newVersionCommand(),
 	)
 	return root
