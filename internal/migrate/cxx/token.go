@@ -116,7 +116,8 @@ func (s Span) Holds(t Token) bool { return s.File == t.File && s.lo <= t.index &
 // Tokens yields every token.
 func (s Span) Tokens() iter.Seq[Token] {
 	return func(yield func(Token) bool) {
-		for t := s.First(); t.index < s.hi && yield(t); t = t.Next() {
+		for t := s.First(); t.index < s.hi && yield(t); {
+			t = t.Next()
 		}
 	}
 }
