@@ -86,8 +86,7 @@ func choose(x *alu) {
 // lookUpBits applies a truth table to each bit of up to three sources.
 func lookUpBits(x *alu) {
 	if len(x.part.src) < 3 {
-		// The two-source form has no middle source.
-		x.src[2], x.src[1][0] = x.src[1], &noBits
+		x.src[2][0] = &noBits
 	}
 	var entries [8]uint32
 	for i := range entries {
