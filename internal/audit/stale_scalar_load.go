@@ -46,7 +46,7 @@ func checkStaleScalarLoad(p *pass) {
 		return p.Reads(i) && p.Access(i).Scope >= access.Agent && !p.inDeviceLibrary(i)
 	})
 	acquired := p.scalarLoadsAfter(p.acquiresAfter(signals))
-	awaited := p.scalarLoadsAfter(p.acquiresAfter(slices.DeleteFunc(signals, func(i int) bool { return !p.isAttempt(i) })))
+	waits := p.acquiresAfter(slices.DeleteFunc(signals, func(i int) bool { return !p.isAttempt(i) }))
 	for _, load := range loads {
 		if !slices.Contains(acquired, load) {
 			continue
@@ -57,11 +57,20 @@ func checkStaleScalarLoad(p *pass) {
 			"read it with a relaxed atomic load, which is always a vector load",
 		}
 		isWritten := func(i int) bool { return p.Writes(i) && p.Related(i, load) }
-		if p.Variable(load) == nil && !slices.Contains(awaited, load) && !slices.ContainsFunc(p.Memory, isWritten) {
+		if p.Variable(load) == nil && !p.isAwaited(load, waits) && !slices.ContainsFunc(p.Memory, isWritten) {
 			d = d.doubted(finding.Note, "nothing shows that the data changes during the launch")
 		}
 		p.report(load, d)
 	}
+}
+
+// isAwaited reports whether a function reads through the pointer of a load only after one of the acquires, and once.
+func (p *pass) isAwaited(load int, acquires []int) bool {
+	return p.LoopOf(load) == nil && slices.ContainsFunc(acquires, func(acquire int) bool {
+		return p.Dominates(acquire, load) && !slices.ContainsFunc(p.Memory, func(i int) bool {
+			return p.Reads(i) && !p.Dominates(acquire, i) && p.Related(i, load)
+		})
+	})
 }
 
 func (p *pass) invalidatesForAgent(i int) bool {

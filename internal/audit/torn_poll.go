@@ -38,14 +38,14 @@ the data is loaded straight after the flag from what is probably the same cache 
 	check: checkTornPoll,
 }
 
-// neighbourhood is the distance within which two loads are taken to read one record.
-const neighbourhood = 64
-
 func checkTornPoll(p *pass) {
 	for _, spin := range p.Spins() {
+		if p.Works(spin.Loop) {
+			continue
+		}
 		for i := range p.Body(spin.Loop) {
 			isCandidate := p.Insts[i].Op.Class == isa.Load && p.Reads(i) && p.LoopOf(i) == spin.Loop && !spin.Polls(i)
-			if isCandidate && p.AddressVariation(spin.Loop, i) != flow.Advancing {
+			if isCandidate && p.ResultVariation(spin.Loop, i) == flow.Polled {
 				p.judgePayload(spin, i)
 			}
 		}
@@ -54,8 +54,8 @@ func checkTornPoll(p *pass) {
 
 func (p *pass) judgePayload(spin *flow.Spin, data int) {
 	flags, gap := p.nearestFlags(spin, data)
-	// Far from the flag, only a load that bypasses the cache is meant to see new data.
-	if gap > neighbourhood && (p.Access(data).Hits&access.WithinDevice != 0 || !p.runsEveryTurn(spin.Loop, data)) {
+	// Unless it touches the flag, only a load that bypasses a cache shows that it is meant to see new data.
+	if gap > 0 && (p.InLDS(data) || p.Access(data).Hits&access.WithinDevice != 0) || !p.runsEveryTurn(spin.Loop, data) {
 		return
 	}
 	d := diagnosis{

@@ -58,11 +58,12 @@ type dirtiness uint8
 
 const (
 	clean       dirtiness = iota
+	cleaned               // its own stores, for which an earlier write-back was issued
 	othersDirty           // the stores of a caller, a callee or another wave
 	ownDirty
 )
 
-// findDirt says, for each write-back, which stores can precede it with no other write-back between.
+// findDirt says, for each write-back, which stores can precede it.
 func (p *pass) findDirt() map[int]dirtiness {
 	dirt := map[int]dirtiness{}
 	mark := func(kind dirtiness, from []int) {
@@ -71,7 +72,7 @@ func (p *pass) findDirt() map[int]dirtiness {
 				return true
 			}
 			dirt[i] = kind
-			return false
+			return kind == cleaned
 		}, from...)
 	}
 	others := p.filter(func(i int) bool {
@@ -81,10 +82,10 @@ func (p *pass) findDirt() map[int]dirtiness {
 	if p.Source.Kernel == nil {
 		others = append(others, 0)
 	}
+	own := p.filter(func(i int) bool { return p.Insts[i].Op.Class == isa.Store && p.Writes(i) && p.Access(i).Stays != 0 })
+	mark(cleaned, own)
 	mark(othersDirty, others)
-	mark(ownDirty, p.filter(func(i int) bool {
-		return p.Insts[i].Op.Class == isa.Store && p.Writes(i) && p.Access(i).Stays != 0
-	}))
+	mark(ownDirty, own)
 	return dirt
 }
 
@@ -104,6 +105,8 @@ func (p *pass) diagnoseOvertaking(writeback, write int, dirt dirtiness) diagnosi
 		return d.doubted(finding.Note, "its scope is too narrow for a flag")
 	case dirt == clean:
 		return d.doubted(finding.Note, "this wave has stored nothing that needs writing back")
+	case dirt == cleaned:
+		return d.doubted(finding.Warning, "an earlier write-back may cover this wave's own stores")
 	case dirt == othersDirty:
 		return d.doubted(finding.Warning, "that data would be another wave's or another function's")
 	case p.BlockOf(writeback) != p.BlockOf(write):

@@ -16,7 +16,7 @@ type Emulation struct {
 
 // Emulates returns the one operation that a retry loop applies, if it does nothing else.
 func (f *Func) Emulates(r Retry) (Emulation, bool) {
-	if f.works(r.Loop) {
+	if f.Works(r.Loop) {
 		return Emulation{}, false
 	}
 	e := emulator{f, r}

@@ -83,15 +83,28 @@ func (f *Func) doomed(b int) bool {
 	return f.Aborts(f.Blocks[b].End - 1)
 }
 
-// Divergent reports whether a block ends in a branch on EXEC, which the wave takes only when every lane agrees.
+// Divergent reports whether a block takes lanes away and then branches on whether any are left.
+// A branch on EXEC alone is how compilers spell one that is always, or never, taken.
 func (f *Func) Divergent(b int) bool {
-	cond := f.Insts[f.Blocks[b].End-1].Op.Cond
-	return cond == isa.IfEXECZ || cond == isa.IfEXECNZ
+	block := &f.Blocks[b]
+	cond := f.Insts[block.End-1].Op.Cond
+	return (cond == isa.IfEXECZ || cond == isa.IfEXECNZ) &&
+		slices.ContainsFunc(f.summaries[block.First:block.End], func(s summary) bool { return s.setsExec })
 }
 
 // partial reports whether the loop may be no more than one path through its parent, as a continue makes.
 func (f *Func) partial(l *Loop) bool {
 	return l.Parent != nil && l.Parent.Header == l.Header && !f.Divergent(l.Latch)
+}
+
+// forks reports whether a loop has more than one path. Compilers leave many that can never be taken.
+func (f *Func) forks(l *Loop) bool {
+	for b := range l.Blocks() {
+		if succs := f.Blocks[b].Succs; len(succs) == 2 && f.Contains(l, succs[0]) && f.Contains(l, succs[1]) {
+			return true
+		}
+	}
+	return false
 }
 
 func (f *Func) findLoops() {

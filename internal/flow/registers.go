@@ -88,9 +88,16 @@ type summary struct {
 	counters        uint8 // a bit for each counter on which it completes in order
 	leads           bool  // it starts a block
 	memory          bool  // it is in Func.Memory
-	stops           bool  // it is a wait, or a call, which waits for everything
+	stops           bool  // waits is not empty
 	setsExec        bool
 	spills          bool // it writes a spill slot
+}
+
+func (s *summary) waitForAll() {
+	s.stops = true
+	for c := range access.NumCounters {
+		s.waits = s.waits.With(c, 0)
+	}
 }
 
 // results are the registers in which a function may return a value. Compiled code reads no other that a call changes.
@@ -130,6 +137,7 @@ func (f *Func) summariseEffects(i int) {
 	switch in.Op.Class {
 	case isa.Unknown:
 		f.Undecoded++
+		s.waitForAll() // what seems to follow may be the rest of it
 	case isa.Wait:
 		s.waits, s.stops = access.Of(f.Target, in).Waits, true
 	case isa.Load, isa.Store, isa.Atomic, isa.Cache, isa.Permute, isa.Message:
@@ -141,10 +149,8 @@ func (f *Func) summariseEffects(i int) {
 			s.counters |= 1 << access.LDSCounter
 		}
 	case isa.Call:
-		s.memory, s.stops = true, true
-		for c := range access.NumCounters {
-			s.waits = s.waits.With(c, 0)
-		}
+		s.memory = true
+		s.waitForAll() // as every function does first
 	case isa.Barrier, isa.BarrierSignal, isa.BarrierWait, isa.Sleep, isa.Trap:
 		s.memory = true
 	}

@@ -41,7 +41,7 @@ func (f *Func) Spins() []*Spin {
 }
 
 func (f *Func) spinOf(l *Loop) *Spin {
-	if !f.anyIn(l, f.Reads) {
+	if !f.anyIn(l, f.Reads) || f.partial(l) && f.forks(l) {
 		return nil
 	}
 	spin := &Spin{Loop: l}
@@ -56,7 +56,7 @@ func (f *Func) spinOf(l *Loop) *Spin {
 		}
 	}
 	// A loop that ends by itself and gets on with other data only looks at a flag in passing.
-	if len(spin.Tests) == 0 || spin.Bounded && (f.partial(l) || f.works(l)) {
+	if len(spin.Tests) == 0 || spin.Bounded && (f.partial(l) || f.Works(l)) {
 		return nil
 	}
 	for from := range f.Exits(l) {
@@ -88,8 +88,8 @@ func (f *Func) readsBehind(l *Loop, v *Value) (reads []int) {
 	return slices.Compact(reads)
 }
 
-// works reports whether a loop calls a function or moves on through memory.
-func (f *Func) works(l *Loop) bool {
+// Works reports whether a loop calls a function or moves on through memory.
+func (f *Func) Works(l *Loop) bool {
 	return f.anyIn(l, func(i int) bool {
 		op := f.Insts[i].Op
 		return op.Class == isa.Call || op.IsAccess() && !f.IsPrivate(i) && f.AddressVariation(l, i) == Advancing

@@ -50,6 +50,12 @@ func (f *Func) AddressVariation(l *Loop, i int) Variation {
 	return worst
 }
 
+// ResultVariation says how what read i brings varies between the turns of l.
+func (f *Func) ResultVariation(l *Loop, i int) Variation {
+	first, _ := placeOf(f.Insts[i].Dst[0])
+	return f.Variation(l, f.result(i, first))
+}
+
 type cycleSearch struct {
 	*Func
 	loop  *Loop
