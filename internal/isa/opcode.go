@@ -139,3 +139,10 @@ const (
 
 // IsAccess reports whether the operation is a load, a store or an atomic.
 func (op *Opcode) IsAccess() bool { return op.Class >= Load && op.Class <= Atomic }
+
+func (op AtomicOp) String() string {
+	return [...]string{
+		"none", "swap", "compare-and-swap", "add", "sub", "rsub", "clamped sub", "conditional sub", "min", "max",
+		"and", "or", "xor", "inc", "dec", "masked or", "update",
+	}[op]
+}

@@ -31,7 +31,7 @@ func (p *printer) modifiers() {
 		}
 	}
 	for _, m := range p.layout.Modifiers {
-		if rank := slices.Index(modifierOrder, m.Name); rank >= 0 {
+		if rank := slices.Index(modifierOrder, m.Name); rank >= 0 && !slices.Contains(p.row.Omits, m.Name) {
 			all = append(all, modifier{rank, m.Name, p.encoded.Get(m.Bits), int(m.Width)})
 		}
 	}

@@ -19,12 +19,13 @@ func TableName(f target.Family) string {
 var Symbols = []string{"hwreg", "sendmsg", "format", "dpp_ctrl"}
 
 // Row is what the disassembler showed of one operation. As text it is the mnemonic, then operands such as
-// src0:2:f64:neg, then modifiers such as op_sel=11,12,14, and last "bare" if the mnemonic takes no suffix.
+// src0:2:f64:neg, then modifiers such as op_sel=11,12,14 or -dst_sel, and last "bare" if the mnemonic takes no suffix.
 type Row struct {
 	Mnemonic  string
 	Operands  []Operand
 	Modifiers []ReusedModifier
 	Bare      bool
+	Omits     []string // the modifiers that its layout always prints and it does not
 }
 
 // The names of operands that have no field.
@@ -95,6 +96,9 @@ func (r Row) String() string {
 		}
 		words = append(words, m.Name+"="+strings.Join(bits, ","))
 	}
+	for _, name := range r.Omits {
+		words = append(words, "-"+name)
+	}
 	if r.Bare {
 		words = append(words, "bare")
 	}
@@ -110,6 +114,8 @@ func ParseRow(text string) Row {
 		switch {
 		case word == "bare":
 			r.Bare = true
+		case word[0] == '-':
+			r.Omits = append(r.Omits, word[1:])
 		case isModifier:
 			m := ReusedModifier{Name: name}
 			for bit := range strings.SplitSeq(bits, ",") {

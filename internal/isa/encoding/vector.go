@@ -108,6 +108,7 @@ func withSDWA(short Layout) Layout {
 		l.Seeds = []Words{{0, 1 << 15}, {}}
 		return l
 	}
+	l.Seeds = []Words{{0, 6 << 8}} // some operations can only write the whole register
 	l.Modifiers = append(l.Modifiers, flag("clamp", 45), Modifier{"omod", span(47, 46)},
 		Modifier{"dst_sel", span(42, 40)}, Modifier{"dst_unused", span(44, 43)})
 	return l

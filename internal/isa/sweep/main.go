@@ -1,5 +1,6 @@
 // Sweep writes the decoder's tables. It gives LLVM's disassembler every opcode of every encoding, changes one
 // field at a time, and reads the operands and modifiers off the differences.
+// Its arguments, if any, are the tables to write.
 package main
 
 import (
@@ -32,7 +33,9 @@ func main() {
 	}
 	var group errgroup.Group
 	for family, targets := range families {
-		group.Go(func() error { return writeTable(family, targets) })
+		if len(os.Args) == 1 || slices.Contains(os.Args, encoding.TableName(family)) {
+			group.Go(func() error { return writeTable(family, targets) })
+		}
 	}
 	if err := group.Wait(); err != nil {
 		log.Fatal(err)

@@ -35,6 +35,17 @@ func (op *operation) reusedModifiers() []encoding.ReusedModifier {
 	return modifiers
 }
 
+// omittedModifiers finds the selections of SDWA that the operation does not have.
+func (op *operation) omittedModifiers() (names []string) {
+	printed := modifierValues(op.base)
+	for _, name := range []string{"dst_sel", "dst_unused", "src0_sel"} {
+		if _, found := printed[name]; !found && op.layout.Modifier(name).Width > 0 {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 type value struct {
 	bits   uint32
 	listed int // how many entries were printed, if it is a list of bits

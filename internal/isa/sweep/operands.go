@@ -31,7 +31,7 @@ func (op *operation) ask(words encoding.Words) listing { return op.oracle.ask(op
 
 func (op *operation) learn() {
 	mnemonic, suffixed := strings.CutSuffix(op.base.mnemonic, op.layout.Suffix)
-	op.row = encoding.Row{Mnemonic: mnemonic, Bare: !suffixed, Modifiers: op.reusedModifiers()}
+	op.row = encoding.Row{Mnemonic: mnemonic, Bare: !suffixed, Modifiers: op.reusedModifiers(), Omits: op.omittedModifiers()}
 	op.unexplained = ""
 	byPosition := map[int]encoding.Operand{}
 	for _, f := range op.layout.Fields {
