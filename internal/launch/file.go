@@ -220,6 +220,6 @@ func renderTo(text *strings.Builder, entry any) {
 			text.WriteString(".0") // so that it is not taken for an integer
 		}
 	default:
-		text.WriteString(fmt.Sprint(entry))
+		fmt.Fprint(text, entry)
 	}
 }

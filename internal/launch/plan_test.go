@@ -129,7 +129,7 @@ func TestHiddenArgumentsAndPacket(t *testing.T) {
 	p := plan(t, "-g", "kernel=sized grid=5x3 block=8x4x2 lds=100 resident=2")
 	d := firstDispatch(p)
 	packet := p.Memory.Find(d.Packet).Bytes
-	got := fmt.Sprint(d.Arguments[:18], d.Arguments[64], packet[4:10], packet[12:24], le.Uint32(packet[28:]), d.LDSBytes, d.Resident)
+	got := fmt.Sprintf("%d %d %d %d %d %d %d", d.Arguments[:18], d.Arguments[64], packet[4:10], packet[12:24], le.Uint32(packet[28:]), d.LDSBytes, d.Resident)
 	const want = "[5 0 0 0 3 0 0 0 1 0 0 0 8 0 4 0 2 0] 3 [8 0 4 0 2 0] [40 0 0 0 12 0 0 0 2 0 0 0] 164 164 2"
 	if got != want || le.Uint64(packet[40:]) != d.Kernarg {
 		t.Errorf("got  %s\nwant %s", got, want)
@@ -173,11 +173,11 @@ func describeStreams(p *launch.Plan) (lines []string) {
 			switch {
 			case o.Dispatch != nil:
 				d := o.Dispatch
-				text = fmt.Sprint(d.Kernel.ShortName(), " on ", d.Device, " ", d.Grid, d.Arguments[:1])
+				text = fmt.Sprintf("%s on %d %d %d", d.Kernel.ShortName(), d.Device, d.Grid, d.Arguments[:1])
 			case o.Write != nil:
-				text = fmt.Sprint(o.Actor, " writes ", pointee(p, o.Write.Addr), " ", o.Write.Bytes)
+				text = fmt.Sprintf("%s writes %s %d", o.Actor, pointee(p, o.Write.Addr), o.Write.Bytes)
 			case o.Await != nil:
-				text = fmt.Sprint(o.Actor, " awaits ", pointee(p, o.Await.Addr), " ", o.Await.Bytes)
+				text = fmt.Sprintf("%s awaits %s %d", o.Actor, pointee(p, o.Await.Addr), o.Await.Bytes)
 			default:
 				text = fmt.Sprint(o.Actor, " copies ", pointee(p, o.Copy.From), " to ", pointee(p, o.Copy.To), " ", o.Copy.Size)
 			}
@@ -208,7 +208,7 @@ func TestExpectationsCoverOnlyWhatIsGiven(t *testing.T) {
 	p := plan(t, "-g", idle+"buffer b Slot[3]; expect b = {{flag=1}, {2}}; expect seeded = 0; outputs=(b[1:3], seeded)")
 	var got []string
 	for _, e := range p.Expected {
-		got = append(got, fmt.Sprint(pointee(p, e.Addr), e.Bytes, e.Location.Line))
+		got = append(got, fmt.Sprintf("%s%d %d", pointee(p, e.Addr), e.Bytes, e.Location.Line))
 	}
 	for _, r := range p.Outputs {
 		got = append(got, fmt.Sprint(r.Name, " ", pointee(p, r.Addr), " ", r.Size))

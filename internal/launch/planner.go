@@ -37,7 +37,7 @@ func (p *planner) blame(at finding.Location, field string, err error) error {
 	if field != "" {
 		err = fmt.Errorf("%s: %w", field, err)
 	}
-	return errorAt(at, fmt.Errorf("%s: %w", p.Spec.Name(), err))
+	return errorAt(at, fmt.Errorf("%s: %w", p.Name(), err))
 }
 
 func (p *planner) reserve(bytes int) error {

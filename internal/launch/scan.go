@@ -96,9 +96,10 @@ func (s *scanner) split(line string) (code string, remarks []string) {
 // literalLength measures the string or character that starts a text. A lone quote, as in 1'000, is one byte.
 func literalLength(text string) int {
 	for i := 1; i < len(text); i++ {
-		if text[i] == '\\' {
+		switch text[i] {
+		case '\\':
 			i++
-		} else if text[i] == text[0] {
+		case text[0]:
 			return i + 1
 		}
 	}
