@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/wavecheck/wavecheck/internal/target"
 )
@@ -15,6 +16,8 @@ type Kernel struct {
 	Descriptor
 	Object            *Object
 	DescriptorAddress uint64
+
+	sharedLayout func() []sharedVariable
 }
 
 // Descriptor is the 64-byte kernel descriptor, field for field.
@@ -103,6 +106,7 @@ func (k *Kernel) PreloadedArguments() (firstDword, dwords int) {
 
 func (o *Object) addKernel(symbol elf.Symbol) error {
 	k := &Kernel{Object: o, DescriptorAddress: symbol.Value}
+	k.sharedLayout = sync.OnceValue(k.inferSharedLayout)
 	name := strings.TrimSuffix(symbol.Name, ".kd")
 	if _, err := binary.Decode(o.Bytes(symbol.Value), le, &k.Descriptor); err != nil {
 		return fmt.Errorf("descriptor of %s: %w", name, err)

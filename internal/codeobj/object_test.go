@@ -130,3 +130,29 @@ func TestDigestFollowsTheCodeAndNotItsPath(t *testing.T) {
 	expect(t, "same code", digest("\n__global__ void k(int *p) { *p = 1; }") == one, true)
 	expect(t, "other code", digest("__global__ void k(int *p) { *p = 2; }") == one, false)
 }
+
+// The offsets are those of the struct that LLVM's amdgpu-lower-module-lds pass builds for this kernel.
+func TestSharedVariablesAreNamedOnlyWhereTheirPlaceIsCertain(t *testing.T) {
+	const source = `__device__ void *out[8];
+__device__ void helper() { __shared__ short inner[24]; out[7] = inner; }
+__global__ void k() {
+  __shared__ int flag; int local = 1;
+  __shared__ int zz[64], b[64];
+  __shared__ float mid[2][8];
+  __shared__ long one;
+  __shared__ int aa[64];
+  out[0] = &flag, out[local] = zz, out[2] = b, out[3] = mid, out[4] = &one;
+  if (KEEP) out[6] = aa;
+  helper();
+}`
+	k := testkit.HIP(t, "gfx942", source, "-DKEEP=1").Kernels[0]
+	for offset, want := range map[uint64]string{
+		4: "b[1]", 256: "aa[0]", 512: "zz[0]", 804: "mid[1][1]", 834: "inner[1]", 880: "one", 888: "flag", 892: "LDS+892",
+	} {
+		expect(t, "name", k.SharedElementAt(offset).String(), want)
+	}
+	optimised := testkit.HIP(t, "gfx942", source, "-DKEEP=0").Kernels[0]
+	if got := optimised.SharedElementAt(256).String(); got != "LDS+256" && got != "zz[0]" {
+		t.Errorf("with aa optimised away, offset 256 is called %s", got)
+	}
+}

@@ -81,8 +81,3 @@ func (d *debugInfo) declaration(v *Variable) *dwarf.Entry {
 	d.declarations[v] = found
 	return found
 }
-
-// SharedElementAt names the scalar at an offset in the kernel's LDS.
-func (k *Kernel) SharedElementAt(offset uint64) Element {
-	return Element{Name: "LDS", Skip: offset}
-}
