@@ -2,7 +2,6 @@ package toolchain
 
 import (
 	"context"
-	"fmt"
 	"os"
 )
 
@@ -17,7 +16,7 @@ func (t *Toolchain) Text(ctx context.Context, path, targetID string) ([]byte, er
 	}
 	text, err := t.run(ctx, append(arguments, "-E", "-C", "-o", "-", operand(path))...)
 	if err != nil {
-		return nil, fmt.Errorf("%s does not build for %s: %w", path, targetID, err)
+		return nil, t.buildError(path, targetID, err)
 	}
 	return text, nil
 }

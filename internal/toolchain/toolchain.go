@@ -105,10 +105,18 @@ func (t *Toolchain) Build(ctx context.Context, path, targetID string) ([]byte, e
 		return nil, err
 	}
 	if _, err := t.run(ctx, append(arguments, "-o", output, operand(path))...); err != nil {
-		return nil, fmt.Errorf("%s does not build for %s: %w", path, targetID, err)
+		return nil, t.buildError(path, targetID, err)
 	}
 	code, err := os.ReadFile(output)
 	return code, errors.Join(err, os.RemoveAll(folder))
+}
+
+func (t *Toolchain) buildError(path, targetID string, err error) error {
+	hint := ""
+	if language := LanguageOf(path); t.rocm != "" && t.options.Headers == "" && (language == HIP || language == CUDA) {
+		hint = "\nthe headers are those of the ROCm in " + t.rocm + "; --headers builtin needs no ROCm"
+	}
+	return fmt.Errorf("%s does not build for %s: %w%s", path, targetID, err, hint)
 }
 
 // AssertionsRemoved reports whether code was built with NDEBUG, which leaves assert with nothing to check.
@@ -143,12 +151,13 @@ func (t *Toolchain) headerArguments(language Language) []string {
 	embedded := func(name string) string { return filepath.Join(t.folder, "headers", name) }
 	arguments := []string{"-ffile-prefix-map=" + t.folder + "=" + HeaderRoot, "-isystem", embedded("common"), "-idirafter", t.folder}
 	if t.rocm != "" {
-		arguments = append(arguments, "--rocm-path="+t.rocm, "-idirafter", filepath.Join(t.rocm, "include"), "-D__HIP_PLATFORM_AMD__")
+		arguments = append(arguments, "--rocm-path="+t.rocm, "-idirafter", filepath.Join(t.rocm, "include"), "-D__HIP_PLATFORM_AMD__",
+			"-include", embedded("common/wavecheck_rocm.h"))
 	} else {
 		arguments = append(arguments, "-nogpuinc", "-nogpulib", "-isystem", embedded("builtin"), "-include", embedded("builtin/hip/host_defines.h"))
-		if slices.Contains(t.options.Flags, "-mwavefrontsize64") {
-			arguments = append(arguments, "-D__WAVECHECK_WAVE64") // clang has no macro for it
-		}
+	}
+	if slices.Contains(t.options.Flags, "-mwavefrontsize64") {
+		arguments = append(arguments, "-D__WAVECHECK_WAVE64") // clang has no macro for it
 	}
 	if language == CUDA {
 		arguments = append(arguments, "-isystem", embedded("cuda"), "-include", embedded("cuda/cuda_runtime.h"))
@@ -172,7 +181,7 @@ func (t *Toolchain) run(ctx context.Context, arguments ...string) ([]byte, error
 	out, err := command.Output()
 	if err != nil {
 		text := strings.ReplaceAll(strings.TrimRight(messages.String(), "\n"), t.folder, HeaderRoot)
-		return nil, fmt.Errorf("%s: %w\n%s", t.Clang, err, text)
+		return nil, fmt.Errorf("%s ended with %w\n%s", t.Clang, err, text)
 	}
 	return out, nil
 }

@@ -73,3 +73,22 @@ template <class... Values>
 __WAVECHECK_DEVICE int printf(const char*, Values...) {
   return 0;
 }
+
+#define __WAVECHECK_CONVERT(name, To, From, round) \
+  __WAVECHECK_DEVICE To name(From x) { return round(x); }
+__WAVECHECK_CONVERT(__int2float_rn, float, int, +)
+__WAVECHECK_CONVERT(__uint2float_rn, float, unsigned, +)
+__WAVECHECK_CONVERT(__float2int_rz, int, float, __builtin_truncf)
+__WAVECHECK_CONVERT(__float2int_rn, int, float, __builtin_rintf)
+__WAVECHECK_CONVERT(__float2int_rd, int, float, __builtin_floorf)
+__WAVECHECK_CONVERT(__float2int_ru, int, float, __builtin_ceilf)
+__WAVECHECK_CONVERT(__float2uint_rz, unsigned, float, __builtin_truncf)
+__WAVECHECK_CONVERT(__float2uint_rn, unsigned, float, __builtin_rintf)
+
+// Templates, so that they give way to those of clang's own <new>, where that is on the path.
+template <class = void>
+__device__ void* operator new(size_t, void* place) noexcept {
+  return place;
+}
+template <class = void>
+__device__ void operator delete(void*, void*) noexcept {}

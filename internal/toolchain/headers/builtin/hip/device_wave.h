@@ -103,3 +103,21 @@ template <class T>
 __WAVECHECK_DEVICE unsigned long long __match_any_sync(unsigned long long mask, T value) {
   return __match_any(value) & mask;
 }
+
+#define __WAVECHECK_REDUCE(name, combined)                                        \
+  template <class T>                                                              \
+  __WAVECHECK_DEVICE T __reduce_##name##_sync(unsigned long long mask, T value) { \
+    mask &= __activemask();                                                       \
+    T a = __wavecheck_from_lane(value, __builtin_ctzll(mask));                    \
+    for (mask &= mask - 1; mask != 0; mask &= mask - 1) {                         \
+      T b = __wavecheck_from_lane(value, __builtin_ctzll(mask));                  \
+      a = combined;                                                               \
+    }                                                                             \
+    return a;                                                                     \
+  }
+__WAVECHECK_REDUCE(add, a + b)
+__WAVECHECK_REDUCE(min, b < a ? b : a)
+__WAVECHECK_REDUCE(max, a < b ? b : a)
+__WAVECHECK_REDUCE(and, a& b)
+__WAVECHECK_REDUCE(or, a | b)
+__WAVECHECK_REDUCE(xor, a ^ b)

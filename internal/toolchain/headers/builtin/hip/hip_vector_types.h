@@ -4,41 +4,69 @@
 #include "host_defines.h"
 
 template <class T, unsigned N>
-struct HIP_vector_type;
+struct __wavecheck_components;
 template <class T>
-struct HIP_vector_type<T, 1> {
+struct __wavecheck_components<T, 1> {
   T x;
 };
 template <class T>
-struct alignas(2 * sizeof(T)) HIP_vector_type<T, 2> {
+struct alignas(2 * sizeof(T)) __wavecheck_components<T, 2> {
   T x, y;
 };
 template <class T>
-struct HIP_vector_type<T, 3> {
+struct __wavecheck_components<T, 3> {
   T x, y, z;
 };
 template <class T>
-struct alignas(4 * sizeof(T)) HIP_vector_type<T, 4> {
+struct alignas(4 * sizeof(T)) __wavecheck_components<T, 4> {
   T x, y, z, w;
 };
 
-#define __WAVECHECK_VECTOR_OPERATOR(op)                                            \
-  template <class T, unsigned N>                                                   \
-  __host__ __device__ HIP_vector_type<T, N>& operator op## =                       \
-      (HIP_vector_type<T, N> & a, HIP_vector_type<T, N> b) {                       \
-    for (unsigned i = 0; i < N; i++)                                               \
-      reinterpret_cast<T*>(&a)[i] op## = reinterpret_cast<T*>(&b)[i];              \
-    return a;                                                                      \
-  }                                                                                \
-  template <class T, unsigned N>                                                   \
-  __host__ __device__ HIP_vector_type<T, N> operator op(HIP_vector_type<T, N> a,   \
-                                                        HIP_vector_type<T, N> b) { \
-    return a op## = b;                                                             \
+#define __WAVECHECK_VECTOR_OPERATOR(op)                                                          \
+  friend __host__ __device__ HIP_vector_type& operator op## =                                    \
+      (HIP_vector_type & a, HIP_vector_type b) {                                                 \
+    for (unsigned i = 0; i < N; i++) a[i] op## = b[i];                                           \
+    return a;                                                                                    \
+  }                                                                                              \
+  friend __host__ __device__ HIP_vector_type& operator op## = (HIP_vector_type & a, T b) {       \
+    for (unsigned i = 0; i < N; i++) a[i] op## = b;                                              \
+    return a;                                                                                    \
+  }                                                                                              \
+  friend __host__ __device__ HIP_vector_type operator op(HIP_vector_type a, HIP_vector_type b) { \
+    return a op## = b;                                                                           \
+  }                                                                                              \
+  friend __host__ __device__ HIP_vector_type operator op(HIP_vector_type a, T b) {               \
+    return a op## = b;                                                                           \
+  }                                                                                              \
+  friend __host__ __device__ HIP_vector_type operator op(T a, HIP_vector_type b) {               \
+    for (unsigned i = 0; i < N; i++) b[i] = a op b[i];                                           \
+    return b;                                                                                    \
   }
-__WAVECHECK_VECTOR_OPERATOR(+)
-__WAVECHECK_VECTOR_OPERATOR(-)
-__WAVECHECK_VECTOR_OPERATOR(*)
-__WAVECHECK_VECTOR_OPERATOR(/)
+
+template <class T, unsigned N>
+struct HIP_vector_type : __wavecheck_components<T, N> {
+  HIP_vector_type() = default;
+  template <class First, class... Rest,
+            class OnePerComponent = char[1 + sizeof...(Rest) == N ? 1 : -1]>
+  __host__ __device__ constexpr HIP_vector_type(First first, Rest... rest)
+      : __wavecheck_components<T, N>{static_cast<T>(first), static_cast<T>(rest)...} {}
+
+  __host__ __device__ T& operator[](unsigned i) { return reinterpret_cast<T*>(this)[i]; }
+
+  __WAVECHECK_VECTOR_OPERATOR(+)
+  __WAVECHECK_VECTOR_OPERATOR(-)
+  __WAVECHECK_VECTOR_OPERATOR(*)
+  __WAVECHECK_VECTOR_OPERATOR(/)
+
+  friend __host__ __device__ bool operator==(HIP_vector_type a, HIP_vector_type b) {
+    bool equal = true;
+    for (unsigned i = 0; i < N; i++) equal &= a[i] == b[i];
+    return equal;
+  }
+  friend __host__ __device__ bool operator!=(HIP_vector_type a, HIP_vector_type b) {
+    return !(a == b);
+  }
+};
 
 #define __WAVECHECK_VECTOR(name, T, N)                                                \
   using name##N = HIP_vector_type<T, N>;                                              \

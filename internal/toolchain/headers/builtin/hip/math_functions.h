@@ -66,6 +66,10 @@ __WAVECHECK_DEVICE int abs(int x) { return __builtin_abs(x); }
 __WAVECHECK_DEVICE long labs(long x) { return __builtin_labs(x); }
 __WAVECHECK_DEVICE long long llabs(long long x) { return __builtin_llabs(x); }
 
+namespace std {
+using ::abs;
+}
+
 // Two type parameters make these lose to std::min and std::max, where a using-directive brings
 // those in.
 template <class A, class B>
