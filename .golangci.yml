@@ -20,6 +20,8 @@ linters:
         - (*github.com/google/renameio/v2.PendingFile).Cleanup
     gocognit:
       min-complexity: 30
+    misspell:
+      ignore-rules: [rela]
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -45,13 +45,13 @@ func checkWritable(path string, inputs []string) error {
 	if path == "" {
 		return nil
 	}
-	if folder, err := os.Stat(filepath.Dir(path)); err != nil || !folder.IsDir() {
+	if !isFolder(filepath.Dir(path)) {
 		return fmt.Errorf("cannot write %s: there is no folder %s", path, filepath.Dir(path))
 	}
-	existing, _ := os.Stat(path)
-	if existing != nil && existing.IsDir() {
+	if isFolder(path) {
 		return fmt.Errorf("cannot write %s: it is a folder", path)
 	}
+	existing, _ := os.Stat(path)
 	if slices.ContainsFunc(inputs, func(input string) bool {
 		info, _ := os.Stat(input)
 		return os.SameFile(existing, info)
@@ -59,6 +59,11 @@ func checkWritable(path string, inputs []string) error {
 		return fmt.Errorf("cannot write %s: it is an input", path)
 	}
 	return nil
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 func isTerminal(file *os.File) bool {

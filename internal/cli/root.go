@@ -68,6 +68,7 @@ func newRootCommand() *cobra.Command {
 		newExplainCommand(),
 		newMigrateCommand(),
 		newGuardCommand(),
+		newMergeCommand(),
 		newVersionCommand(),
 	)
 	return root

@@ -74,3 +74,11 @@ func (l *Loader) build(ctx context.Context, path, targetID string) (*codeobj.Obj
 	}
 	return o, nil
 }
+
+// Text returns the source of an object as the compiler saw it, or nil if it was not built from source.
+func (l *Loader) Text(ctx context.Context, o *codeobj.Object) ([]byte, error) {
+	if toolchain.LanguageOf(o.Input) == toolchain.NotSource || l.tools == nil {
+		return nil, nil
+	}
+	return l.tools.Text(ctx, o.Input, o.TargetID)
+}
