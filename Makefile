@@ -7,7 +7,7 @@ FUZZTIME ?= 30s
 
 C_SOURCES = $(shell git ls-files '*.h' '*.hpp' '*.c' '*.cpp' '*.hip' '*.cu' ':!*/testdata/*')
 
-.PHONY: build compiler test-tools demo test lint format bench fuzz clean
+.PHONY: build compiler rocm test-tools demo test lint format bench fuzz clean
 
 build:
 	go build -o bin/wavecheck ./cmd/wavecheck
@@ -15,7 +15,14 @@ build:
 compiler:
 	@scripts/need clang-$(LLVM) ld.lld-$(LLVM)=lld-$(LLVM)
 
-test-tools: compiler
+# HIP's own headers, device libraries and runtime, to build the programs that test `wavecheck run`.
+rocm: .cache/rocm
+
+.cache/rocm:
+	@scripts/need cc=gcc g++
+	@scripts/unpack $@ trixie libamdhip64-dev libamdhip64-5 rocm-device-libs-17
+
+test-tools: compiler rocm
 	@scripts/need llvm-objdump-$(LLVM)=llvm-$(LLVM) clang-offload-bundler-$(LLVM)=clang-tools-$(LLVM) git chromium
 
 demo: compiler build
