@@ -65,6 +65,9 @@ func newRootCommand() *cobra.Command {
 	})
 	root.AddCommand(
 		newAuditCommand(),
+		newDiffCommand(),
+		newProfileCommand(),
+		newDisasmCommand(),
 		newExplainCommand(),
 		newMigrateCommand(),
 		newGuardCommand(),

@@ -2,6 +2,7 @@ package isa
 
 import (
 	"fmt"
+	"math/bits"
 	"strconv"
 
 	"github.com/wavecheck/wavecheck/internal/isa/encoding"
@@ -32,8 +33,31 @@ func (in *Inst) AppendText(text []byte) []byte {
 	return p.text
 }
 
-// Words returns the instruction as encoded.
-func (in *Inst) Words() []uint32 { return in.words[:(in.Size+3)/4] }
+// AppendListing appends a line with the instruction, its address, its words and where it may branch to.
+func (in *Inst) AppendListing(text []byte) []byte {
+	const column = 59
+	end := len(text) + column
+	text = in.AppendText(append(text, '\t'))
+	for len(text) < end {
+		text = append(text, ' ')
+	}
+	text = append(appendDigits(append(text, " // "...), in.Addr, 12), ':')
+	for _, word := range in.words[:(in.Size+3)/4] {
+		text = appendDigits(append(text, ' '), uint64(word), 8)
+	}
+	if to, branches := in.Target(); branches {
+		text = appendDigits(append(text, " -> "...), to, 12)
+	}
+	return append(text, '\n')
+}
+
+// appendDigits is the verb %0*X, which is too slow for millions of lines.
+func appendDigits(text []byte, n uint64, digits int) []byte {
+	for shift := 4 * (max(digits, (bits.Len64(n)+3)/4) - 1); shift >= 0; shift -= 4 {
+		text = append(text, "0123456789ABCDEF"[n>>shift&15])
+	}
+	return text
+}
 
 type printer struct {
 	*Inst

@@ -1,0 +1,186 @@
+package syncdiff
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/wavecheck/wavecheck/internal/finding"
+)
+
+// Result is the difference between two sets of builds.
+type Result struct {
+	// Findings is empty if the synchronisation is the same. What became weaker is an error or a warning.
+	Findings  []finding.Finding
+	Unmatched []Unmatched
+	Compared  int // pairs of functions
+}
+
+// Compare pairs the functions of two sets of builds, by target and name, and compares each pair.
+func Compare(olds, news []*Build) Result {
+	var r Result
+	pairs, unmatched := match([2][]*Build{olds, news})
+	r.Unmatched = unmatched
+	queued := map[*function]bool{}
+	queue := slices.DeleteFunc(slices.Clone(pairs), func(p pair) bool { return p[oldSide].isCalled && p[newSide].isCalled })
+	findings := findingSet{index: map[findingKey]int{}}
+	for k := 0; k < len(queue); k++ {
+		c := comparison{graphs: [2]*graph{inlined(queue[k][oldSide]), inlined(queue[k][newSide])}}
+		if reason := c.obstacle(); reason != "" {
+			r.Unmatched = append(r.Unmatched, unmatchedFunction(queue[k][newSide], reason))
+			continue
+		}
+		r.Compared++
+		for _, change := range c.run() {
+			findings.add(queue[k][newSide], change)
+		}
+		for _, callee := range c.graphs[newSide].cut {
+			if at := slices.IndexFunc(pairs, func(p pair) bool { return p[newSide] == callee }); at >= 0 && !queued[callee] {
+				queued[callee], queue = true, append(queue, pairs[at])
+			}
+		}
+	}
+	r.Findings = findings.sorted()
+	return r
+}
+
+// comparison is that of one pair of functions. Each rule looks for what the strong side has and the weak side lacks,
+// and runs both ways round.
+type comparison struct {
+	graphs       [2]*graph
+	groups       []group
+	strong, weak side
+	changes      []change
+}
+
+// change is a difference that a rule found.
+type change struct {
+	kind     finding.Kind
+	severity finding.Severity
+	message  string
+	steps    group // those that show it; either side may have none
+}
+
+// obstacle says why the functions cannot be compared, if they cannot.
+func (c *comparison) obstacle() string {
+	before, after := c.graphs[oldSide], c.graphs[newSide]
+	sameSymbol := func(a, b *function) bool { return a.symbol == b.symbol }
+	switch {
+	case before.undecoded+after.undecoded > 0:
+		return "some instructions do not decode"
+	case (before.pointerCalls == 0) != (after.pointerCalls == 0):
+		return "only one build calls through a pointer"
+	case !slices.EqualFunc(before.cut, after.cut, sameSymbol):
+		return "the calls differ, and are too many to follow"
+	}
+	return ""
+}
+
+func (c *comparison) run() []change {
+	before, after := c.graphs[oldSide], c.graphs[newSide]
+	c.groups = groupByObject(c.graphs)
+	orders := c.findOrders()
+	for _, c.strong = range []side{oldSide, newSide} {
+		c.weak = c.strong.other()
+		c.compareAccesses()
+		c.compareOrders(orders)
+	}
+	if len(c.changes) == 0 && before.otherCode == after.otherCode && before.syncCode != after.syncCode {
+		c.noteFirstDifference()
+	}
+	return c.changes
+}
+
+// report records that the weak side lacks something. Where that is the old side, it is only a note.|now}.
+func (c *comparison) report(kind finding.Kind, severity finding.Severity, strong, weak []*step, message string) {
+	if c.strong == newSide && severity != finding.Note {
+		kind, severity = Strengthened, finding.Note
+	}
+	var steps group
+	steps[c.strong], steps[c.weak] = strong, weak
+	c.changes = append(c.changes, change{kind, severity, message, steps})
+}
+
+// choose returns the wording for a loss or for a gain, whichever is being looked for.
+func (c *comparison) choose(lost, gained string) string {
+	if c.strong == oldSide {
+		return lost
+	}
+	return gained
+}
+
+// noteFirstDifference covers code that is the same but for waits or cache policy that no rule gives a meaning.
+func (c *comparison) noteFirstDifference() {
+	olds, news := c.graphs[oldSide].steps, c.graphs[newSide].steps
+	same := 0
+	for same < min(len(olds), len(news)) && olds[same].meaning == news[same].meaning {
+		same++
+	}
+	var steps group
+	for i, all := range (group{olds[same:], news[same:]}) {
+		if at := slices.IndexFunc(all, func(s *step) bool { return s.origin != nil }); at >= 0 {
+			steps[i] = all[at : at+1]
+		}
+	}
+	c.changes = append(c.changes, change{Changed, finding.Note, "the waits or cache instructions differ in code that is otherwise the same", steps})
+}
+
+type findingKey struct {
+	kind              finding.Kind
+	targetID, message string
+	location          finding.Location
+	function          string // only where there is no location
+}
+
+// findingSet merges the changes that many functions show at one line.
+type findingSet struct {
+	findings []finding.Finding
+	index    map[findingKey]int
+}
+
+func (set *findingSet) add(fn *function, c change) {
+	f := finding.Finding{
+		Kind: c.kind, Severity: c.severity, Message: c.message, Fix: Rules[c.kind].Fix,
+		Target: fn.build.target.Name, TargetID: fn.build.targetID, Input: fn.build.input,
+	}
+	shown := c.steps[newSide]
+	if olds := c.steps[oldSide]; len(shown) == 0 && len(olds) > 0 {
+		shown, f.Input, f.Cause = olds, olds[0].function.build.input, "only the old build has it, and the place shown is in that build"
+	} else if len(olds) > 0 && olds[0].location != shown[0].location && olds[0].location.Line != 0 {
+		f.Cause = fmt.Sprintf("the old build has it at %s:%d", olds[0].location.File, olds[0].location.Line)
+	}
+	for _, s := range shown {
+		f.Sites = append(f.Sites, s.site())
+	}
+	if len(shown) == 0 {
+		f.Sites = []finding.Site{{Function: fn.name(), Address: fn.address}}
+	} else {
+		f.Location = shown[0].location
+	}
+	key := findingKey{f.Kind, f.TargetID, f.Message, f.Location, ""}
+	if f.Location.Line == 0 {
+		key.function = fn.symbol
+	}
+	if at, found := set.index[key]; found {
+		set.findings[at].Sites = append(set.findings[at].Sites, f.Sites...)
+	} else {
+		set.index[key], set.findings = len(set.findings), append(set.findings, f)
+	}
+}
+
+func (set *findingSet) sorted() []finding.Finding {
+	for i := range set.findings {
+		f := &set.findings[i]
+		slices.SortFunc(f.Sites, func(a, b finding.Site) int {
+			return cmp.Or(strings.Compare(a.Function, b.Function), cmp.Compare(a.Address, b.Address))
+		})
+		f.Sites = slices.Compact(f.Sites)
+	}
+	slices.SortStableFunc(set.findings, func(a, b finding.Finding) int { return compareLocations(a.Location, b.Location) })
+	return set.findings
+}
+
+func compareLocations(a, b finding.Location) int {
+	return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line)
+}

@@ -1,0 +1,138 @@
+package syncdiff
+
+import (
+	"github.com/wavecheck/wavecheck/internal/access"
+	"github.com/wavecheck/wavecheck/internal/isa"
+)
+
+// registers is a set of scalar, vector and accumulation registers. Higher vector banks fold onto the first.
+type registers [3][4]uint64
+
+func (set *registers) update(o isa.Operand, present bool) (held bool) {
+	if !o.IsReg() {
+		return false
+	}
+	for reg := o.Reg; reg < o.Reg+uint16(o.Count); reg++ {
+		word, bit := &set[o.File-isa.Scalar][reg/64%4], uint64(1)<<(reg%64)
+		held = held || *word&bit != 0
+		if *word &^= bit; present {
+			*word |= bit
+		}
+	}
+	return held
+}
+
+// pending holds, for each counter, the registers whose loads may be outstanding.
+type pending [access.NumCounters]registers
+
+func (p *pending) include(other *pending) (grew bool) {
+	for c := range p {
+		for file := range p[c] {
+			for w, word := range other[c][file] {
+				grew = grew || word&^p[c][file][w] != 0
+				p[c][file][w] |= word
+			}
+		}
+	}
+	return grew
+}
+
+// deliberateWaits finds the waits that are fences, and for each the counters that it drains as one.
+// The rest only fetch a register, and come and go with the schedule.
+func (r *reader) deliberateWaits() map[int]uint8 {
+	deliberate := map[int]uint8{}
+	arriving := make([]pending, len(r.Blocks))
+	settled := make([]bool, len(r.Blocks))
+	for again := true; again; {
+		again = false
+		for b, block := range r.Blocks {
+			if settled[b] {
+				continue
+			}
+			settled[b] = true
+			leaving := arriving[b]
+			for i := block.First; i < block.End; i++ {
+				r.track(&leaving, i, deliberate)
+			}
+			for _, succ := range block.Succs {
+				if arriving[succ].include(&leaving) {
+					settled[succ], again = false, again || succ <= b
+				}
+			}
+		}
+	}
+	return deliberate
+}
+
+func (r *reader) track(p *pending, i int, deliberate map[int]uint8) {
+	in := &r.Insts[i]
+	if in.Op.Class == isa.Wait {
+		deliberate[i] = r.drain(p, i)
+		return
+	}
+	if in.Op.Class < isa.Message || in.Op.Class > isa.Permute || !in.Returns() {
+		return
+	}
+	p[r.Access(i).Counter].update(in.Dst[0], true)
+	if in.Op.Space == isa.Flat {
+		p[access.LDSCounter].update(in.Dst[0], true)
+	}
+}
+
+// drain applies wait i, and returns the counters on which it has no reason but to order memory.
+func (r *reader) drain(p *pending, i int) (counters uint8) {
+	next, found := r.afterWaits(i)
+	var buffer [2 * isa.MaxRegs]isa.Operand
+	used := r.Insts[next].Writes(r.Insts[next].Reads(buffer[:0]))
+	limits := r.Access(i).Waits
+	for c := range access.NumCounters {
+		limit, named := limits.Limit(c)
+		if !named {
+			continue
+		}
+		// Compilers drain loads ahead of a loop, so as not to wait in it.
+		needed := !found && p[c] != registers{}
+		for _, o := range used {
+			needed = p[c].update(o, false) || needed
+		}
+		if limit == 0 {
+			p[c] = registers{}
+			if !needed && c != access.ScalarCounter && !r.isRoutine(i, next) {
+				counters |= 1 << c
+			}
+		}
+	}
+	return counters
+}
+
+// afterWaits returns the instruction that wait i holds up. None is found if a branch or another block comes first.
+func (r *reader) afterWaits(i int) (next int, found bool) {
+	for end := r.Blocks[r.BlockOf(i)].End; i+1 < end; {
+		if i++; !r.isFiller(i) {
+			class := r.Insts[i].Op.Class
+			return i, class != isa.Branch && class != isa.CondBranch
+		}
+	}
+	return i, false
+}
+
+func (r *reader) isFiller(i int) bool {
+	op := r.Insts[i].Op
+	return op.Class == isa.Wait || op.Class == isa.Nop || op.Name == "s_set_vgpr_msb"
+}
+
+// isRoutine reports whether wait i belongs to the calling convention, or to the acquire of the access before it.
+func (r *reader) isRoutine(i, next int) bool {
+	previous := i
+	for previous >= 0 && r.isFiller(previous) {
+		previous--
+	}
+	switch class := r.Insts[next].Op.Class; {
+	case previous < 0, class == isa.SetPC, class == isa.Call:
+		return true
+	case class == isa.Cache && r.Access(next).Invalidates != 0:
+		class = r.Insts[previous].Op.Class
+		return class == isa.Load || class == isa.Atomic
+	}
+	return false
+}
