@@ -5,6 +5,7 @@ GOLANGCI_LINT_VERSION := 2.12.2
 GOLANGCI_LINT ?= .cache/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 FUZZTIME ?= 30s
 
+GO_SOURCES = $(shell git ls-files '*.go')
 C_SOURCES = $(shell git ls-files '*.h' '*.hpp' '*.c' '*.cpp' '*.hip' '*.cu' ':!*/testdata/*')
 
 .PHONY: build compiler rocm test-tools demo test lint format bench fuzz clean
@@ -33,16 +34,16 @@ test: test-tools
 
 lint: $(GOLANGCI_LINT)
 	@scripts/need git clang-format-$(LLVM) shellcheck
-	@! gofmt -l cmd include internal | sed 's/$$/: not formatted; run make format/' | grep .
+	@! gofmt -l $(GO_SOURCES) | sed 's/$$/: not formatted; run make format/' | grep .
 	go vet ./...
 	$(GOLANGCI_LINT) run
-	clang-format-$(LLVM) --dry-run --Werror $(C_SOURCES)
+	@clang-format-$(LLVM) --dry-run --Werror $(C_SOURCES)
 	shellcheck .ci/run scripts/*
 
 format:
 	@scripts/need git clang-format-$(LLVM)
-	gofmt -w cmd include internal
-	clang-format-$(LLVM) -i $(C_SOURCES)
+	@gofmt -w $(GO_SOURCES)
+	@clang-format-$(LLVM) -i $(C_SOURCES)
 
 bench: test-tools
 	go test -p 1 -timeout 0 -run '^$$' -bench . ./...

@@ -14,7 +14,6 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/wavecheck/wavecheck/internal/codeobj"
-	"github.com/wavecheck/wavecheck/internal/target"
 	"github.com/wavecheck/wavecheck/internal/toolchain"
 )
 
@@ -38,7 +37,7 @@ func New(targets []string, options toolchain.Options) (*Loader, error) {
 	l := &Loader{options: options}
 	for _, id := range targets {
 		id = strings.TrimSpace(id)
-		if _, err := target.Lookup(id); err != nil {
+		if err := checkTargetID(id); err != nil {
 			return nil, err
 		}
 		if !slices.Contains(l.targets, id) {

@@ -131,11 +131,3 @@ func (w *walker) wants(offered string) bool {
 	}
 	return wanted
 }
-
-// compatible reports whether two target IDs name one GPU, and set no feature in opposite ways.
-func compatible(a, b string) bool {
-	partsA, partsB := strings.Split(a, ":"), strings.Split(b, ":")
-	opposite := strings.NewReplacer("+", "-", "-", "+").Replace
-	return partsA[0] == partsB[0] &&
-		!slices.ContainsFunc(partsA[1:], func(feature string) bool { return slices.Contains(partsB, opposite(feature)) })
-}

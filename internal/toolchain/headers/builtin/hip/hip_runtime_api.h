@@ -5,7 +5,21 @@
 
 #include "hip_vector_types.h"
 
-enum hipError_t { hipSuccess, hipErrorInvalidValue, hipErrorOutOfMemory, hipErrorNotReady = 600 };
+enum hipError_t {
+  hipSuccess,
+  hipErrorInvalidValue,
+  hipErrorOutOfMemory,
+  hipErrorMemoryAllocation = hipErrorOutOfMemory,
+  hipErrorNotReady = 600,
+  hipErrorPeerAccessAlreadyEnabled = 704,
+  hipErrorCooperativeLaunchTooLarge = 720,
+};
+enum hipDeviceAttribute_t {
+  hipDeviceAttributeCooperativeLaunch,
+  hipDeviceAttributeMaxThreadsPerBlock,
+  hipDeviceAttributeMultiprocessorCount,
+  hipDeviceAttributeWarpSize,
+};
 enum hipMemcpyKind {
   hipMemcpyHostToHost,
   hipMemcpyHostToDevice,
@@ -18,6 +32,7 @@ enum : unsigned {
   hipDeviceMallocFinegrained = 1,
   hipDeviceMallocUncached = 3,
   hipHostMallocDefault = 0,
+  hipHostMallocPortable = 1,
   hipHostMallocMapped = 2,
   hipHostMallocCoherent = 0x40000000,
   hipHostMallocNonCoherent = 0x80000000,
@@ -42,6 +57,7 @@ hipError_t hipSetDevice(int);
 hipError_t hipGetDeviceCount(int*);
 hipError_t hipGetDeviceProperties(hipDeviceProp_t*, int);
 hipError_t hipDeviceEnablePeerAccess(int, unsigned);
+hipError_t hipDeviceGetAttribute(int*, hipDeviceAttribute_t, int);
 hipError_t hipDeviceSynchronize();
 hipError_t hipDeviceReset();
 
@@ -51,9 +67,12 @@ template <class T>
 hipError_t hipMallocManaged(T**, size_t, unsigned = 1);
 template <class T>
 hipError_t hipHostMalloc(T**, size_t, unsigned = 0);
+template <class T>
+hipError_t hipMallocAsync(T**, size_t, hipStream_t);
 hipError_t hipExtMallocWithFlags(void**, size_t, unsigned);
 hipError_t hipHostGetDevicePointer(void**, void*, unsigned);
 hipError_t hipFree(void*);
+hipError_t hipFreeAsync(void*, hipStream_t);
 hipError_t hipHostFree(void*);
 hipError_t hipMemset(void*, int, size_t);
 hipError_t hipMemsetAsync(void*, int, size_t, hipStream_t = nullptr);
