@@ -42,10 +42,10 @@ func (w *follower) valuesOf(variable *cxx.Decl, g *group) []cxx.Span {
 	if !variable.Local() && (isField || !variable.Specifiers.Has("const", "constexpr")) {
 		g.pin(fmt.Sprintf("`%s` can be set from elsewhere", variable.Name.Text()))
 	}
-	for _, t := range w.referencesTo(variable) {
-		if value, isAssignment := t.Assigned(); isAssignment && t.Declares() == nil {
-			values, w.followed[t] = append(values, value), true
-		}
+	r := w.references(variable.Name.Text())
+	for t := range r.to(variable, r.assignments) {
+		value, _ := t.Assigned()
+		values, w.followed[t] = append(values, value), true
 	}
 	return values
 }
@@ -74,13 +74,17 @@ func (w *follower) followParameter(d *cxx.Decl, g *group) origin {
 	}
 	if d.Owner != nil {
 		g.pin(w.exposure(d.Owner))
-		for _, mention := range w.referencesTo(d.Owner) {
-			if mention != d.Owner.Name && mention.Directive() != "undef" {
+		r := w.references(d.Owner.Name.Text())
+		for mention := range r.to(d.Owner, r.tokens) {
+			if mention != d.Owner.Name {
 				values = append(values, w.passed(d, mention, g)...)
 			}
 		}
 	}
 	if values == nil {
+		if enumerators := w.tree.project.Enumerators(d); enumerators != nil {
+			return w.followDecls(enumerators, g)
+		}
 		return lost("`%s` is a parameter at %s, and no caller in these files gives it a scope constant", d.Name.Text(), place(d.Name))
 	}
 	return w.followAll(values, g)
@@ -121,5 +125,5 @@ func (w *follower) passed(parameter *cxx.Decl, mention cxx.Token, g *group) (val
 func isVariadic(argument cxx.Span) bool { return argument.Has("__VA_ARGS__", "...") }
 
 func (w *follower) isList(argument cxx.Span) bool {
-	return slices.ContainsFunc(w.tree.project.Resolve(argument.First()), func(d *cxx.Decl) bool { return d.Kind == cxx.Macro && d.Value.Has(",") })
+	return slices.ContainsFunc(w.tree.project.Resolve(argument.First()).Decls, func(d *cxx.Decl) bool { return d.Kind == cxx.Macro && d.Value.Has(",") })
 }

@@ -85,13 +85,20 @@ type follower struct {
 	tree      *Tree
 	constants map[cxx.Token]constant
 	carriers  map[*cxx.Decl]*carrier
+	mentions  map[usage]*carrier // spares reading many declarations of a name at each of its many uses
 	found     []*carrier         // in the order of discovery
 	followed  map[cxx.Token]bool // the mentions of carriers that pass a scope on
 	names     map[string]*references
 }
 
+type usage struct {
+	meaning *cxx.Meaning
+	called  bool
+}
+
 func newFollower(tree *Tree) *follower {
-	return &follower{tree: tree, constants: map[cxx.Token]constant{}, carriers: map[*cxx.Decl]*carrier{}, followed: map[cxx.Token]bool{}, names: map[string]*references{}}
+	return &follower{tree: tree, constants: map[cxx.Token]constant{}, carriers: map[*cxx.Decl]*carrier{},
+		mentions: map[usage]*carrier{}, followed: map[cxx.Token]bool{}, names: map[string]*references{}}
 }
 
 // follow adds to g all that an expression takes its value from.
@@ -151,13 +158,22 @@ func (w *follower) followConstant(t cxx.Token, g *group) (origin, bool) {
 
 func (w *follower) followName(name cxx.Token, called bool, g *group) origin {
 	w.followed[name] = true
-	decls := slices.DeleteFunc(slices.Clone(w.tree.project.Resolve(name)), func(d *cxx.Decl) bool {
-		return d.Kind == cxx.Prototype || called != (d.Kind == cxx.Function || d.FunctionLike)
-	})
-	if len(decls) == 0 {
-		return lost("`%s` at %s has no definition in these files", name.Text(), place(name))
+	key := usage{w.tree.project.Resolve(name), called}
+	c := w.mentions[key]
+	if c == nil {
+		c = &carrier{group: &group{}}
+		w.mentions[key] = c
+		decls := slices.DeleteFunc(slices.Clone(key.meaning.Decls), func(d *cxx.Decl) bool {
+			return d.Kind == cxx.Prototype || called != (d.Kind == cxx.Function || d.FunctionLike)
+		})
+		if len(decls) == 0 {
+			delete(w.mentions, key)
+			return lost("`%s` at %s has no definition in these files", name.Text(), place(name))
+		}
+		c.origin = w.followDecls(decls, c.group)
 	}
-	return w.followDecls(decls, g)
+	g.join(c.group)
+	return c.origin
 }
 
 func (w *follower) followDecls(decls []*cxx.Decl, g *group) (o origin) {
@@ -177,40 +193,4 @@ func (w *follower) carrier(d *cxx.Decl) *carrier {
 		c.origin = w.followDecl(d, c.group)
 	}
 	return w.carriers[d]
-}
-
-// pinShared pins the groups whose names have a mention that no scope argument has led to.
-func (w *follower) pinShared() {
-	for _, c := range w.found {
-		for _, t := range w.referencesTo(c.decl) {
-			if !w.followed[t] && t.Declares() == nil && t.Directive() != "undef" {
-				c.group.pin(fmt.Sprintf("`%s` has another use at %s", t.Text(), place(t)))
-				break
-			}
-		}
-	}
-}
-
-// references is the mentions of one spelling, by what they may mean.
-type references struct {
-	to         map[*cxx.Decl][]cxx.Token
-	prototyped bool
-}
-
-func (w *follower) referencesTo(d *cxx.Decl) []cxx.Token { return w.references(d.Name.Text()).to[d] }
-
-func (w *follower) references(name string) *references {
-	if w.names[name] == nil {
-		r := &references{to: map[*cxx.Decl][]cxx.Token{}}
-		for _, t := range w.tree.project.Mentions(name) {
-			if d := t.Declares(); d != nil && d.Kind == cxx.Prototype {
-				r.prototyped = true
-			}
-			for _, d := range w.tree.project.Resolve(t) {
-				r.to[d] = append(r.to[d], t)
-			}
-		}
-		w.names[name] = r
-	}
-	return w.names[name]
 }

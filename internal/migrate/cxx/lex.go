@@ -9,7 +9,8 @@ import (
 )
 
 var (
-	rawPrefixes = set("R LR uR UR u8R")
+	rawPrefixes      = set("R LR uR UR u8R")
+	encodingPrefixes = set("L u U u8")
 	// There is no >> or >=, since > may close template arguments.
 	operators = set(":: -> ## << <= == != && || ++ -- += -= *= /= %= &= |= ^=")
 	// The text of these directives is not code.
@@ -90,6 +91,8 @@ func (l *lexer) take(class rune) {
 	case class == scanner.Ident && l.inNumber:
 		kind = number
 	case class == scanner.Ident && l.scanner.Peek() == '"' && rawPrefixes[spelled] && l.skipRawString():
+		kind = quoted
+	case class == scanner.Ident && (l.scanner.Peek() == '"' || l.scanner.Peek() == '\'') && encodingPrefixes[spelled]:
 		kind = quoted
 	case class == scanner.Ident:
 		kind = word

@@ -74,7 +74,9 @@ type typer struct {
 	steps int
 }
 
-func (p *Project) typer(f *File) *typer { return &typer{p.view(viewKey{f, false}), 200} }
+func (p *Project) typer(f *File) *typer { return &typer{p.view(viewKey{f, false}), mostSteps} }
+
+const mostSteps = 200
 
 func (y *typer) expression(s Span) Type {
 	s = s.Unparenthesised()
@@ -146,19 +148,19 @@ func (y *typer) field(object Type, name Token) Type {
 		return Type{}
 	}
 	n := y.namesakes(name.Text())
-	return y.agreed(slices.Concat(n.macros, n.byOwner[object.decl.Name.Text()]), Variable)
+	return y.agreed(n.meaning(n.byOwner[object.decl.Name.Text()]).Decls, Variable)
 }
 
 func (y *typer) named(name Token, kinds ...DeclKind) Type {
-	decls := y.resolve(name)
+	decls := y.resolve(name).Decls
 	if name.Directive() != "" && name.File.innermost(name) == nil && slices.Contains(kinds, Variable) {
 		return Type{} // any variable of that name could be in sight where the macro is used
 	}
-	if qualifier, qualified := qualifierOf(name); qualified && y.namesakes(name.Text()).byOwner[qualifier] == nil {
+	if qualifier, qualified := qualifierOf(name); qualified && y.namesakes(name.Text()).byOwner[qualifier.Text()] == nil {
 		return Type{}
 	}
 	// A member of some class may have nothing to do with a name that a base class, or an unseen header, declares.
-	if len(decls) > 0 && !slices.ContainsFunc(decls[:min(len(decls), y.steps+1)], func(d *Decl) bool { return inSight(d, name) }) {
+	if len(decls) > 0 && !slices.ContainsFunc(decls[:min(len(decls), mostSteps)], func(d *Decl) bool { return inSight(d, name) }) {
 		return Type{}
 	}
 	return y.agreed(decls, kinds...)

@@ -37,6 +37,7 @@ template <class Policy> __device__ void by_policy(int *p) { __hip_atomic_store(p
 template <sync::Reach S> struct Flag {
   __device__ void set(int *p) { __hip_atomic_store(p, 22, R, static_cast<int>(S)); }
 };
+template <sync::Reach S> __device__ void unused(int *p) { __hip_atomic_store(p, 30, R, int(S)); }
 static __device__ void at_run_time(int *p, int scope = __HIP_MEMORY_SCOPE_SYSTEM) { __hip_atomic_store(p, 23, R, scope); }
 
 template <int Scope> __device__ void compares(int *p) {
