@@ -28,9 +28,11 @@ type Result struct {
 	Assumptions []string `json:"assumptions,omitempty"`
 	// Outcomes lists the distinct final values, when they were asked for.
 	Outcomes []Outcome `json:"outcomes,omitempty"`
+	// OutcomeCount counts them, those beyond the length of the list too.
+	OutcomeCount int `json:"outcome_count,omitempty"`
 }
 
-// Outcome maps each variable or buffer that a launch wrote to its final value.
+// Outcome maps scalars of a launch's outputs, such as out[3], to their final values.
 type Outcome map[string]string
 
 // Run is a schedule that can be replayed on the code and launch that it was recorded from.
@@ -38,7 +40,18 @@ type Run struct {
 	Code    string   `json:"code"` // digest of the code object's loaded bytes
 	Launch  string   `json:"launch"`
 	Model   Model    `json:"model"`
+	Sharing Sharing  `json:"sharing"`
 	Choices []string `json:"choices"`
+	Kind    Kind     `json:"kind"`            // of the failure that it shows
+	Cycle   int      `json:"cycle,omitempty"` // how many of the last choices can repeat for ever
+	Other   *Run     `json:"other,omitempty"` // a run that leaves other results
+}
+
+// Sharing says which requests are choices of a run. All others take effect as they are issued.
+type Sharing struct {
+	Lines     []uint64 `json:"lines,omitempty"`
+	Contended []uint64 `json:"contended,omitempty"` // lines on which issuing is a choice too
+	LDSSites  []uint64 `json:"lds_sites,omitempty"`
 }
 
 // Model holds the settings of the machine that a run depends on.

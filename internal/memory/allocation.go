@@ -27,6 +27,11 @@ type Allocation struct {
 // End is the address just past the allocation.
 func (a *Allocation) End() uint64 { return a.Base + uint64(len(a.Bytes)) }
 
+// Holds reports whether all of [addr, addr+size) lies in the allocation.
+func (a *Allocation) Holds(addr, size uint64) bool {
+	return addr >= a.Base && addr < a.End() && size <= a.End()-addr
+}
+
 // Map is an address space.
 type Map struct {
 	sorted []*Allocation
@@ -90,8 +95,8 @@ func (m *Map) firstEndingAfter(addr uint64) int {
 	return low
 }
 
-// overlapping returns the allocations that hold part of [addr, addr+size).
-func (m *Map) overlapping(addr uint64, size int) []*Allocation {
+// Overlapping returns the allocations that hold part of [addr, addr+size).
+func (m *Map) Overlapping(addr uint64, size int) []*Allocation {
 	first := m.firstEndingAfter(addr)
 	last := first
 	for last < len(m.sorted) && m.sorted[last].Base < addr+uint64(size) {

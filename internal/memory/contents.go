@@ -22,14 +22,14 @@ type flat struct{ space *Map }
 
 func (f flat) Read(addr uint64, dst []byte) {
 	clear(dst)
-	for _, a := range f.space.overlapping(addr, len(dst)) {
+	for _, a := range f.space.Overlapping(addr, len(dst)) {
 		start := max(addr, a.Base)
 		copy(dst[start-addr:], a.Bytes[start-a.Base:])
 	}
 }
 
 func (f flat) Write(addr uint64, src []byte) {
-	for _, a := range f.space.overlapping(addr, len(src)) {
+	for _, a := range f.space.Overlapping(addr, len(src)) {
 		start := max(addr, a.Base)
 		copy(a.Bytes[start-a.Base:], src[start-addr:])
 	}

@@ -27,6 +27,14 @@ const (
 	UC                // skips L2
 )
 
+// GoesStale reports whether L2 can keep a line that another GPU or the host has since written.
+func (m Mapping) GoesStale() bool { return m == NC }
+
+// DropsFloatAtomics reports whether a native floating-point atomic on memory of a kind changes nothing and returns 0.
+func (t *Target) DropsFloatAtomics(kind MemoryKind) bool {
+	return kind != Coarse && kind != HostCoarse && t.Family != GFX942 && t.Family < GFX12
+}
+
 // HoldsWrites reports whether a write can stay dirty in L2.
 func (m Mapping) HoldsWrites() bool { return m == RW || m == NC }
 

@@ -1,0 +1,249 @@
+package machine
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/wavecheck/wavecheck/internal/access"
+	"github.com/wavecheck/wavecheck/internal/isa"
+	"github.com/wavecheck/wavecheck/internal/memory"
+	"github.com/wavecheck/wavecheck/internal/wave"
+)
+
+// pollCost is what an access past the caches takes from a wave's quantum, so that a spin on a line
+// that is not known to be shared soon yields.
+const pollCost = 64
+
+// issue turns a memory instruction into requests. Those that no other wave could notice take effect at once.
+func (st *Stepper) issue(g *group, w *wavefront, in *wave.Instr, hasTurn bool) *Fault {
+	r := &st.prepared
+	if err := w.registers.Prepare(in, r); err != nil {
+		return faultOf(err)
+	}
+	t := transfer{instr: in, operands: r, access: st.accessOf(g.kernel, in), serial: w.serial + 1}
+	if in.Op.Unit == isa.ScalarMemory {
+		t.path = scalarPath
+	}
+	whole, fault := st.checkRequest(g.kernel, &t)
+	if fault != nil {
+		return fault
+	}
+	direct := whole != nil && st.isDirect(g, whole, &t)
+	st.pieces = st.pieces[:0]
+	if !direct && st.splitAndNote(g, w, &t) && !hasTurn {
+		w.status = contended
+		return nil
+	}
+	if err := w.registers.Issue(r); err != nil {
+		return faultOf(err)
+	}
+	w.serial++
+	if t.loadsToLDS() {
+		for lane := range members(r.Lanes &^ r.Global) {
+			clear(g.ownLDS()[r.ToLDS[lane]:][:r.Bytes]) // a buffer's range check has dropped it
+		}
+	}
+	if direct {
+		st.performDirectly(g, w, &t, whole)
+	}
+	st.submitAll(g, w, &t)
+	if hasTurn {
+		g.lastRank++
+		g.rankQueue(w, len(w.queue))
+	}
+	return nil
+}
+
+func (st *Stepper) checkRequest(k *kernel, t *transfer) (whole *memory.Allocation, fault *Fault) {
+	r := t.operands
+	if r.LDS != 0 || t.loadsToLDS() {
+		fault = checkLDS(k, r)
+	}
+	if r.Global != 0 && fault == nil {
+		return st.checkGlobal(r)
+	}
+	return nil, fault
+}
+
+// isDirect reports whether all global lanes of an instruction can work on their allocation's own bytes.
+func (st *Stepper) isDirect(g *group, a *memory.Allocation, t *transfer) bool {
+	return a.ReadOnly && !t.loadsToLDS() || g.kernel.sampling.none() && st.state.isFlat(st.Machine)
+}
+
+// splitAndNote fills st.pieces. It reports whether the order of issue matters to the other waves of the CU.
+func (st *Stepper) splitAndNote(g *group, w *wavefront, t *transfer) (contends bool) {
+	r := t.operands
+	unit := st.unitBytes
+	if t.path == scalarPath {
+		unit = min(unit, scalarLineBytes)
+	} else if r.Instr.Op.Class == isa.Atomic {
+		unit = max(unit, uint64(r.Bytes))
+	}
+	st.split(r, unit)
+	for i := range st.pieces {
+		p := &st.pieces[i]
+		if p.line = st.classify(g, w, t, p); p.line == nil {
+			continue
+		}
+		contends = contends || p.line.contended && t.path == vectorPath && g.kernel.sharesQueue && len(g.waves) > 1
+		if p.isWide() {
+			st.Relied |= WideAccessWhole
+		}
+	}
+	return contends
+}
+
+func (p *piece) isWide() bool {
+	chunks := 0
+	for range p.bytes.chunks() {
+		chunks++
+	}
+	return chunks > 1
+}
+
+func (st *Stepper) split(r *wave.Request, unit uint64) {
+	size := uint64(r.Bytes)
+	if r.Contiguous && r.Global != 0 {
+		firstLane := uint64(bits.TrailingZeros64(r.Global))
+		start := r.Addr[0][firstLane]
+		end := start + size*uint64(bits.OnesCount64(r.Global))
+		for addr := start &^ (unit - 1); addr < end; addr += unit {
+			from, to := max(start, addr), min(end, addr+unit)
+			lanes := (uint64(1)<<((to-1-start)/size+1) - 1<<((from-start)/size)) << firstLane
+			st.pieces = append(st.pieces, piece{addr: addr, size: unit, lanes: lanes, bytes: st.BytesOf(from, to)})
+		}
+		return
+	}
+	for lane := range members(r.Global) {
+		start := r.Addr[0][lane]
+		for addr := start &^ (unit - 1); addr < start+size; addr += unit {
+			p := st.pieceAt(addr, unit)
+			p.lanes |= 1 << lane
+			p.bytes = p.bytes.or(st.BytesOf(max(start, addr), min(start+size, addr+unit)))
+		}
+	}
+}
+
+// BytesOf returns the bytes from one address up to another, within one line.
+func (m *Machine) BytesOf(from, to uint64) Bytes {
+	line := m.LineOf(from)
+	return byteRange(from-line, to-line)
+}
+
+func (st *Stepper) pieceAt(addr, size uint64) *piece {
+	for i := len(st.pieces) - 1; i >= 0; i-- {
+		if st.pieces[i].addr == addr {
+			return &st.pieces[i]
+		}
+	}
+	st.pieces = append(st.pieces, piece{addr: addr, size: size})
+	return &st.pieces[len(st.pieces)-1]
+}
+
+// submitAll puts an instruction on its counters, and queues or performs st.pieces and its LDS lanes.
+func (st *Stepper) submitAll(g *group, w *wavefront, t *transfer) {
+	r := t.operands
+	if t.instr.Op.Space != isa.LDS {
+		late := t.loadsToLDS() && st.noteLDS(g, w, t)
+		st.submit(g, w, t, flight{lanes: r.Lanes &^ r.LDS}, late)
+		if t.instr.Op.Class == isa.Atomic || t.instr.Op.Class == isa.Load && t.access.Scope > access.Wave {
+			w.spent += pollCost * int(flag(len(w.queue) == 0))
+		}
+	}
+	if t.instr.Op.Space == isa.LDS || t.instr.Op.Space == isa.Flat {
+		t.path = ldsPath
+		st.pieces = st.pieces[:0]
+		if r.LDS != 0 {
+			st.pieces = append(st.pieces, piece{lanes: r.LDS})
+		}
+		f := flight{lanes: r.LDS, usesLDS: r.LDS != 0 && len(g.waves) > 1 && st.inPlace == nil}
+		st.submit(g, w, t, f, r.LDS != 0 && st.noteLDS(g, w, t))
+	}
+}
+
+// submit handles the pieces that are on one counter. With late, all of them are queued.
+func (st *Stepper) submit(g *group, w *wavefront, t *transfer, f flight, late bool) {
+	if len(st.pieces) == 0 {
+		f.instr, f.counter = t.instr, t.counter()
+		st.count(w, f)
+		return
+	}
+	var kept *wave.Request
+	atOnce := st.pieces[:0]
+	for _, t.piece = range st.pieces {
+		if _, blocked := st.findBlocker(g, w.index, w.queue, request{transfer: t}); !blocked && !late && t.line == nil {
+			atOnce = append(atOnce, t.piece)
+			continue
+		}
+		if kept == nil {
+			kept = t.operands.Clone()
+		}
+		queued := *t
+		queued.operands = kept
+		st.enqueue(g, w, &queued)
+		f.pending++
+	}
+	f.instr, f.counter = t.instr, t.counter()
+	st.count(w, f)
+	if kept == nil {
+		st.performTogether(g, w, t, atOnce, f.lanes&^t.operands.Private)
+		return
+	}
+	for _, t.piece = range atOnce {
+		st.perform(g, w, t, 0, false)
+	}
+}
+
+func (st *Stepper) enqueue(g *group, w *wavefront, t *transfer) {
+	w.queue = append(w.queue, request{transfer: t})
+	if t.path == ldsPath || t.loadsToLDS() {
+		t.ldsLines = appendLDSLines(nil, t.operands)
+	}
+	if st.learnsForecasts() {
+		w.footprint().add(st.knowledge, t)
+	}
+	if st.Observe != nil {
+		st.emitIssued(g, w, t)
+	}
+}
+
+// maintain invalidates and writes back. It returns false if the wave must first wait for its turn.
+func (st *Stepper) maintain(g *group, w *wavefront, in *wave.Instr, hasTurn bool) bool {
+	a := st.accessOf(g.kernel, in)
+	if !hasTurn && st.invalidateContends(g, w, a.Invalidates) {
+		return false
+	}
+	w.serial++
+	if a.Invalidates != 0 {
+		st.invalidate(g, w, a.Invalidates)
+		st.emit(g, w, Event{Kind: Invalidated, Instr: in, Caches: a.Invalidates})
+	}
+	f := flight{instr: in, counter: a.Counter}
+	if t := (transfer{instr: in, access: a, path: writeBackPath, serial: w.serial}); a.WritesBack != 0 {
+		_, blocked := st.findBlocker(g, w.index, w.queue, request{transfer: &t})
+		if blocked || st.hasDirty(g, a.WritesBack) {
+			queued := t
+			st.enqueue(g, w, &queued)
+			f.pending++
+		} else {
+			st.emit(g, w, Event{Kind: Completed, Instr: in, Caches: a.WritesBack})
+		}
+	}
+	if a.Counter != access.NoCounter {
+		st.count(w, f)
+	}
+	return true
+}
+
+// invalidateContends reports whether a load could still want a line that an invalidate would remove.
+func (st *Stepper) invalidateContends(g *group, w *wavefront, levels access.Caches) bool {
+	if st.inPlace != nil {
+		return false
+	}
+	if levels&access.DeviceL2 != 0 && len(st.state.l2s[g.kernel.Device].copies) > 0 {
+		return true
+	}
+	return slices.ContainsFunc(g.copies, func(c lineCopy) bool {
+		return c.isIn(levels, g.firstCacheOf(w.index)) && (c.wave == anyWave && g.alive > 1 || g.hasRequests())
+	})
+}

@@ -1,0 +1,192 @@
+package machine
+
+import (
+	"slices"
+
+	"github.com/wavecheck/wavecheck/internal/access"
+	"github.com/wavecheck/wavecheck/internal/isa"
+)
+
+// dirtyLine is the bytes of a line that an L2 has not written back.
+type dirtyLine struct {
+	addr     uint64
+	line     *sharedLine
+	bytes    Bytes
+	contents *Line // never changes
+}
+
+// cause is the instruction behind a write-back. One that an L2 does by itself has none.
+type cause struct {
+	actor Actor
+	*transfer
+}
+
+func (t *transfer) isAtomic() bool { return t.instr.Op.Class == isa.Atomic }
+
+func deviceKey(line uint64) copyKey { return copyKey{line, access.DeviceL2, anyWave} }
+
+func (c *caches) findDirty(addr uint64) int {
+	return slices.IndexFunc(c.dirty, func(d dirtyLine) bool { return d.addr == addr })
+}
+
+func (c *caches) overlayDirty(addr uint64, contents *Line) {
+	if i := c.findDirty(addr); i >= 0 {
+		contents.patch(c.dirty[i].contents, c.dirty[i].bytes)
+	}
+}
+
+// holdDirty reports whether anything changed.
+func (c *caches) holdDirty(d dirtyLine) bool {
+	i := c.findDirty(d.addr)
+	if i < 0 {
+		d.contents = new(*d.contents)
+		c.dirty = append(c.dirty, d)
+		return true
+	}
+	held := &c.dirty[i]
+	if d.bytes.Without(held.bytes).Empty() && held.contents.equal(d.contents, d.bytes) {
+		return false
+	}
+	held.bytes, held.contents = held.bytes.or(d.bytes), new(*held.contents)
+	held.contents.patch(d.contents, d.bytes)
+	return true
+}
+
+func (c *caches) removeDirty(addr uint64, superseded Bytes) {
+	if i := c.findDirty(addr); i >= 0 {
+		if c.dirty[i].bytes = c.dirty[i].bytes.Without(superseded); c.dirty[i].bytes.Empty() {
+			c.dirty = slices.Delete(c.dirty, i, i+1)
+		}
+	}
+}
+
+// deviceView is a line as a GPU's L2 sees it, starting from an old copy or, if that is nil, from memory.
+func (m *Machine) deviceView(s *State, device int, addr uint64, old *Line) (contents Line) {
+	if old != nil {
+		contents = *old
+	} else {
+		contents = s.readLine(addr, m.lineBytes)
+	}
+	if m.peers {
+		s.l2s[device].overlayDirty(addr, &contents)
+	}
+	return contents
+}
+
+func (s *State) readLine(addr, size uint64) (contents Line) {
+	s.memory.Read(addr, contents[:size])
+	return contents
+}
+
+// view is like deviceView, with what the workgroup's own die holds dirty.
+func (m *Machine) view(s *State, g *group, addr uint64, old *Line) Line {
+	contents := m.deviceView(s, g.kernel.Device, addr, old)
+	g.overlayDirty(addr, &contents)
+	return contents
+}
+
+// heldView is the line that a workgroup's caches would get if its L2 evicted nothing.
+func (st *Stepper) heldView(g *group, addr uint64) Line {
+	var old *Line
+	if st.peers {
+		if versions := st.state.l2s[g.kernel.Device].versions(deviceKey(addr)); len(versions) > 0 {
+			old = versions[0]
+		}
+	}
+	return st.view(st.state, g, addr, old)
+}
+
+func (st *Stepper) writeToDie(g *group, d dirtyLine) {
+	st.leaveOldLine(d, g)
+	if st.inPlace != nil && len(g.dirty) >= linesInPlace {
+		st.writeBackDie(g, 0, nil)
+	}
+	if g.holdDirty(d) {
+		st.state.activity.Local++
+	}
+}
+
+// writeToDevice passes bytes to a GPU's L2. It returns DeviceL2 if they stay dirty there.
+func (st *Stepper) writeToDevice(device int, d dirtyLine, mayStay bool) (stays access.Caches) {
+	s := st.state
+	st.leaveOldLine(d, nil)
+	if !st.peers {
+		st.writeMemory(d)
+		return 0
+	}
+	if st.inPlace != nil && len(s.l2s[device].dirty) >= linesInPlace {
+		st.writeBackDevice(device, 0, nil)
+	}
+	l2 := s.ownL2(device)
+	st.patch(l2, deviceKey(d.addr), d.contents, d.bytes)
+	if mayStay && st.mapping(d.addr, device).HoldsWrites() {
+		if l2.holdDirty(d) {
+			s.activity.Global++
+		}
+		return access.DeviceL2
+	}
+	l2.removeDirty(d.addr, d.bytes)
+	st.writeMemory(d)
+	return 0
+}
+
+func (st *Stepper) writeMemory(d dirtyLine) {
+	s := st.state
+	contents := &st.scratchMerge
+	if *contents = s.readLine(d.addr, st.lineBytes); !contents.equal(d.contents, d.bytes) {
+		contents.patch(d.contents, d.bytes)
+		s.ownMemory().Write(d.addr, contents[:st.lineBytes])
+		s.activity.Global++
+	}
+}
+
+func (st *Stepper) hasDirty(g *group, levels access.Caches) bool {
+	return levels&access.DieL2 != 0 && len(g.dirty) > 0 ||
+		levels&access.DeviceL2 != 0 && len(st.state.l2s[g.kernel.Device].dirty) > 0
+}
+
+func (st *Stepper) writeBack(g *group, levels access.Caches, by *cause) {
+	for st.hasDirty(g, levels&access.DieL2) {
+		st.writeBackDie(g, 0, by)
+	}
+	for st.hasDirty(g, levels&access.DeviceL2) {
+		st.writeBackDevice(g.kernel.Device, 0, by)
+	}
+}
+
+func (st *Stepper) writeBackDie(g *group, index int, by *cause) {
+	d := g.dirty[index]
+	stays := st.writeToDevice(g.kernel.Device, d, true)
+	g.dirty = slices.Delete(g.dirty, index, index+1)
+	st.emitWriteBack(actorOf(g, nil), d, access.DieL2, stays, by)
+}
+
+func (st *Stepper) writeBackDevice(device, index int, by *cause) {
+	d := st.state.l2s[device].dirty[index]
+	st.leaveOldLine(d, nil)
+	l2 := st.state.ownL2(device)
+	l2.dirty = slices.Delete(l2.dirty, index, index+1)
+	st.patch(l2, deviceKey(d.addr), d.contents, d.bytes)
+	st.writeMemory(d)
+	st.emitWriteBack(Actor{Device: device, Group: NoGroup}, d, access.DeviceL2, 0, by)
+}
+
+// Refresh writes back every dirty line and empties every cache: all that evictions could do for a waiting wave.
+func (st *Stepper) Refresh(s *State) {
+	st.state = s
+	for index := range s.groups {
+		st.writeBack(s.ownGroup(index), access.DieL2, nil)
+	}
+	for device := range s.l2s {
+		for len(s.l2s[device].dirty) > 0 {
+			st.writeBackDevice(device, 0, nil)
+		}
+	}
+	for device := range s.l2s {
+		s.ownL2(device).copies = nil
+	}
+	for _, g := range s.groups {
+		g.copies = nil
+	}
+	st.conclude()
+}
