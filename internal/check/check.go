@@ -1,0 +1,182 @@
+// Package check goes from a launch to a verdict: which searches to run, and within which budget.
+package check
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"time"
+
+	"github.com/wavecheck/wavecheck/internal/explore"
+	"github.com/wavecheck/wavecheck/internal/finding"
+	"github.com/wavecheck/wavecheck/internal/launch"
+	"github.com/wavecheck/wavecheck/internal/machine"
+)
+
+// The defaults of Options.
+const (
+	DefaultMemory  = 4 << 30
+	DefaultSamples = 1000
+)
+
+// Options says how to check a launch.
+type Options struct {
+	Time    time.Duration // 0 means no bound
+	Memory  int64         // bytes for the whole process; 0 means DefaultMemory
+	States  int           // for all passes of each search together; 0 means no bound
+	Workers int           // 0 means all cores
+
+	SampleOnly    bool
+	Samples       int // schedules to sample if nothing else is asked for, or the search is cut; 0 means DefaultSamples
+	Seed          uint64
+	Shard, Shards int // with SampleOnly, take the seeds that are Shard modulo Shards
+
+	Tearing   int      // 0 means a cache line
+	Without   []string // assumptions switched off
+	Unreduced bool
+	Warm      bool // search with warm caches only
+
+	Deterministic bool
+	Outcomes      bool
+	Progress      func(Progress)
+}
+
+// Progress says how far a check has come.
+type Progress struct {
+	Phase           string
+	States, Samples int
+}
+
+// Assumption is a choice that the model makes where the documents are silent.
+type Assumption = machine.Assumption
+
+// Assumptions lists those that Options.Without can name.
+func Assumptions() []Assumption { return machine.Assumptions() }
+
+// checker holds what the searches of one launch share.
+type checker struct {
+	Options
+	plan   *launch.Plan
+	spec   *launch.Spec
+	result finding.Result
+}
+
+var errTime = errors.New("the time budget ran out")
+
+// Run checks one launch. Its error is for bad input; a cancelled context gives the results so far.
+func Run(ctx context.Context, spec *launch.Spec, o Options) (finding.Result, error) {
+	o.Memory, o.Samples = cmp.Or(o.Memory, DefaultMemory), cmp.Or(o.Samples, DefaultSamples)
+	o.Workers = cmp.Or(o.Workers, runtime.GOMAXPROCS(0))
+	c, m, err := newChecker(spec, o, finding.Model{WarmCaches: o.Warm, Tearing: o.Tearing, Without: o.Without})
+	if err != nil {
+		return finding.Result{}, err
+	}
+	if o.Time > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, o.Time, errTime)
+		defer cancel()
+	}
+	err = c.run(ctx, m)
+	return c.result, err
+}
+
+func newChecker(spec *launch.Spec, o Options, model finding.Model) (*checker, *machine.Machine, error) {
+	plan, err := spec.Plan()
+	if err != nil {
+		return nil, nil, err
+	}
+	m, err := machine.New(plan, model)
+	code := plan.Object
+	return &checker{Options: o, plan: plan, spec: spec, result: finding.Result{
+		File: code.Input, Kernel: spec.Name(), Target: code.Target.Name, TargetID: code.TargetID,
+		Launch: spec.String(), Findings: []finding.Finding{},
+	}}, m, err
+}
+
+func (c *checker) run(ctx context.Context, m *machine.Machine) error {
+	cold := c.newInquiry("searching", m, machine.NewKnowledge())
+	c.watchResults(cold.found)
+	cut := cold.run(ctx)
+	c.result.States, c.result.Samples = cold.search.States, cold.samples()
+	if c.Outcomes {
+		c.listOutcomes(m, cold.found.Ends)
+	}
+	if err := c.addFindings(m, cold.found.Failures()); err != nil {
+		return err
+	}
+	switch {
+	case cold.found.HasError():
+		c.result.Verdict, c.result.Reason = finding.Failed, ""
+		if c.Outcomes {
+			c.result.Reason = "an error ended the search, so there may be more outcomes"
+		}
+		return nil
+	case cold.found.Has(machine.Unsupported):
+		c.result.Verdict = finding.Unsupported
+		return nil
+	case cut != nil:
+		c.result.Verdict, c.result.Reason = finding.NoBugFound, cold.describe(cut)
+	default:
+		c.result.Verdict = finding.Verified
+	}
+	relied, err := c.searchWarm(ctx, cold, cut == nil)
+	if cut == nil && err == nil {
+		c.result.Assumptions = c.neededAssumptions(ctx, cold, relied)
+	}
+	return err
+}
+
+// searchWarm looks for what only empty caches have hidden. It returns what either search relied on.
+func (c *checker) searchWarm(ctx context.Context, cold *inquiry, exhaustively bool) (machine.Reliance, error) {
+	relied := cold.search.Relied
+	if c.Warm || exhaustively && relied&machine.ColdCaches == 0 || !exhaustively && ctx.Err() != nil {
+		return relied, nil
+	}
+	model := cold.search.Machine.Model
+	model.WarmCaches = true
+	m, err := cold.search.Machine.With(model)
+	if err != nil {
+		return 0, err
+	}
+	warm := c.newInquiry("searching with warm caches", m, cold.search.Knowledge)
+	warm.sampleOnly = !exhaustively
+	cut := warm.run(ctx)
+	switch {
+	case warm.found.HasError() || warm.found.Has(machine.Unsupported):
+		err = c.addFindings(m, warm.found.Failures()[:1])
+	case cut != nil && exhaustively:
+		c.result.Reason = fmt.Sprint("with warm caches, ", warm.describe(cut))
+	}
+	return relied | warm.search.Relied, err
+}
+
+// neededAssumptions names those without which a short search does not verify the launch as well.
+func (c *checker) neededAssumptions(ctx context.Context, cold *inquiry, relied machine.Reliance) (needed []string) {
+	for _, a := range machine.Assumptions() {
+		if relied&a.Reliance == 0 {
+			continue
+		}
+		model := cold.search.Machine.Model
+		model.Without = append([]string{a.Name}, model.Without...)
+		if m, err := cold.search.Machine.With(model); err != nil || !c.verifiesQuickly(ctx, m, cold) {
+			needed = append(needed, a.Name)
+		}
+	}
+	return needed
+}
+
+func (c *checker) verifiesQuickly(ctx context.Context, m *machine.Machine, cold *inquiry) bool {
+	q := c.newInquiry("testing assumptions", m, cold.search.Knowledge)
+	c.watchResults(q.found)
+	q.search.MaxStates = 2000 + cold.search.States/8
+	q.search.Between = func() error {
+		if q.found.HasError() {
+			return explore.ErrFailed
+		}
+		return nil
+	}
+	return q.search.Run(ctx) == nil && !q.found.HasError() && !q.found.Has(machine.Unsupported) &&
+		len(q.found.Ends) == len(cold.found.Ends)
+}
