@@ -45,6 +45,7 @@ type Access struct {
 	Invalidates Caches
 	WritesBack  Caches
 	Scope       Scope
+	Stated      Scope // what the bits say, where an atomic is performed further out than that
 	Nontemporal bool
 
 	// Counter follows the instruction. The LDS lanes of a flat one are on LDSCounter instead.

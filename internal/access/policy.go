@@ -34,6 +34,7 @@ func vectorAccess(t *target.Target, in *isa.Inst) Access {
 	default:
 		a, passes = glcAccess(t, in)
 	}
+	a.Stated = a.Scope
 	if in.Op.Class == isa.Atomic {
 		// No atomic executes in a cache that is private to part of a GPU.
 		passes |= WithinDevice

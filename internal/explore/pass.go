@@ -143,7 +143,7 @@ func (p *pass) expand(batch []pending) {
 		p.results = append(p.results, expansion{})
 	}
 	workers := min(len(p.workers), 1+len(batch)*p.branching/statesPerWorker)
-	inParallel(workers, len(batch), func(worker, i int) { p.workers[worker].expand(p.graph, batch[i].state, &p.results[i]) })
+	inParallel(workers, len(batch), func(worker, i int) { p.workers[worker].expand(p, batch[i].state, &p.results[i]) })
 
 	edgesBefore := len(p.graph.edges)
 	for i, from := range batch {
@@ -153,7 +153,7 @@ func (p *pass) expand(batch []pending) {
 	clear(batch)
 }
 
-func (w *worker) expand(g *graph, s *machine.State, out *expansion) {
+func (w *worker) expand(p *pass, s *machine.State, out *expansion) {
 	*out = expansion{successors: out.successors[:0]}
 	w.steps = w.reducer.steps(w.st, s, w.steps[:0])
 	if out.tooWide = len(w.steps)*weight(s) > 4*maxWeight; out.tooWide {
@@ -161,11 +161,11 @@ func (w *worker) expand(g *graph, s *machine.State, out *expansion) {
 	}
 	for i := range w.steps {
 		step := &w.steps[i]
-		out.staleLoop = out.staleLoop || w.beginsStaleLoop(s, step)
+		out.staleLoop = out.staleLoop || step.Stale && !p.tried[finding.Stall] && w.beginsStaleLoop(s, step)
 		next := w.st.Fork(s)
 		w.st.Take(next, step)
 		key, identity := w.st.Hash(next)
-		id, known := g.find(key)
+		id, known := p.graph.find(key)
 		if known {
 			w.st.Discard(next)
 			next = nil
@@ -175,7 +175,7 @@ func (w *worker) expand(g *graph, s *machine.State, out *expansion) {
 }
 
 func (w *worker) beginsStaleLoop(s *machine.State, step *machine.Step) bool {
-	if !step.Stale || step.Optional || w.probed[s.WaveHash(step)] {
+	if step.Optional || w.probed[s.WaveHash(step)] {
 		return false
 	}
 	w.probed[s.WaveHash(step)] = true
