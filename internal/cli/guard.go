@@ -71,7 +71,7 @@ func (g *guardCommand) run(ctx context.Context, _ *input.Loader, paths []string)
 		return pathErr
 	}
 	summary := &guardSummary{Files: len(tree.Files)}
-	r := &report.Report{Findings: migrate.Guard(tree), Unjudged: unread(tree), Summary: summary, Rules: migrateRules}
+	r := &report.Report{Findings: migrate.Guard(tree), Unjudged: unread(tree.Unread), Summary: summary, Rules: migrateRules}
 	for _, f := range r.Findings {
 		switch f.Kind {
 		case migrate.DeprecatedBuiltin:

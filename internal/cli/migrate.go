@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/wavecheck/wavecheck/internal/input"
 	"github.com/wavecheck/wavecheck/internal/migrate"
 	"github.com/wavecheck/wavecheck/internal/report"
+	"github.com/wavecheck/wavecheck/internal/toolchain"
 )
 
 // treeFlags says which source migrate and guard read, and how they build it.
@@ -31,11 +33,21 @@ func (t *treeFlags) load(paths []string) (*migrate.Tree, error) {
 	return migrate.Load(paths, t.excluded, t.options.Includes)
 }
 
-func unread(tree *migrate.Tree) (unjudged []report.Unjudged) {
-	for _, u := range tree.Unread {
+func unread(paths []migrate.Unread) (unjudged []report.Unjudged) {
+	for _, u := range paths {
 		unjudged = append(unjudged, report.Unjudged{Input: u.Path, Reason: u.Reason})
 	}
 	return unjudged
+}
+
+func describeCompiler(ctx context.Context, options toolchain.Options) ([]report.Compiler, error) {
+	tools, err := toolchain.New(options)
+	if err != nil {
+		return nil, err
+	}
+	defer tools.Close()
+	clangVersion, err := tools.Version(ctx)
+	return []report.Compiler{{Clang: tools.Clang, Version: clangVersion, Headers: tools.Headers()}}, err
 }
 
 var migrateRules = map[finding.Kind]report.Rule{
@@ -48,10 +60,12 @@ var migrateRules = map[finding.Kind]report.Rule{
 }
 
 type migrateCommand struct {
-	tree    *treeFlags
-	out     *reportFlags
-	options migrate.Options
-	write   bool
+	tree            *treeFlags
+	out             *reportFlags
+	options         migrate.Options
+	write           bool
+	verify          bool
+	compileCommands string
 }
 
 func newMigrateCommand() *cobra.Command {
@@ -61,11 +75,15 @@ func newMigrateCommand() *cobra.Command {
 		Short: "Port __hip_atomic_* to __scoped_atomic_*",
 		Long: `Print a patch that ports the deprecated __hip_atomic_* builtins, and their scopes, to __scoped_atomic_*.
 A call that cannot be ported with certainty is reported and left alone, with exit status 3.`,
+		Example: `  wavecheck migrate src > atomics.patch
+  wavecheck migrate src --verify -p build --write`,
 		Args: somePaths,
 	}
 	m.tree, m.out = addTreeFlags(cmd), addReportFlags(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&m.write, "write", false, "change the files instead of printing a patch")
+	flags.BoolVar(&m.verify, "verify", false, "build before and after, and compare the synchronisation; any difference stops --write")
+	flags.StringVarP(&m.compileCommands, "compile-commands", "p", "", "--verify builds the units of this compile_commands.json, or of the one in this folder, at `PATH`")
 	flags.BoolVar(&m.options.Wrappers, "wrappers", false, "port atomicAdd, atomicCAS and their kin too")
 	flags.BoolVar(&m.options.ConvertScopes, "convert-scopes", false, "where a scope cannot be followed, translate its number at the call")
 	flags.BoolVar(&m.options.AssumeIntegers, "assume-integers", false, "where the text does not show a type, write the short form for integers")
@@ -74,48 +92,103 @@ A call that cannot be ported with certainty is reported and left alone, with exi
 }
 
 type migrateSummary struct {
-	Files   int    `json:"files"`
-	Changed int    `json:"changed"`
-	Ported  int    `json:"ported"`
-	Left    int    `json:"left"`
-	Written bool   `json:"written"`
-	Patch   string `json:"patch,omitempty"`
+	Files    int            `json:"files"`
+	Changed  int            `json:"changed"`
+	Ported   int            `json:"ported"`
+	Left     int            `json:"left"`
+	Verified *verifySummary `json:"verify,omitempty"`
+	Written  bool           `json:"written"`
+	Patch    string         `json:"patch,omitempty"`
+}
+
+type verifySummary struct {
+	Passed bool `json:"passed"`
+	Units  int  `json:"units"`
+	diffSummary
 }
 
 func (s *migrateSummary) String() string {
-	state := "nothing was written"
-	if s.Written {
-		state = "written"
+	text := fmt.Sprintf("%s ported in %s of %s, %s left; ", report.Plural(s.Ported, "call"), report.Number(s.Changed), report.Plural(s.Files, "file"), report.Number(s.Left))
+	if v := s.Verified; v != nil {
+		verdict := "not verified"
+		if v.Passed {
+			verdict = "the same synchronisation"
+		}
+		text += fmt.Sprintf("%s, in %s of functions from %s; ", verdict, report.Plural(v.Compared, "pair"), report.Plural(v.Units, "unit"))
 	}
-	return fmt.Sprintf("%s ported in %s of %s, %s left; %s", report.Plural(s.Ported, "call"), report.Number(s.Changed), report.Plural(s.Files, "file"), report.Number(s.Left), state)
+	if s.Written {
+		return text + "written"
+	}
+	return text + "nothing was written"
 }
 
 func (m *migrateCommand) run(ctx context.Context, _ *input.Loader, paths []string) error {
+	if m.compileCommands != "" && !m.verify {
+		return errors.New("--compile-commands needs --verify")
+	}
 	tree, err := m.tree.load(paths)
 	if err != nil {
 		return err
 	}
 	migration := migrate.Plan(tree, m.options)
 	summary := &migrateSummary{Files: len(tree.Files), Changed: len(migration.Changes), Ported: migration.Ported, Left: migration.Left}
-	r := &report.Report{Findings: migration.Findings, Unjudged: unread(tree), Summary: summary}
+	r := &report.Report{Findings: migration.Findings, Unjudged: unread(tree.Unread), Summary: summary}
+	differs := false
+	if m.verify {
+		if differs, err = m.runVerify(ctx, tree, migration, r, summary); err != nil {
+			return err
+		}
+	}
 	if ctx.Err() != nil {
 		return errors.New("interrupted")
 	}
+	if err := m.deliver(migration, summary); err != nil {
+		return err
+	}
+	status := m.out.finish(ctx, r)
 	switch {
+	case differs && (status == nil || errors.Is(status, exitUnjudged)): // a note counts too
+		return exitFound
+	case status == nil && migration.Left > 0:
+		return exitUnjudged
+	}
+	return status
+}
+
+func (m *migrateCommand) runVerify(ctx context.Context, tree *migrate.Tree, migration *migrate.Migration, r *report.Report, summary *migrateSummary) (differs bool, err error) {
+	units := tree.Units()
+	if m.compileCommands != "" {
+		if units, err = migrate.ReadCompileCommands(m.compileCommands); err != nil {
+			return false, err
+		}
+	}
+	if len(migration.Changes) == 0 {
+		return false, nil
+	}
+	v, err := migration.Verify(ctx, units, m.tree.options, m.tree.targets)
+	if err != nil {
+		return false, err
+	}
+	diff := diffReport(v.Result)
+	r.Findings = append(r.Findings, slices.Concat(v.Unseen, diff.Findings)...)
+	r.Unjudged = slices.Concat(r.Unjudged, unread(v.Unbuilt), diff.Unjudged)
+	summary.Verified = &verifySummary{v.Passed(), v.Units, diffSummary{v.Compared, len(v.Unmatched)}}
+	r.Built, err = describeCompiler(ctx, m.tree.options)
+	return len(v.Findings) > 0, err
+}
+
+func (m *migrateCommand) deliver(migration *migrate.Migration, summary *migrateSummary) error {
+	switch {
+	case m.write && (summary.Verified == nil || summary.Verified.Passed):
+		summary.Written = len(migration.Changes) > 0
+		return migration.Write()
 	case m.write:
-		err, summary.Written = migration.Write(), len(migration.Changes) > 0
 	case m.out.format == report.JSON:
 		summary.Patch = migration.Patch()
 	default:
-		err = m.printPatch(migration)
+		return m.printPatch(migration)
 	}
-	if err != nil {
-		return err
-	}
-	if err := m.out.finish(ctx, r); err != nil || migration.Left == 0 {
-		return err
-	}
-	return exitUnjudged
+	return nil
 }
 
 // printPatch gives the patch the place of the results, and sends the report to standard error.

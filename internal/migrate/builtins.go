@@ -27,6 +27,7 @@ const (
 	OldScopeConstant  finding.Kind = "old-scope-constant"
 	PoisonUnarmed     finding.Kind = "poison-unarmed"
 	PoisonUnproved    finding.Kind = "poison-unproved"
+	NotCompared       finding.Kind = "not-compared"
 	BuildBroken       finding.Kind = "build-broken"
 )
 

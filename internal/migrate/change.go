@@ -14,7 +14,10 @@ import (
 )
 
 // Change is the new text of one file. It has as many lines as the old.
-type Change struct{ Path, Before, After string }
+type Change struct {
+	Path, Before, After string
+	callLines           []int // of the ported calls outside macros
+}
 
 // Patch returns the changes as a unified diff, for git apply or patch -p1 in the current folder.
 // Lines correspond one to one, so no search is needed; go-udiff would take time quadratic in the file's size.

@@ -16,11 +16,12 @@ type edit struct {
 
 // editor collects the edits of one file. Each replaces one token, so no line is added or lost, and calls can nest.
 type editor struct {
-	file   *cxx.File
-	edits  []edit
-	blocks []cxx.Span // the calls around the current one that have temporaries
-	prefix string     // of temporaries
-	warned bool
+	file      *cxx.File
+	edits     []edit
+	blocks    []cxx.Span // the calls around the current one that have temporaries
+	prefix    string     // of temporaries
+	warned    bool
+	callLines []int
 }
 
 func (e *editor) replace(t cxx.Token, text string) {
@@ -47,6 +48,9 @@ func (e *editor) replaceName(u use, text string) {
 
 // rewrite lays a call's form over its name, brackets and commas. Calls must come in the order of their names.
 func (e *editor) rewrite(c *call, ordering string) {
+	if c.name.Directive() == "" {
+		e.callLines = append(e.callLines, c.name.Line())
+	}
 	opener := c.last.Next()
 	closer, _ := opener.Match()
 	first := c.name
@@ -111,5 +115,5 @@ func (e *editor) change() Change {
 		kept = edit.end
 	}
 	after.WriteString(e.file.Text[kept:])
-	return Change{Path: e.file.Path, Before: e.file.Text, After: after.String()}
+	return Change{Path: e.file.Path, Before: e.file.Text, After: after.String(), callLines: e.callLines}
 }

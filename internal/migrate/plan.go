@@ -64,7 +64,7 @@ func Plan(tree *Tree, options Options) *Migration {
 		p.Findings, p.Left = append(p.Findings, drift), p.Left+1
 	}
 	for _, f := range tree.Files {
-		if e := p.editors[f]; e != nil {
+		if e := p.editors[f]; e != nil && len(e.edits) > 0 {
 			p.Changes = append(p.Changes, e.change())
 		}
 	}

@@ -16,6 +16,7 @@ import (
 // Unit is one file to build.
 type Unit struct {
 	Path    string
+	Folder  string // that its flags are relative to
 	Flags   []string
 	Targets []string // those that its own command names
 }
@@ -91,13 +92,13 @@ var (
 	targetFlags = []string{"--offload-arch=", "--amdgpu-target=", "--cuda-gpu-arch="}
 	// These choose or write outputs, or stop short of machine code.
 	droppedWithValue = strings.Fields("-o -x -MF -MT -MQ -MJ --output")
-	droppedFlags     = strings.Fields("-- -c -S -E -M -MM -MD -MMD -MP -xhip -fgpu-rdc -emit-llvm -fsyntax-only --hip-link --gpu-bundle-output --offload-new-driver")
+	droppedFlags     = strings.Fields("-- -c -S -E -M -MM -MD -MMD -MP -xhip -emit-llvm -fsyntax-only --hip-link --gpu-bundle-output --offload-new-driver")
 	droppedPrefixes  = strings.Fields("-MF -MT -MQ -MJ --output= -Wp,-M -Werror -flto -foffload-lto -save-temps --save-temps -ftime-trace --offload-compress --offload-host -g0 -gsplit-dwarf")
 )
 
 // unit keeps the flags that decide the code.
 func (c compileCommand) unit() Unit {
-	u := Unit{Path: within(c.Directory, c.File), Flags: []string{"-working-directory=" + c.Directory}}
+	u := Unit{Path: within(c.Directory, c.File), Folder: c.Directory, Flags: []string{"-working-directory=" + c.Directory}}
 	hasPrefix := func(argument string, prefixes []string) bool {
 		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(argument, prefix) })
 	}
@@ -110,6 +111,8 @@ func (c compileCommand) unit() Unit {
 		case hasPrefix(argument, targetFlags):
 			_, list, _ := strings.Cut(argument, "=")
 			u.Targets = append(u.Targets, strings.Split(list, ",")...)
+		case argument == "-fgpu-rdc": // each unit is built alone, and what it takes from others stays undefined
+			u.Flags = append(u.Flags, "-Xoffload-linker", "--noinhibit-exec")
 		case slices.Contains(droppedFlags, argument), hasPrefix(argument, droppedPrefixes), resolve(within(c.Directory, argument)) == resolve(u.Path):
 		case strings.HasPrefix(argument, "@"):
 			u.Flags = append(u.Flags, "@"+within(c.Directory, argument[1:]))
