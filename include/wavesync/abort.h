@@ -20,12 +20,23 @@ struct abort_token {
     return flag && atomic_ref<uint32_t, scope::system>(*flag).load(order::relaxed) != 0;
   }
 
-  // Call it after each failed poll, with a count that starts at zero.
-  WAVESYNC_HOST_DEVICE bool gives_up(uint32_t& polls) const {
-    detail::pause();
-    if (++polls < period) return false;
-    polls = 0;
-    return raised();
+  // Repeats `succeeds` until it does, and returns false if `gives_up` is true first.
+  template <class Poll, class Check>
+  WAVESYNC_DEVICE bool poll(Poll succeeds, Check gives_up) const {
+    do {
+      uint32_t polls = 0;
+      WAVESYNC_NO_UNROLL
+      do {
+        if (succeeds()) return true;
+        detail::pause();
+      } while (++polls < period);
+    } while (!gives_up());
+    return false;
+  }
+
+  template <class Poll>
+  WAVESYNC_DEVICE bool poll(Poll succeeds) const {
+    return poll(succeeds, [&] { return raised(); });
   }
 };
 
@@ -57,9 +68,7 @@ WAVESYNC_DEVICE bool wait_until(atomic_ref<T, Scope, Memory> word, Predicate is_
 #else
   const order each_poll = o, at_end = order::relaxed;
 #endif
-  for (uint32_t polls = 0; !is_ready(word.load(each_poll));) {
-    if (abort.gives_up(polls)) return false;
-  }
+  if (!abort.poll([&] { return is_ready(word.load(each_poll)); })) return false;
   detail::gpu_fence<Scope>(at_end);
   return true;
 }

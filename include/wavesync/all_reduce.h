@@ -34,20 +34,22 @@ WAVESYNC_DEVICE bool relay(From& from, To& to, const T* input, T* output, unsign
   const auto begin = [](auto& end, unsigned) { return end.begin_step(); };
   if (!from.all(begin) || !to.all(begin)) return false;
 
-  const bool read_all = visit_packets<Protocol>(packets_for<Protocol>(bytes), [&](unsigned index) {
-    const piece part = piece_of<Protocol>(index, bytes);
-    packet value = input ? load_elements(input + part.offset / sizeof(T), part.bytes) : packet{};
-    const bool arrived = from.all([&](auto& end, unsigned position) {
-      packet theirs;
-      if (!end.read(index, theirs)) return false;
-      value = input || position > 0 ? combine<T>(theirs, value, op) : theirs;
-      return true;
-    });
-    if (!arrived) return false;
-    to.all([&](auto& end, unsigned) { return end.write(index, value), true; });
-    if (output) store_elements(output + part.offset / sizeof(T), part.bytes, value);
-    return true;
-  });
+  const bool read_all =
+      visit_packets<Protocol, whole_workgroup>(packets_for<Protocol>(bytes), [&](unsigned index) {
+        const piece part = piece_of<Protocol>(index, bytes);
+        packet value =
+            input ? load_elements(input + part.offset / sizeof(T), part.bytes) : packet{};
+        const bool arrived = from.all([&](auto& end, unsigned position) {
+          packet theirs;
+          if (!end.read(index, theirs)) return false;
+          value = input || position > 0 ? combine<T>(theirs, value, op) : theirs;
+          return true;
+        });
+        if (!arrived) return false;
+        to.all([&](auto& end, unsigned) { return end.write(index, value), true; });
+        if (output) store_elements(output + part.offset / sizeof(T), part.bytes, value);
+        return true;
+      });
 
   return from.all([&](auto& end, unsigned) { return end.end_step(read_all); }) &&
          to.all([&](auto& end, unsigned) { return end.end_step(bytes), true; });

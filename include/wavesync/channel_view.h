@@ -1,5 +1,5 @@
-// The two ends of a channel, as kernels use them. Each end belongs to one workgroup, and all its
-// threads make every call together.
+// The two ends of a channel, as kernels use them. Each end belongs to a team, a whole workgroup or
+// one thread, which makes every call together.
 #pragma once
 
 #include "protocols.h"
@@ -38,14 +38,15 @@ WAVESYNC_DEVICE unsigned packets_for(unsigned bytes) {
 
 // Calls `visit` for this thread's packets among the first `count`, until it returns false. A packet
 // always falls to the same thread, and a line to neighbouring lanes.
-template <class Protocol, class Visit>
+template <class Protocol, class Team, class Visit>
 WAVESYNC_DEVICE bool visit_packets(unsigned count, Visit&& visit) {
-  unsigned threads = group_size();
+  unsigned threads = Team::size();
 #ifndef WAVESYNC_PASS_HOST
   threads -= threads % Protocol::line_packets;
-  if (thread_index() >= threads) return true;
+  if (Protocol::line_packets > 1 && Team::index() >= threads) return true;
 #endif
-  for (unsigned index = thread_index(); index < count; index += threads) {
+  WAVESYNC_NO_UNROLL
+  for (unsigned index = Team::index(); index < count; index += threads) {
     if (!visit(index)) return false;
   }
   return true;
@@ -63,7 +64,7 @@ WAVESYNC_DEVICE piece piece_of(unsigned index, unsigned bytes) {
 }
 
 // What the two ends have in common: the position in the ring of slots.
-template <class Protocol, scope Scope>
+template <class Protocol, scope Scope, class Team>
 class endpoint {
  public:
   endpoint(const endpoint&) = delete;
@@ -85,16 +86,16 @@ class endpoint {
 
   WAVESYNC_DEVICE ~endpoint() {
     if (!own_) return;
-    sync_group();
-    if (thread_index() == 0) own_->step = step_;
-    sync_group();
+    Team::sync();
+    if (Team::index() == 0) own_->step = step_;
+    Team::sync();
   }
 
   static WAVESYNC_DEVICE bool has_threads_for_a_line() {
 #ifdef WAVESYNC_PASS_HOST
     return true;
 #else
-    return Protocol::line_packets == 1 || group_size() >= Protocol::line_packets;
+    return Protocol::line_packets == 1 || Team::size() >= Protocol::line_packets;
 #endif
   }
 
@@ -108,12 +109,12 @@ class endpoint {
   WAVESYNC_DEVICE bool at_half_ring() const { return (step_ & (channel_.slots / 2 - 1)) == 0; }
 
   WAVESYNC_DEVICE bool await_peer(uint32_t goal) const {
-    return sync_group_all(thread_index() != 0 ||
+    return Team::sync_all(Team::index() != 0 ||
                           wait_to_reach<Scope>(own_->peer_step, goal, awaiting, channel_.abort));
   }
 
   WAVESYNC_DEVICE void report_to(channel_end* peer) const {
-    if (thread_index() != 0) return;
+    if (Team::index() != 0) return;
     atomic_ref<uint32_t, Scope>(peer->peer_step).store(step_, reporting);
   }
 
@@ -124,15 +125,15 @@ class endpoint {
 
 }  // namespace detail
 
-template <class Protocol, scope Scope>
-class sender : detail::endpoint<Protocol, Scope> {
-  using base = detail::endpoint<Protocol, Scope>;
+template <class Protocol, scope Scope, class Team = whole_workgroup>
+class sender : detail::endpoint<Protocol, Scope, Team> {
+  using base = detail::endpoint<Protocol, Scope, Team>;
   using base::channel_;
   using base::step_;
 
  public:
   WAVESYNC_DEVICE explicit sender(const channel_view<Protocol, Scope>& channel)
-      : base(channel, channel.sending) {}
+      : base(channel, channel.sending), slot_(this->slot()) {}
 
   // Sends a message of any size, waiting for room as it goes. False if aborted, in all threads.
   template <class T>
@@ -156,11 +157,12 @@ class sender : detail::endpoint<Protocol, Scope> {
   template <class Produce>
   WAVESYNC_DEVICE bool send_step(unsigned bytes, Produce&& produce) {
     if (!begin_step()) return false;
-    detail::visit_packets<Protocol>(detail::packets_for<Protocol>(bytes), [&](unsigned index) {
-      const detail::piece part = detail::piece_of<Protocol>(index, bytes);
-      write(index, produce(part.offset, part.bytes));
-      return true;
-    });
+    detail::visit_packets<Protocol, Team>(
+        detail::packets_for<Protocol>(bytes), [&](unsigned index) {
+          const detail::piece part = detail::piece_of<Protocol>(index, bytes);
+          write(index, produce(part.offset, part.bytes));
+          return true;
+        });
     end_step(bytes);
     return true;
   }
@@ -168,22 +170,25 @@ class sender : detail::endpoint<Protocol, Scope> {
   // The parts of a step, for code that receives and sends in one pass.
   WAVESYNC_DEVICE bool begin_step() const {
     if (!base::has_threads_for_a_line()) return false;
-    return !this->at_half_ring() || this->await_peer(step_ - channel_.slots / 2);
+    return __builtin_expect(!this->at_half_ring(), true) ||
+           this->await_peer(step_ - channel_.slots / 2);
   }
 
   WAVESYNC_DEVICE void write(unsigned index, packet data) const {
-    Protocol::template write<Scope>(this->slot(), index, data, this->flag());
+    Protocol::template write<Scope>(slot_, index, data, this->flag());
   }
 
   WAVESYNC_DEVICE void end_step([[maybe_unused]] unsigned bytes) {
     if constexpr (base::flagged) {
-      if (must_renew_flags()) renew_flags(detail::packets_for<Protocol>(bytes));
+      if (__builtin_expect(must_renew_flags(), false))
+        renew_flags(detail::packets_for<Protocol>(bytes));
       ++step_;
     } else {
       ++step_;
-      sync_group();
+      Team::sync();
       this->report_to(channel_.receiving);
     }
+    slot_ = this->slot();
   }
 
  private:
@@ -194,18 +199,20 @@ class sender : detail::endpoint<Protocol, Scope> {
   }
 
   WAVESYNC_DEVICE void renew_flags(unsigned written) const {
-    detail::visit_packets<Protocol>(channel_.slot_packets, [&](unsigned index) {
+    detail::visit_packets<Protocol, Team>(channel_.slot_packets, [&](unsigned index) {
       if (index >= written) write(index, packet{});
       return true;
     });
     detail::gpu_fence<Scope>(order::release);
-    sync_group();
+    Team::sync();
   }
+
+  packet* slot_;  // worked out after a step, when nobody is waiting for it
 };
 
-template <class Protocol, scope Scope>
-class receiver : detail::endpoint<Protocol, Scope> {
-  using base = detail::endpoint<Protocol, Scope>;
+template <class Protocol, scope Scope, class Team = whole_workgroup>
+class receiver : detail::endpoint<Protocol, Scope, Team> {
+  using base = detail::endpoint<Protocol, Scope, Team>;
   using base::channel_;
   using base::step_;
 
@@ -213,7 +220,7 @@ class receiver : detail::endpoint<Protocol, Scope> {
   WAVESYNC_DEVICE explicit receiver(const channel_view<Protocol, Scope>& channel)
       : base(channel, channel.receiving) {}
 
-  // Receives a message of the size that was sent; the whole workgroup may then read it. False if
+  // Receives a message of the size that was sent; the whole team may then read it. False if
   // aborted, in all threads.
   template <class T>
   WAVESYNC_DEVICE bool receive(T* message, size_t count) {
@@ -236,7 +243,7 @@ class receiver : detail::endpoint<Protocol, Scope> {
   WAVESYNC_DEVICE bool receive_step(unsigned bytes, Consume&& consume) {
     if (!begin_step()) return false;
     const unsigned packets = detail::packets_for<Protocol>(bytes);
-    return end_step(detail::visit_packets<Protocol>(packets, [&](unsigned index) {
+    return end_step(detail::visit_packets<Protocol, Team>(packets, [&](unsigned index) {
       packet data;
       if (!read(index, data)) return false;
       const detail::piece part = detail::piece_of<Protocol>(index, bytes);
@@ -255,7 +262,7 @@ class receiver : detail::endpoint<Protocol, Scope> {
   }
 
   WAVESYNC_DEVICE bool end_step(bool read_all) {
-    if (!sync_group_all(read_all)) return false;
+    if (!Team::sync_all(read_all)) return false;
     ++step_;
     if (this->at_half_ring()) this->report_to(channel_.sending);
     return true;

@@ -34,9 +34,9 @@ struct all_reduce_plan {
 inline all_reduce_plan plan_all_reduce(size_t bytes, unsigned ranks, bool whole_lines,
                                        const all_reduce_options& fixed = {}) {
   constexpr size_t kib = 1024;
-  const algorithm by = ranks > 3 && bytes <= 256 * kib ? algorithm::tree : algorithm::ring;
-  const protocol over = bytes <= 256 * kib                   ? protocol::ll
-                        : whole_lines && bytes <= 4096 * kib ? protocol::ll128
+  const algorithm by = ranks > 3 && bytes <= 128 * kib ? algorithm::tree : algorithm::ring;
+  const protocol over = bytes <= 1024 * kib                  ? protocol::ll
+                        : whole_lines && bytes <= 2048 * kib ? protocol::ll128
                                                              : protocol::simple;
   const unsigned groups = detail::smaller<size_t>(bytes / (4 * kib) + 1, 16);
   return {fixed.by.value_or(by), fixed.over.value_or(over), fixed.groups ? fixed.groups : groups};

@@ -49,8 +49,10 @@
 
 #ifdef WAVESYNC_PASS_HOST
 #define WAVESYNC_UNROLL
+#define WAVESYNC_NO_UNROLL
 #define WAVESYNC_SHARED
 #else
+#define WAVESYNC_NO_UNROLL _Pragma("unroll 1")
 #define WAVESYNC_UNROLL _Pragma("unroll")
 #define WAVESYNC_SHARED __shared__
 #endif

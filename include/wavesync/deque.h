@@ -24,7 +24,7 @@ class deque_view {
 
   // A plain access, counted from the front, while no thread pushes or pops.
   WAVESYNC_DEVICE T& operator[](size_t index) const {
-    return core_.elements[(core_.counters->front + index) & core_.mask];
+    return core_.elements[(core_.counters->front.value + index) & core_.mask];
   }
 
   WAVESYNC_DEVICE size_t size() const { return core_.size(); }

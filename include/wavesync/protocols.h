@@ -28,12 +28,11 @@ struct basic_ll {
   template <scope S>
   static WAVESYNC_DEVICE bool read(const packet* slot, unsigned index, packet& data, uint32_t flag,
                                    abort_token abort) {
-    for (uint32_t polls = 0;;) {
+    return abort.poll([&] {
       const packet line = detail::load_fresh<S>(slot + index);
       data = {uint32_t(line.low) | line.high << 32, 0};
-      if (line.low >> 32 == flag && line.high >> 32 == flag) return true;
-      if (abort.gives_up(polls)) return false;
-    }
+      return ((uint32_t(line.low >> 32) ^ flag) | (uint32_t(line.high >> 32) ^ flag)) == 0;
+    });
   }
 };
 
@@ -64,18 +63,17 @@ struct basic_ll128 {
   static WAVESYNC_DEVICE bool read(const packet* slot, unsigned index, packet& data, uint32_t flag,
                                    abort_token abort) {
 #ifdef WAVESYNC_PASS_HOST
-    for (uint32_t polls = 0; detail::load_fresh<S>(slot + (index | 3)).high != flag;) {
-      if (abort.gives_up(polls)) return false;
-    }
+    const auto is_flagged = [&] { return detail::load_fresh<S>(slot + (index | 3)).high == flag; };
+    if (!abort.poll(is_flagged)) return false;
     data = detail::load_fresh<S>(slot + index);
     return true;
 #else
-    for (uint32_t polls = 0;;) {
+    const auto line_has_arrived = [&] {
       detail::converge_quad();
       data = detail::load_fresh<S>(slot + index);
-      if (detail::any_in_quad(has_flag(index) && data.high == flag)) return true;
-      if (detail::any_in_quad(abort.gives_up(polls))) return false;
-    }
+      return detail::any_in_quad(has_flag(index) && data.high == flag);
+    };
+    return abort.poll(line_has_arrived, [&] { return detail::any_in_quad(abort.raised()); });
 #endif
   }
 };

@@ -25,7 +25,11 @@ WAVESYNC_HOST_DEVICE unsigned group_count() { return detail::this_host_group.cou
 WAVESYNC_DEVICE unsigned thread_index() {
   return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
 }
-WAVESYNC_DEVICE unsigned group_size() { return blockDim.x * blockDim.y * blockDim.z; }
+WAVESYNC_DEVICE unsigned group_size() {
+  const unsigned size = blockDim.x * blockDim.y * blockDim.z;
+  __builtin_assume(size >= 1 && size <= 1024);
+  return size;
+}
 WAVESYNC_DEVICE unsigned group_index() {
   return (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
 }
@@ -59,7 +63,7 @@ WAVESYNC_DEVICE bool sync_group_all(bool holds) {
   if (waves > 1) {
     if (thread_index() % lanes == 0) holds_in_wave[thread_index() / lanes] = holds;
     sync_group();
-#pragma nounroll
+    WAVESYNC_NO_UNROLL
     for (unsigned wave = 0; wave < waves; ++wave) holds &= holds_in_wave[wave];
   }
   sync_group();
@@ -70,5 +74,20 @@ WAVESYNC_DEVICE bool sync_group_all(bool holds) {
   return holds;
 #endif
 }
+
+// The threads that make a call together.
+struct whole_workgroup {
+  static WAVESYNC_DEVICE unsigned index() { return thread_index(); }
+  static WAVESYNC_DEVICE unsigned size() { return group_size(); }
+  static WAVESYNC_DEVICE void sync() { sync_group(); }
+  static WAVESYNC_DEVICE bool sync_all(bool holds) { return sync_group_all(holds); }
+};
+
+struct one_thread {
+  static WAVESYNC_DEVICE unsigned index() { return 0; }
+  static WAVESYNC_DEVICE unsigned size() { return 1; }
+  static WAVESYNC_DEVICE void sync() {}
+  static WAVESYNC_DEVICE bool sync_all(bool holds) { return holds; }
+};
 
 WAVESYNC_END_NAMESPACE

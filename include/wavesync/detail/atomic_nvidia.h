@@ -61,7 +61,7 @@ WAVESYNC_HOST_DEVICE void fence(order o) {
 
 template <scope S>
 WAVESYNC_HOST_DEVICE void release_before(order o) {
-  if (releases(o)) fence<S>(o);
+  if (releases(o)) detail::fence<S>(o);
 }
 
 template <scope S, class Word>
@@ -77,7 +77,7 @@ WAVESYNC_HOST_DEVICE Word load(const Word* address, order o) {
 
 template <scope S, class Word>
 WAVESYNC_HOST_DEVICE void store(Word* address, Word value, order o) {
-  if (o == order::seq_cst) fence<S>(o);
+  if (o == order::seq_cst) detail::fence<S>(o);
 #define WAVESYNC_STORE(type, kind)                                                                 \
   if (o == order::release) {                                                                       \
     WAVESYNC_PTX_SCOPED("st.release", type " [%0], %1;", : : "l"(address), kind(value) : "memory") \

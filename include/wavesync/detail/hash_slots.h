@@ -40,20 +40,24 @@ WAVESYNC_DEVICE packet load_pair(uint64_t* words) {
 }
 
 // Moves `at` to the first slot from there on whose word is `wanted`, or else to the header. Slots
-// fill from the front, so the second half of the bucket is seldom needed.
-template <class Predicate>
+// fill from the front, so it reads only `Width` words at a time.
+template <unsigned Width, class Predicate>
 WAVESYNC_DEVICE bool seek(bucket* buckets, slot_at& at, Predicate wanted) {
   const unsigned from = at.index;
-  for (unsigned half = from & 4; half < 8; half += 4) {
-    uint64_t* const address = reinterpret_cast<uint64_t*>(buckets + at.bucket) + half;
-    const packet first = load_pair(address), second = load_pair(address + 2);
-    const uint64_t words[4] = {first.low, first.high, second.low, second.high};
-    at.index = bucket_slots;
-    at.word = words[3];
+  for (unsigned first = from - from % Width; first < bucket_slots; first += Width) {
+    uint64_t words[Width];
     WAVESYNC_UNROLL
-    for (int i = 3; i >= 0; --i) {
-      if (half + i < from || !wanted(words[i])) continue;
-      at.index = half + i;
+    for (unsigned i = 0; i < Width; i += 2) {
+      const packet pair = load_pair(reinterpret_cast<uint64_t*>(buckets + at.bucket) + first + i);
+      words[i] = pair.low;
+      words[i + 1] = pair.high;
+    }
+    at.index = bucket_slots;
+    at.word = words[Width - 1];
+    WAVESYNC_UNROLL
+    for (int i = Width - 1; i >= 0; --i) {
+      if (first + i < from || !wanted(words[i])) continue;
+      at.index = first + i;
       at.word = words[i];
     }
     if (at.index != bucket_slots) return true;

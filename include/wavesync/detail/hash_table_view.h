@@ -20,6 +20,8 @@ enum class insertion : uint8_t {
 
 namespace detail {
 
+enum class purpose { lookup, insert, erase };
+
 struct bucket_header {
   uint32_t locked : 1;
   uint32_t displaced : 31;  // keys of this home that lie in other buckets
@@ -87,16 +89,18 @@ struct hash_table_view {
     return current + stride - (current + stride < bucket_count ? 0 : bucket_count);
   }
 
-  // Only an insert cares about another insert that has not finished.
-  template <bool StopsAtPending = false>
+  // A lookup is bound by its number of loads, and a change by the time until its swap. Only an
+  // insert cares about another insert that has not finished.
+  template <purpose For = purpose::lookup>
   WAVESYNC_DEVICE lookup search(probe start, const Key& key, entry_type& found) const {
     const auto stops = [&](uint64_t word) { return word == 0 || uint32_t(word) == start.tag; };
+    constexpr unsigned width = For == purpose::lookup ? 2 : 4;
     slot_at at{start.home, 0, 0};
     for (uint32_t distance = 0, reach = 0;; ++distance) {
-      for (; seek(slots.buckets, at, stops) && at.word != 0; ++at.index) {
+      for (; seek<width>(slots.buckets, at, stops) && at.word != 0; ++at.index) {
         const match state = slots.compare(at, key, found);
-        if (state == match::found || (StopsAtPending && state == match::pending))
-          return {state, at, false};
+        if (state == match::pending && For != purpose::insert) continue;
+        if (state != match::other) return {state, at, false};
       }
       if (distance == 0) {
         if (at.index != bucket_slots) return {match::other, at, true};
@@ -123,7 +127,7 @@ struct hash_table_view {
     bool holds_lock = false;
     retry_until([&] {
       uninitialized<entry_type> existing;
-      const lookup seen = search<true>(start, item.key, existing.value);
+      const lookup seen = search<purpose::insert>(start, item.key, existing.value);
       if (seen.state == match::pending) return false;
       if (seen.home_has_unused_slot) return slots.claim(seen.at, start.tag, item);
       if (seen.state == match::found) {
@@ -143,7 +147,7 @@ struct hash_table_view {
   WAVESYNC_DEVICE bool erase(const Key& key) const {
     const probe start = probe_for(key);
     uninitialized<entry_type> existing;
-    const lookup seen = search(start, key, existing.value);
+    const lookup seen = search<purpose::erase>(start, key, existing.value);
     if (seen.state != match::found || !slots.vacate(seen.at)) return false;
     room.note_erase();
     if (seen.at.bucket != start.home) forget_displaced(start.home);
@@ -180,7 +184,7 @@ struct hash_table_view {
     const auto is_free = [](uint64_t word) { return slots_type::is_free(word); };
     slot_at at{start.home, 0, 0};
     for (uint32_t distance = 0; distance < probes; ++distance) {
-      while (seek(slots.buckets, at, is_free)) {
+      while (seek<4>(slots.buckets, at, is_free)) {
         if (!slots.claim(at, start.tag, item)) continue;
         header.displaced += distance != 0;
         header.reach = larger(header.reach, distance);

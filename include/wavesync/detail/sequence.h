@@ -29,7 +29,7 @@ class sequence {
   result<size_t> size(stream_t stream = {}) const {
     sequence_counters now{};
     WAVESYNC_TRY(read_counters(now, stream));
-    return size_t{now.back - now.front};
+    return size_t{now.size()};
   }
 
   status clear(stream_t stream = {}) {
@@ -51,9 +51,9 @@ class sequence {
   result<size_t> copy_to(T* values, size_t room, stream_t stream = {}) const {
     sequence_counters now{};
     WAVESYNC_TRY(read_counters(now, stream));
-    const size_t count = now.back - now.front;
+    const size_t count = now.size();
     if (count > room) return status{errc::invalid_argument, "the array is too small"};
-    WAVESYNC_TRY(read_elements(values, now.front, count, stream));
+    WAVESYNC_TRY(read_elements(values, now.front.value, count, stream));
     return count;
   }
 
@@ -61,11 +61,12 @@ class sequence {
   result<bool> valid(stream_t stream = {}) const {
     sequence_counters now{};
     WAVESYNC_TRY(read_counters(now, stream));
-    const uint32_t size = now.back - now.front;
-    if (size > capacity() || now.push_debt != int32_t(size) || now.pop_debt != -int32_t(size)) {
+    const uint32_t size = now.size();
+    if (size > capacity() || now.pushes.amount.value != int32_t(size) ||
+        now.pops.amount.value != -int32_t(size)) {
       return false;
     }
-    return none_of(states_.size(), has_wrong_state<T>{core(), now.front, size}, stream);
+    return none_of(states_.size(), has_wrong_state<T>{core(), now.front.value, size}, stream);
   }
 
  protected:
@@ -89,25 +90,25 @@ class sequence {
   status push(side at, const T* values, size_t count, stream_t stream) {
     sequence_counters now{};
     WAVESYNC_TRY(read_counters(now, stream));
-    if (count > capacity() - (now.back - now.front)) return {errc::full, "the container is full"};
+    if (count > capacity() - now.size()) return {errc::full, "the container is full"};
     if (count != 0 && !values) return {errc::invalid_argument, "a pointer is null"};
-    const uint32_t first = at == side::back ? now.back : now.front - count;
+    const uint32_t first = at == side::back ? now.back.value : now.front.value - count;
     WAVESYNC_TRY(each_run(first, count, [&](size_t place, size_t done, size_t length) {
       return copy_bytes(elements_.data() + place, values + done, length * sizeof(T), stream);
     }));
-    at == side::back ? now.back += count : now.front -= count;
+    at == side::back ? now.back.value += count : now.front.value -= count;
     return commit(now, first, count, filled, stream);
   }
 
   status pop(side at, T* values, size_t count, stream_t stream) {
     sequence_counters now{};
     WAVESYNC_TRY(read_counters(now, stream));
-    if (count > now.back - now.front) {
+    if (count > now.size()) {
       return {errc::invalid_argument, "the container has fewer elements"};
     }
-    const uint32_t first = at == side::back ? now.back - count : now.front;
+    const uint32_t first = at == side::back ? now.back.value - count : now.front.value;
     WAVESYNC_TRY(read_elements(values, first, count, stream));
-    at == side::back ? now.back -= count : now.front += count;
+    at == side::back ? now.back.value -= count : now.front.value += count;
     return commit(now, first, count, vacant, stream);
   }
 
@@ -134,13 +135,13 @@ class sequence {
     });
   }
 
-  status commit(sequence_counters now, uint32_t first, size_t count, place_state state,
+  status commit(sequence_counters now, uint32_t first, size_t count, uint32_t state,
                 stream_t stream) {
     WAVESYNC_TRY(each_run(first, count, [&](size_t place, size_t, size_t length) {
       return fill_bytes(states_.data() + place, state & 0xff, length * sizeof(uint32_t), stream);
     }));
-    now.push_debt = now.back - now.front;
-    now.pop_debt = -now.push_debt;
+    now.pushes.amount.value = now.size();
+    now.pops.amount.value = -now.pushes.amount.value;
     return copy(counters_.data(), &now, counters_.size(), stream);
   }
 

@@ -3,6 +3,7 @@
 // A push draws on the room, moves its end, and then credits the elements; a pop does the reverse.
 // So the ends can neither cross nor overrun, and each moves by one atomic addition that never has
 // to be undone. A state word for each place then hands its element from a push to a pop.
+// Pushes and pops of one place alternate, so a wait there is for an operation that has begun.
 #pragma once
 
 #include "../atomic.h"
@@ -11,16 +12,32 @@
 WAVESYNC_BEGIN_NAMESPACE
 namespace detail {
 
-// All zero is an empty sequence. The counters lie apart, so that their atomics run side by side.
-struct sequence_counters {
-  alignas(256) int32_t push_debt;  // the room that is taken; at most the capacity when at rest
-  alignas(256) int32_t pop_debt;   // minus the elements; at most 0 when at rest
-  alignas(256) uint32_t front;
-  alignas(256) uint32_t back;
+// Counters this far apart are served by different slices of the L2, and so at the same time.
+template <class Word>
+struct alignas(128) spaced {
+  Word value;
+  char gap[1024 - sizeof(Word)];
 };
 
-// The bytes of `vacant` and `filled` are all alike, so that memset can write them.
-enum place_state : uint32_t { vacant = 0, busy = 1, filled = 0x02020202 };
+// Draws may take it past its limit for a moment, but pay that back.
+struct debt {
+  spaced<int32_t> amount;
+  spaced<uint32_t> near_limit;  // a hint that it is worth reading the amount before a draw
+};
+
+// All zero is an empty sequence.
+struct sequence_counters {
+  debt pushes;  // the room that is taken; its limit is the capacity
+  debt pops;    // minus the elements; its limit is 0
+  spaced<uint32_t> front, back;
+
+  uint32_t size() const { return back.value - front.value; }
+};
+
+// A push sets `owned`, writes, and sets `readable`; a pop clears them in the opposite order. The
+// bits repeat in every byte, so that memset can write a state.
+inline constexpr uint32_t owned = 0x01010101, readable = 0x02020202;
+inline constexpr uint32_t vacant = 0, filled = owned | readable;
 
 enum class side { front, back };
 
@@ -35,14 +52,22 @@ struct sequence_view {
   uint32_t mask;  // turns a position into a place
 
   WAVESYNC_DEVICE size_t size() const {
-    return larger(-counter(counters->pop_debt).load(order::relaxed), 0);
+    return larger(-counter(counters->pops.amount.value).load(order::relaxed), 0);
   }
 
+  // Both read a state before they change it: an atomic that misses the L2 holds up the counters'.
   template <side Side>
   WAVESYNC_DEVICE bool push(const T& value) const {
     uint32_t place;
     if (!move_end<Side, true>(place)) return false;
-    hand_over(place, vacant, filled, [&] { elements[place] = value; });
+    const auto state = counter(states[place]);
+    retry_until([&] {
+      if (state.load(order::relaxed) & owned) return false;
+      if (state.fetch_or(owned, order::acquire) & owned) return false;
+      elements[place] = value;
+      state.store(filled, order::release);
+      return true;
+    });
     return true;
   }
 
@@ -50,7 +75,14 @@ struct sequence_view {
   WAVESYNC_DEVICE bool pop(T& value) const {
     uint32_t place;
     if (!move_end<Side, false>(place)) return false;
-    hand_over(place, filled, vacant, [&] { value = elements[place]; });
+    const auto state = counter(states[place]);
+    retry_until([&] {
+      if (!(state.load(order::relaxed) & readable)) return false;
+      if (!(state.fetch_and(~readable, order::acquire) & readable)) return false;
+      value = elements[place];
+      state.store(vacant, order::release);
+      return true;
+    });
     return true;
   }
 
@@ -67,17 +99,31 @@ struct sequence_view {
   static constexpr order in_turn = order::acquire;
 #endif
 
-  // Adds up to `wanted` to a debt that may not pass `limit`, and returns how much. An overdraft is
-  // paid back; whoever pays last sees what has come free meanwhile, and draws again.
-  static WAVESYNC_DEVICE int32_t draw(int32_t& debt, int32_t limit, int32_t wanted) {
-    int32_t drawn = 0;
-    for (int32_t seen = counter(debt).load(order::relaxed); drawn < wanted && seen < limit;) {
-      const int32_t asked = smaller(wanted - drawn, limit - seen);
-      const int32_t before = counter(debt).fetch_add(asked, in_turn);
-      const int32_t overdraft = smaller(larger(before + asked - limit, 0), asked);
+  // Reading the amount first would halve the rate of draws. Never reading it would let the
+  // overdrafts of threads that poll an empty sequence hide an element for ever.
+  static WAVESYNC_DEVICE int32_t estimate_available(debt& from, int32_t limit, int32_t wanted) {
+    constexpr int32_t plenty = 1 << 16;
+    const auto near_limit = counter(from.near_limit.value);
+    if (!near_limit.load(order::relaxed)) return wanted;
+    const int32_t available = limit - counter(from.amount.value).load(order::relaxed);
+    if (available > plenty) near_limit.store(false, order::relaxed);
+    return available;
+  }
+
+  // Adds up to `wanted` to a debt, and returns how much. Whoever pays an overdraft back last sees
+  // what has come free meanwhile, and draws again.
+  static WAVESYNC_DEVICE int32_t draw(debt& from, int32_t limit, int32_t wanted) {
+    const auto amount = counter(from.amount.value);
+    int32_t drawn = 0, available = estimate_available(from, limit, wanted);
+    while (available > 0) {
+      const int32_t asked = smaller(wanted - drawn, available);
+      available = limit - amount.fetch_add(asked, in_turn) - asked;
+      const int32_t overdraft = smaller(larger(-available, 0), asked);
       drawn += asked - overdraft;
-      seen = before + asked;
-      if (overdraft != 0) seen = counter(debt).fetch_sub(overdraft, order::relaxed) - overdraft;
+      if (drawn == wanted) break;
+      if (overdraft == 0) continue;
+      counter(from.near_limit.value).store(true, order::relaxed);
+      available = limit - amount.fetch_sub(overdraft, order::relaxed) + overdraft;
     }
     return drawn;
   }
@@ -89,31 +135,18 @@ struct sequence_view {
     const lane_team team(counters);
     uint32_t granted = 0, start = 0;
     if (team.rank() == 0) {
-      granted = Push ? draw(counters->push_debt, capacity, team.size())
-                     : draw(counters->pop_debt, 0, team.size());
+      granted = Push ? draw(counters->pushes, capacity, team.size())
+                     : draw(counters->pops, 0, team.size());
       if (granted != 0) {
-        uint32_t& end = Side == side::back ? counters->back : counters->front;
+        uint32_t& end = (Side == side::back ? counters->back : counters->front).value;
         start = counter(end).fetch_add(upwards ? granted : 0 - granted, in_turn);
-        int32_t& credited = Push ? counters->pop_debt : counters->push_debt;
-        counter(credited).fetch_sub(granted, host_order(order::release));
+        debt& credited = Push ? counters->pops : counters->pushes;
+        counter(credited.amount.value).fetch_sub(granted, host_order(order::release));
       }
     }
     start = team.from_leader(start);
     place = (upwards ? start + team.rank() : start - 1 - team.rank()) & mask;
     return team.rank() < team.from_leader(granted);
-  }
-
-  // Pushes and pops of one place alternate, so the wait is for an operation that has already begun.
-  template <class Access>
-  WAVESYNC_DEVICE void hand_over(uint32_t place, uint32_t from, uint32_t to, Access access) const {
-    const auto state = counter(states[place]);
-    retry_until([&] {
-      uint32_t expected = from;
-      if (!state.compare_exchange(expected, busy, order::acquire)) return false;
-      access();
-      state.store(to, order::release);
-      return true;
-    });
   }
 };
 

@@ -119,8 +119,8 @@ TEST(all_reduce_by_default) {
   auto all = MUST(ws::communicator::create({{0, 4}}));
   for (const size_t count : {size_t{1}, size.items, 5 * size.items})
     check_all_reduce<float, ws::sum>(all, count, {}, 0);
-  CHECK(ws::plan_all_reduce(1 << 20, 4, true).over == ws::protocol::ll128);
-  CHECK(ws::plan_all_reduce(1 << 20, 4, false).over == ws::protocol::simple);
+  CHECK(ws::plan_all_reduce(2 << 20, 4, true).over == ws::protocol::ll128);
+  CHECK(ws::plan_all_reduce(2 << 20, 4, false).over == ws::protocol::simple);
 }
 
 TEST(reduce_scatter_in_both_tiers) {

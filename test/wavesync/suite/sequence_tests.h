@@ -158,6 +158,6 @@ TEST(vector_is_invalid_after_damage) {
   MUST(vector.push_back(counting(4096).data(), 4096));
   CHECK(download(vector.data(), 4096) == counting(4096) && MUST(vector.valid()));
   const auto core = ws::detail::from_bytes<ws::detail::sequence_view<uint32_t>>(vector.view());
-  MUST(ws::copy(core.states + 4095, counting(1, ws::detail::busy).data(), 1));
+  MUST(ws::copy(core.states + 4095, counting(1, ws::detail::owned).data(), 1));
   CHECK(!MUST(vector.valid()));
 }

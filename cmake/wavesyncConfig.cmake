@@ -1,0 +1,5 @@
+if(NOT TARGET wavesync::wavesync)
+  include("${CMAKE_CURRENT_LIST_DIR}/wavesyncTargets.cmake")
+  include("${CMAKE_CURRENT_LIST_DIR}/WavesyncPoison.cmake")
+  wavesync_apply_poison_option(wavesync::wavesync)
+endif()
