@@ -13,12 +13,11 @@ inline constexpr int clang_scope = S == scope::workgroup ? __MEMORY_SCOPE_WRKGRP
                                    : S == scope::agent   ? __MEMORY_SCOPE_DEVICE
                                                          : __MEMORY_SCOPE_SYSTEM;
 
-template <scope S, int Order>
-WAVESYNC_HOST_DEVICE void compiler_fence() {
-  if constexpr (S == scope::workgroup) __builtin_amdgcn_fence(Order, "workgroup");
-  if constexpr (S == scope::agent) __builtin_amdgcn_fence(Order, "agent");
-  if constexpr (S == scope::system) __builtin_amdgcn_fence(Order, "");
-}
+// The builtin takes only literals.
+#define WAVESYNC_COMPILER_FENCE(order)                                           \
+  if constexpr (S == scope::workgroup) __builtin_amdgcn_fence(order, "workgroup"); \
+  if constexpr (S == scope::agent) __builtin_amdgcn_fence(order, "agent");       \
+  if constexpr (S == scope::system) __builtin_amdgcn_fence(order, "");
 
 // The compiler removes waits that it believes redundant, but never one written as assembly.
 WAVESYNC_HOST_DEVICE void wait_for_stores() {
@@ -39,7 +38,7 @@ WAVESYNC_HOST_DEVICE void release_before(order o) {
 #ifdef __gfx1250__
   if constexpr (S != scope::workgroup) wait_for_stores();  // global_wb can overtake them
 #endif
-  compiler_fence<S, __ATOMIC_RELEASE>();
+  WAVESYNC_COMPILER_FENCE(__ATOMIC_RELEASE)
 #ifdef __GFX9__
   if constexpr (S == scope::workgroup) return;  // one CU keeps its accesses in order
 #endif
@@ -64,7 +63,8 @@ WAVESYNC_HOST_DEVICE constexpr int without_release(order o) {
 template <scope S>
 WAVESYNC_HOST_DEVICE void fence(order o) {
   release_before<S>(o);
-  if (acquires(o)) compiler_fence<S, __ATOMIC_ACQUIRE>();
+  if (!acquires(o)) return;
+  WAVESYNC_COMPILER_FENCE(__ATOMIC_ACQUIRE)
   acquire_after<S>(o);
 }
 
@@ -140,6 +140,7 @@ WAVESYNC_HOST_DEVICE T fetch(T* address, T value, int builtin_order) {
   WAVESYNC_FETCH(bit_xor, xor)
 }
 
+#undef WAVESYNC_COMPILER_FENCE
 #undef WAVESYNC_FETCH
 #undef WAVESYNC_ASSUMING
 

@@ -11,8 +11,10 @@ namespace detail {
 #ifdef WAVESYNC_GPU_COMPILER
 template <class Body>
 __global__ void kernel(const Body body) {
-  __builtin_assume(blockDim.y == 1 && blockDim.z == 1 && gridDim.y == 1 && gridDim.z == 1);
-  __builtin_assume(threadIdx.y == 0 && threadIdx.z == 0 && blockIdx.y == 0 && blockIdx.z == 0);
+  // Indices are cheaper in a grid that is known to be a row.
+  const bool is_row = blockDim.y == 1 && blockDim.z == 1 && gridDim.y == 1 && gridDim.z == 1 &&
+                      threadIdx.y == 0 && threadIdx.z == 0 && blockIdx.y == 0 && blockIdx.z == 0;
+  __builtin_assume(is_row);
   body();
 }
 
