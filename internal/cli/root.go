@@ -64,6 +64,7 @@ func newRootCommand() *cobra.Command {
 		return fmt.Errorf("%w\nsee %s --help", err, cmd.CommandPath())
 	})
 	root.AddCommand(
+		newCheckCommand(),
 		newAuditCommand(),
 		newDiffCommand(),
 		newProfileCommand(),

@@ -136,10 +136,12 @@ func combineSamples(results []finding.Result) finding.Result {
 	combined.Samples, combined.Outcomes = 0, nil
 	for _, r := range results {
 		combined.Samples += r.Samples
+		combined.OutcomeCount = max(combined.OutcomeCount, r.OutcomeCount)
 		outcomes = append(outcomes, r.Outcomes...)
 	}
 	for _, same := range groupBy(outcomes, func(o finding.Outcome) string { return fmt.Sprint(o) }) {
 		combined.Outcomes = append(combined.Outcomes, same[0])
 	}
+	combined.OutcomeCount = max(combined.OutcomeCount, len(combined.Outcomes))
 	return combined
 }

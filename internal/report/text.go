@@ -46,7 +46,7 @@ func (p *printer) launch(l launchResults) {
 			part{plain, " on " + l.targets(same)}, part{faint, parenthesised(coverage(same))})
 		p.labelled("  reason", first.Reason)
 		p.labelled("  assumes", strings.Join(assumptions(same), ", "))
-		p.labelled("  "+Plural(len(first.Outcomes), "outcome"), outcomeLines(first))
+		p.outcomes(first)
 	}
 }
 
@@ -103,6 +103,20 @@ func assumptions(results []finding.Result) (names []string) {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+func (p *printer) outcomes(r finding.Result) {
+	if len(r.Outcomes) == 0 {
+		return
+	}
+	heading := Plural(max(r.OutcomeCount, len(r.Outcomes)), "outcome")
+	if r.OutcomeCount > len(r.Outcomes) {
+		heading += ", of which " + Number(len(r.Outcomes)) + " are listed"
+	}
+	p.line(part{bold, "  " + heading + ":"})
+	for line := range strings.Lines(outcomeLines(r)) {
+		p.line(part{plain, "    " + strings.TrimSuffix(line, "\n")})
+	}
 }
 
 func outcomeLines(r finding.Result) string {

@@ -1,0 +1,152 @@
+package cli
+
+import (
+	"context"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wavecheck/wavecheck/internal/batch"
+	"github.com/wavecheck/wavecheck/internal/codeobj"
+	"github.com/wavecheck/wavecheck/internal/finding"
+	"github.com/wavecheck/wavecheck/internal/input"
+	"github.com/wavecheck/wavecheck/internal/isa"
+	"github.com/wavecheck/wavecheck/internal/launch"
+	"github.com/wavecheck/wavecheck/internal/report"
+)
+
+const checkHelp = `Run each kernel's machine code under every schedule of a small launch, and report a run that
+fails, or that none does.
+
+A comment above a kernel gives its launch, and assert states what must hold:
+
+  // wavecheck: grid=2 block=64
+  __global__ void kernel() { ... }
+
+Verdicts: verified, failed, no-bug-found (the budget ran out) and unsupported.
+Ctrl-C prints the results so far.`
+
+const checkExamples = `  wavecheck check ring.hip
+  wavecheck check ring.hip --target gfx942 -D FIXED --grid 4
+  wavecheck check ring.hsaco --kernel ring --grid 2 --block 64
+  wavecheck check libscan.so --launch scan.toml --format html -o scan.html`
+
+type checkCommand struct {
+	source *sourceFlags
+	launch *launch.Flags
+	search *searchFlags
+	out    *reportFlags
+
+	replayPath, saveFolder, progress string
+}
+
+func newCheckCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "check FILE... [flags] [-- CLANG_FLAGS]",
+		Short:   "Find a failing run of a kernel, or verify that it has none",
+		Long:    checkHelp,
+		Example: checkExamples,
+		Args:    somePaths,
+	}
+	cmd.Flags().SortFlags = false
+	c := &checkCommand{
+		source: addSourceFlags(cmd), launch: addLaunchFlags(cmd), search: addSearchFlags(cmd),
+		out: addReportFlags(cmd, report.SARIF, report.HTML),
+	}
+	addChoice(cmd, &c.progress, "progress", "show progress on standard error", "auto", "never")
+	cmd.Flags().StringVar(&c.saveFolder, "save", "", "save failing runs in `DIR` (default: wavecheck/runs in the user's cache folder)")
+	cmd.Flags().StringVar(&c.replayPath, "replay", "", "run only the schedule saved in `FILE`")
+	for _, searching := range []string{"sample", "shard", "unreduced", "outcomes", "tearing", "without"} {
+		cmd.MarkFlagsMutuallyExclusive("replay", searching)
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if c.replayPath != "" {
+			return c.replay(cmd, args)
+		}
+		return c.source.run(c.run)(cmd, args)
+	}
+	return cmd
+}
+
+func (c *checkCommand) run(ctx context.Context, loader *input.Loader, paths []string) error {
+	options, err := c.search.validated()
+	if err != nil {
+		return err
+	}
+	specs, err := findLaunches(ctx, loader, paths, *c.launch)
+	if err != nil {
+		return err
+	}
+	r := &report.Report{Sampled: options.SampleOnly, Warnings: append(loader.Warnings(), c.idleInputs(paths, specs)...)}
+	if shard := c.search.shard; shard.Count > 0 {
+		r.Shard = &report.Shard{Index: shard.Index, Count: shard.Count, Job: batch.Digest(specs, options)}
+		specs, options = batch.Shard(specs, options, shard.Index, shard.Count)
+	}
+	progress := startProgress(len(specs), c.progress != "never")
+	r.Results, err = batch.Run(ctx, specs, options, progress)
+	progress.stop()
+	if err != nil {
+		return err
+	}
+	r.Interrupted, r.Disassemble = ctx.Err() != nil, disassembler(specs, r.Results)
+	if err := c.saveRuns(specs, r.Results); err != nil {
+		r.Warnings = append(r.Warnings, "failing runs were not saved (--save names another folder): "+err.Error())
+	}
+	return c.out.finish(ctx, r, loader)
+}
+
+// findLaunches also plans each launch, so that bad input shows before any time is spent on a search.
+func findLaunches(ctx context.Context, loader *input.Loader, paths []string, flags launch.Flags) ([]*launch.Spec, error) {
+	finder, err := launch.NewFinder(flags)
+	if err != nil {
+		return nil, err
+	}
+	found, err := input.Map(ctx, loader, paths, func(o *codeobj.Object) (specs []*launch.Spec, err error) {
+		var text []byte
+		if flags.File == "" {
+			if text, err = loader.Text(ctx, o); err != nil {
+				return nil, err
+			}
+		}
+		specs, err = finder.Find(o, text)
+		for i := 0; i < len(specs) && err == nil; i++ {
+			_, err = specs[i].Plan()
+		}
+		return specs, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return slices.Concat(found...), finder.Unmatched()
+}
+
+// idleInputs warns of the files that gave nothing to check, unless the user chose among the kernels.
+func (c *checkCommand) idleInputs(paths []string, specs []*launch.Spec) (warnings []string) {
+	if c.launch.Kernel != "" || c.launch.File != "" {
+		return nil
+	}
+	for _, path := range paths {
+		if !isFolder(path) && !slices.ContainsFunc(specs, func(s *launch.Spec) bool { return s.Kernel().Object.Input == path }) {
+			warnings = append(warnings, path+": no kernel has a launch, so none was checked")
+		}
+	}
+	return warnings
+}
+
+func disassembler(specs []*launch.Spec, results []finding.Result) report.Disassembler {
+	kernels := map[*finding.Run]*codeobj.Kernel{}
+	for i, result := range results {
+		for _, f := range result.Findings {
+			kernels[f.Run] = specs[i].Kernel()
+		}
+	}
+	return func(run *finding.Run, address uint64) (code []finding.Site) {
+		k := kernels[run]
+		if function := k.Object.FunctionAt(address); function != nil {
+			for _, in := range isa.NewDecoder(k.Object.Target, k.WaveSize()).Append(nil, function.Code, function.Address) {
+				code = append(code, finding.Site{Address: in.Addr, Instruction: in.String()})
+			}
+		}
+		return code
+	}
+}
