@@ -18,6 +18,7 @@ type alu struct {
 
 	real    [4][maxLanes]float64 // a floating-point operation's sources and result
 	fetched [3][2]row
+	uniform [3][2]uniformRows
 	results [2][2]row
 	spare   row
 	from    laneMap
@@ -26,7 +27,14 @@ type alu struct {
 	movedSources [3]source
 }
 
-var aluPool = sync.Pool{New: func() any { return new(alu) }}
+var aluPool = sync.Pool{New: func() any {
+	x := new(alu)
+	for i := range x.src {
+		x.src[i] = pair{&noBits, &noBits}
+	}
+	x.dst = pair{&x.results[0][0], &x.results[0][1]}
+	return x
+}}
 
 func (w *Wave) borrowALU() *alu {
 	x := aluPool.Get().(*alu)
@@ -91,7 +99,8 @@ func binary64(f func(a, b uint64) uint64) func(*alu) {
 // words is a pair in a form that the compiler keeps in registers.
 type words struct{ low, high *row }
 
-func (p *pair) words() words { return words{p[0], p[1]} }
+// words checks its rows for nil once, outside the loop that uses them.
+func (p *pair) words() words { return words{(*row)(p[0][:]), (*row)(p[1][:])} }
 
 func (v words) get(lane uint) uint64 { return uint64(v.low[lane]) | uint64(v.high[lane])<<32 }
 
@@ -99,14 +108,21 @@ func (v words) set(lane uint, value uint64) {
 	v.low[lane], v.high[lane] = uint32(value), uint32(value>>32)
 }
 
-// fill sets at least the lanes from lo to hi, in a row that is not a register.
-func (r *row) fill(value uint32, lo, hi uint) {
-	group := [4]uint32{value, value, value, value}
-	for i := lo &^ 15; i < hi; i += 16 {
-		block := r[i&48:][:16]
-		*(*[4]uint32)(block), *(*[4]uint32)(block[4:]) = group, group
-		*(*[4]uint32)(block[8:]), *(*[4]uint32)(block[12:]) = group, group
+func (r *row) fill(value uint32) {
+	for i := 0; i < maxLanes; i += 4 {
+		r[i], r[i+1], r[i+2], r[i+3] = value, value, value, value
 	}
+}
+
+// uniformRows remembers rows that hold one value in every lane, since a loop reads the same scalars again and again.
+type uniformRows [16]row
+
+func (u *uniformRows) holding(value uint32) *row {
+	r := &u[value*0x9e3779b1>>28]
+	if r[0] != value {
+		r.fill(value)
+	}
+	return r
 }
 
 // merge copies the bits in a mask from the given lanes of another row.

@@ -89,8 +89,8 @@ func (t table) addFloatExtremes() {
 		return func(x *alu) { x.mapReals(func(a, b, c float64) float64 { return second(x, first(x, a, b), c) }) }
 	}
 	t.addFor("f16 bf16 f32 f64", "*", onReals|anyRounding, ops{
-		"min_num_*": of2(low), "min3_num_*": of3(low, low), "minmax_num_*": of3(low, high),
-		"max_num_*": of2(high), "max3_num_*": of3(high, high), "maxmin_num_*": of3(high, low),
+		"min_* min_num_*": of2(low), "min3_num_*": of3(low, low), "minmax_num_*": of3(low, high),
+		"max_* max_num_*": of2(high), "max3_num_*": of3(high, high), "maxmin_num_*": of3(high, low),
 		"minimum_*": of2(minimum), "minimum3_*": of3(minimum, minimum), "minimummaximum_*": of3(minimum, maximum),
 		"maximum_*": of2(maximum), "maximum3_*": of3(maximum, maximum), "maximumminimum_*": of3(maximum, minimum),
 		"med3_num_*": func(x *alu) {

@@ -44,12 +44,18 @@ func (h hasher) add(a, b uint64) hasher {
 	return hasher(high ^ low)
 }
 
+// words runs two chains at once, since each step waits for the product before it.
 func (h hasher) words(v []uint32) hasher {
-	for ; len(v) >= 4; v = v[4:] {
-		h = h.add(uint64(v[0])|uint64(v[1])<<32, uint64(v[2])|uint64(v[3])<<32)
+	join := func(v []uint32) uint64 { return uint64(v[0]) | uint64(v[1])<<32 }
+	if len(v) >= 8 {
+		other := ^h
+		for ; len(v) >= 8; v = v[8:] {
+			h, other = h.add(join(v), join(v[2:])), other.add(join(v[4:]), join(v[6:]))
+		}
+		h = h.add(uint64(other), 0)
 	}
 	for _, word := range v {
-		h = h.add(0, uint64(word))
+		h = h.add(uint64(word), 0)
 	}
 	return h
 }

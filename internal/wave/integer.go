@@ -123,7 +123,7 @@ func (t table) addShifts() {
 		"add_lshl_u32": func(x *alu) { x.map3(func(a, b, c uint32) uint32 { return (a + b) << (c & 31) }) },
 		"lshl_or_b32":  func(x *alu) { x.map3(func(a, b, c uint32) uint32 { return a<<(b&31) | c }) },
 		"bfe_u32":      func(x *alu) { x.map3(func(a, b, c uint32) uint32 { return a >> (b & 31) & (1<<(c&31) - 1) }) },
-		"alignbit_b32": func(x *alu) { x.map3(funnel) },
+		"alignbit_b32": func(x *alu) { x.map3(func(a, b, c uint32) uint32 { return funnel(a, b, c) }) },
 
 		"alignbyte_b32": ternary(func(a, b, c uint32) uint32 { return funnel(a, b, 8*c) }),
 		"bfm_b32":       binary32(func(a, b uint32) uint32 { return (1<<(a&31) - 1) << (b & 31) }),
@@ -140,6 +140,15 @@ func funnel(high, low, shift uint32) uint32 {
 func (t table) addExtremes() {
 	t.addFor("u32 u16", "*", 0, extremes[uint32]())
 	t.addFor("i32 i16", "*", 0, extremes[int32]())
+	for _, name := range []string{"u32", "i32", "u16", "i16"} {
+		k := kindNames[name]
+		lowest, highest := k.integerRange()
+		sum := func(a, b uint32) int64 { return min(max(k.integer(a)+k.integer(b), lowest), highest) }
+		t.addFor(name, "*", 0, ops{
+			"add_min_*": ternary(func(a, b, c uint32) uint32 { return uint32(min(sum(a, b), k.integer(c))) }),
+			"add_max_*": ternary(func(a, b, c uint32) uint32 { return uint32(max(sum(a, b), k.integer(c))) }),
+		})
+	}
 }
 
 func extremes[T int32 | uint32]() ops {

@@ -116,20 +116,29 @@ func (l *launch) step(w *Wave) error {
 }
 
 func (l *launch) perform(r *Request) error {
-	lanes, size := r.Global|r.LDS, r.Bytes
-	if lo, hi := span(lanes); r.Contiguous && r.Instr.Op.Class != isa.Atomic && !r.Instr.Has(isa.LDSDirect) {
+	return errors.Join(l.performIn(r, r.Global, l.memory, memoryBase), l.performIn(r, r.LDS, l.lds, 0))
+}
+
+func (l *launch) performIn(r *Request, lanes uint64, space []byte, base uint64) error {
+	size, class := r.Bytes, r.Instr.Op.Class
+	plain := class != isa.Atomic && !r.Instr.Has(isa.LDSDirect)
+	if lo, hi := span(lanes); r.Contiguous && plain {
 		lanes, size = lanes&-lanes, size*int(hi-lo)
 	}
-	for lane := range setBits(lanes) {
-		for part := range r.Parts {
-			space, address := l.lds, r.Addr[part][lane]
-			if r.Global>>lane&1 != 0 {
-				space, address = l.memory, address-memoryBase
+	for part := range r.Parts {
+		addresses, data, stride := &r.Addr[part], r.Data[min(part*size, len(r.Data)):], r.stride
+		for lane := range setBits(lanes) {
+			offset, at := addresses[lane]-base, int(lane)*stride
+			switch {
+			case offset > uint64(len(space)-size):
+				return fmt.Errorf("lane %d accesses %#x", lane, addresses[lane])
+			case size != 4 || !plain:
+				l.transfer(r, int(lane), data[at:at+size], space[offset:][:size])
+			case class == isa.Load:
+				*(*[4]byte)(data[at : at+4]) = [4]byte(space[offset : offset+4])
+			default:
+				*(*[4]byte)(space[offset : offset+4]) = [4]byte(data[at : at+4])
 			}
-			if address > uint64(len(space)-size) {
-				return fmt.Errorf("lane %d accesses %#x", lane, r.Addr[part][lane])
-			}
-			l.transfer(r, int(lane), r.Data[int(lane)*r.stride+part*size:][:size], space[address:][:size])
 		}
 	}
 	return nil

@@ -90,8 +90,7 @@ func (x *alu) fetch(in *Instr, i int, s *source) {
 	default:
 		words := s.split(x.read(in, s.Operand))
 		for word := range s.words {
-			x.src[i][word] = &x.fetched[i][word]
-			x.src[i][word].fill(words[word], x.lo, x.hi)
+			x.src[i][word] = x.uniform[i][word].holding(words[word])
 		}
 	}
 }
@@ -99,8 +98,18 @@ func (x *alu) fetch(in *Instr, i int, s *source) {
 func (x *alu) adjust(i int, s *source) {
 	last, a := s.words-1, s.adjust
 	from, to := x.src[i][last], &x.fetched[i][last]
-	x.each(func(lane uint) { to[lane] = a.apply(from[lane]) })
+	x.applyTo(to, from, a)
 	x.src[i][last] = to
+}
+
+func (x *alu) applyTo(to, from *row, a adjustment) {
+	d, s, and, xor := to[:], from[:], a.and, a.xor
+	if shift := (a.right - a.left) & 31; and&^(allBits>>a.right) == 0 { // no sign is extended
+		x.each(func(i uint) { d[i] = s[i]>>shift&and ^ xor })
+		return
+	}
+	left, right := a.left&31, a.right&31
+	x.each(func(i uint) { d[i] = uint32(int32(s[i]<<left)>>right)&and ^ xor })
 }
 
 // destination is where a vector operation's result goes.
@@ -132,8 +141,10 @@ func (d *destination) isPlain() bool { return d.adjust == unchanged }
 // store writes a result into the given lanes of its destination.
 func (x *alu) store(d *destination, value *[2]row, lanes uint64) {
 	if !d.isPlain() {
-		v, a, shift := &value[0], d.adjust, d.shift&31
-		x.each(func(i uint) { v[i] = a.apply(v[i]) << shift })
+		x.applyTo(&value[0], &value[0], d.adjust)
+	}
+	if v, shift := &value[0], d.shift&31; shift != 0 {
+		x.each(func(i uint) { v[i] <<= shift })
 	}
 	for word := range int(d.words) {
 		x.vector(d.Operand, word).merge(&value[word], lanes, d.written)

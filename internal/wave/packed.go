@@ -10,8 +10,8 @@ import (
 // packedParts splits an operation on two 16-bit halves, or on two words, into one part for each.
 func packedParts(in *Instr) ([]part, error) {
 	name := strings.TrimPrefix(in.Op.Name, "v_pk_")
-	if (strings.HasPrefix(name, "add_") || strings.HasPrefix(name, "sub_")) && !strings.Contains(name, "f") {
-		name = name[:4] + "nc_" + name[4:]
+	if verb, typ, _ := strings.Cut(name, "_"); (verb == "add" || verb == "sub") && (typ == "u16" || typ == "i16") {
+		name = verb + "_nc_" + typ
 	}
 	p, err := newPart(in, name)
 	if err != nil {

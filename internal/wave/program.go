@@ -90,12 +90,9 @@ func (p *Program) compileFunction(source *codeobj.Function) *function {
 	f.checkRegisterBanks()
 	if failsAssertion(source) {
 		f.instrs[0].Class, f.instrs[0].run = Trap, moveOn
+		f.registers[0] = assertionArguments
 	}
 	return f
-}
-
-func failsAssertion(f *codeobj.Function) bool {
-	return f != nil && (f.Symbol == "__assert_fail" || f.Symbol == "__assertfail")
 }
 
 func (p *Program) link(f *function, in *Instr) {
@@ -163,7 +160,7 @@ func (p *Program) constant(value uint32) *row {
 	r := p.constants[value]
 	if r == nil {
 		r = new(row)
-		r.fill(value, 0, maxLanes)
+		r.fill(value)
 		p.constants[value] = r
 	}
 	return r

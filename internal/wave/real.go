@@ -158,5 +158,3 @@ func real1(f func(a float64) float64) func(*alu) {
 func real2(f func(a, b float64) float64) func(*alu) {
 	return func(x *alu) { x.mapReals(func(a, b, _ float64) float64 { return f(a, b) }) }
 }
-
-func real3(f func(a, b, c float64) float64) func(*alu) { return func(x *alu) { x.mapReals(f) } }

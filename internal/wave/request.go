@@ -4,12 +4,18 @@ import (
 	"encoding/binary"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/wavecheck/wavecheck/internal/isa"
 	"github.com/wavecheck/wavecheck/internal/target"
 )
 
 var le = binary.LittleEndian
+
+// bytesOf views registers as memory holds them. Like the GPU, the host must be little-endian.
+func bytesOf(words []uint32) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), 4*len(words))
+}
 
 // Request is one memory instruction with its operands read. A scalar access has lane 0 only.
 // What its arrays hold for a lane that does not take part means nothing.
@@ -131,6 +137,10 @@ func (w *Wave) collect(r *Request, o isa.Operand, offset int) {
 		}
 		return
 	}
+	if stride == 4 {
+		copy(data, bytesOf(w.vector(o, 0)[lo:hi]))
+		return
+	}
 	for word := range min(int(o.Count), (stride-offset)/4) {
 		at := 4 * word
 		for _, v := range w.vector(o, word)[lo:hi] {
@@ -177,6 +187,10 @@ func (w *Wave) Deliver(r *Request, lanes uint64) {
 		return
 	}
 	data, stride := r.Data, r.stride
+	if lo, hi := span(lanes); stride == 4 && isRun(lanes) {
+		copy(bytesOf(w.vector(to, 0)[lo:hi]), data[4*lo:])
+		return
+	}
 	for word := range min(int(to.Count), r.Parts*r.Bytes/4) {
 		register := w.vector(to, word)
 		for lane := range setBits(lanes) {

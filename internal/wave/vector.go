@@ -24,6 +24,9 @@ func (p *Program) compileVector(in *Instr) error {
 	if err := checkSources(in); err != nil {
 		return err
 	}
+	if strings.Contains(in.Op.Name, "swap") && !isVector(in.Dst[1]) {
+		return unsupported(in, "of a scalar")
+	}
 	if compile, ok := crossLaneOps[in.Op.Name]; ok {
 		return compile(in)
 	}

@@ -8,9 +8,9 @@ import (
 // addWideIntegers defines the operations with a carry or with 64 bits.
 func (t table) addWideIntegers() {
 	t.add("u32 u32 u32 mask", 0, ops{
-		"add_co_u32":       withoutCarry(addWithCarry),
-		"sub_co_u32":       withoutCarry(subtractWithBorrow),
-		"subrev_co_u32":    withoutCarry(reversed(subtractWithBorrow)),
+		"add_co_u32":       addCarryingOut,
+		"sub_co_u32":       subtractBorrowingOut,
+		"subrev_co_u32":    reversed(subtractBorrowingOut),
 		"add_co_ci_u32":    addWithCarry,
 		"sub_co_ci_u32":    subtractWithBorrow,
 		"subrev_co_ci_u32": reversed(subtractWithBorrow),
@@ -50,13 +50,6 @@ func shift64(f func(v uint64, n uint32) uint64) func(*alu) {
 	}
 }
 
-func withoutCarry(run func(*alu)) func(*alu) {
-	return func(x *alu) {
-		x.selector = 0
-		run(x)
-	}
-}
-
 func reversed(run func(*alu)) func(*alu) {
 	return func(x *alu) {
 		x.src[0], x.src[1] = x.src[1], x.src[0]
@@ -64,22 +57,30 @@ func reversed(run func(*alu)) func(*alu) {
 	}
 }
 
+// carry stores the low word of a sum or difference, and returns whether it has a high word.
+func (r *row) carry(lane uint, v uint64) uint64 {
+	r[lane] = uint32(v)
+	return v >> 32 & 1
+}
+
+func addCarryingOut(x *alu) {
+	a, b, d := x.src[0][0][:], x.src[1][0][:], (*row)(x.dst[0][:])
+	x.test(func(i uint) uint64 { return d.carry(i, uint64(a[i])+uint64(b[i])) })
+}
+
+func subtractBorrowingOut(x *alu) {
+	a, b, d := x.src[0][0][:], x.src[1][0][:], (*row)(x.dst[0][:])
+	x.test(func(i uint) uint64 { return d.carry(i, uint64(a[i])-uint64(b[i])) })
+}
+
 func addWithCarry(x *alu) {
-	a, b, d, carries := x.src[0][0][:], x.src[1][0][:], x.dst[0][:], x.selector
-	x.test(func(i uint) uint64 {
-		sum := uint64(a[i]) + uint64(b[i]) + carries>>i&1
-		d[i] = uint32(sum)
-		return sum >> 32
-	})
+	a, b, d, carries := x.src[0][0][:], x.src[1][0][:], (*row)(x.dst[0][:]), x.selector
+	x.test(func(i uint) uint64 { return d.carry(i, uint64(a[i])+uint64(b[i])+bit[uint64](carries&(1<<i) != 0)) })
 }
 
 func subtractWithBorrow(x *alu) {
-	a, b, d, borrows := x.src[0][0][:], x.src[1][0][:], x.dst[0][:], x.selector
-	x.test(func(i uint) uint64 {
-		difference := uint64(a[i]) - uint64(b[i]) - borrows>>i&1
-		d[i] = uint32(difference)
-		return difference >> 63
-	})
+	a, b, d, borrows := x.src[0][0][:], x.src[1][0][:], (*row)(x.dst[0][:]), x.selector
+	x.test(func(i uint) uint64 { return d.carry(i, uint64(a[i])-uint64(b[i])-bit[uint64](borrows&(1<<i) != 0)) })
 }
 
 func multiplyAddU64(x *alu) {

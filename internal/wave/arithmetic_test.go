@@ -1,0 +1,82 @@
+package wave
+
+import (
+	"math"
+	"math/bits"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/wavecheck/wavecheck/internal/testkit"
+	"github.com/x448/float16"
+)
+
+// Division and square root compile to long sequences whose hard cases lie at the ends of the exponent range.
+func TestDivisionAndSquareRoot(t *testing.T) {
+	const count, source = 1 << 15, `
+struct Case { double a, b, quotient, root; float c, d, fraction, radical; };
+__global__ void kernel(Case* cases) {
+  for (Case* c = cases + threadIdx.x; c < cases + (1 << 15); c += 64) {
+    c->quotient = c->a / c->b, c->root = __builtin_sqrt(c->a);
+    c->fraction = c->c / c->d, c->radical = __builtin_sqrtf(c->c);
+  }
+}`
+	random := rand.New(rand.NewPCG(*firstSeed, 3))
+	edgy := func(k kind) uint64 {
+		width, bias := k.layout()
+		exponent := uint64([...]int{0, 0, 3, int(width), bias, bias, 2 * bias, random.IntN(2 * bias)}[random.IntN(8)] + random.IntN(7) - 3)
+		mantissa := [...]uint64{0, lowBits(width), random.Uint64() >> random.IntN(64), random.Uint64()}[min(random.IntN(8), 3)]
+		return random.Uint64()&1<<(k.bits()-1) | min(exponent&lowBits(k.bits()-width), uint64(2*bias+1))*bit[uint64](int64(exponent) > 0)<<width | mantissa&lowBits(width)
+	}
+	for _, build := range [][]string{{"gfx900"}, {"gfx1201"}, {"gfx942", "-fgpu-flush-denormals-to-zero"}, {"gfx1100", "-fgpu-flush-denormals-to-zero"}} {
+		o := testkit.HIP(t, build[0], source, build[1:]...)
+		l := newLaunch(t, o, 48*count)
+		for c := range count {
+			le.AppendUint64(le.AppendUint64(l.data[48*c:48*c], edgy(f64)), edgy(f64))
+			le.PutUint64(l.data[48*c+32:], edgy(f32)|edgy(f32)<<32)
+		}
+		if err := l.run(l.waves(o.Kernels[0], [3]uint32{}, [3]uint32{64, 1, 1})); err != nil {
+			t.Fatal(err)
+		}
+		smallest := f32.smallestNormal() * float64(len(build)-1)
+		for c := range count {
+			double := func(i int) float64 { return math.Float64frombits(le.Uint64(l.data[48*c+8*i:])) }
+			single := func(i int) float64 {
+				return flush(float64(math.Float32frombits(le.Uint32(l.data[48*c+32+4*i:]))), smallest)
+			}
+			round := func(v float64) float64 { return flush(float64(float32(v)), smallest) }
+			for _, check := range [][4]float64{
+				{double(2), double(0) / double(1), double(0), double(1)}, {double(3), math.Sqrt(double(0)), double(0)},
+				{single(2), round(single(0) / single(1)), single(0), single(1)}, {single(3), round(math.Sqrt(single(0))), single(0)},
+			} {
+				if got, want := check[0], check[1]; math.Float64bits(got) != math.Float64bits(want) && (!math.IsNaN(got) || !math.IsNaN(want)) {
+					t.Fatalf("%s: %x and %x give %x, want %x", build, check[2], check[3], got, want)
+				}
+			}
+		}
+	}
+}
+
+func TestHalvesAgreeWithALibrary(t *testing.T) {
+	for i := range uint32(1 << 16) {
+		if got, want := float32(f16.decode(i)), float16.Frombits(uint16(i)).Float32(); math.Float32bits(got) != math.Float32bits(want) {
+			t.Fatalf("%#x decodes to %x, want %x", i, got, want)
+		}
+		for _, raw := range []uint32{bits.Reverse32(i), i<<12 | 0x30000000, i<<12 | 0x40000001} {
+			v := math.Float32frombits(raw)
+			if got, want := f16.encode(float64(v), toNearest), float16.Fromfloat32(v).Bits(); got != uint32(want) {
+				t.Fatalf("%x encodes to %#x, want %#x", v, got, want)
+			}
+		}
+	}
+}
+
+func TestSegmentsOfTwoOverPi(t *testing.T) {
+	// An angle of 2^100 turns by 2^100 * 2/pi quarters, of which only the last few matter.
+	angle, quarters := math.Ldexp(1, 100), 0.0
+	for segment := range 3 {
+		quarters += math.Mod(angle*segmentOfTwoOverPi(angle, float64(segment)), 4)
+	}
+	if got, want := math.Sin(quarters*math.Pi/2), math.Sin(angle); math.Abs(got-want) > 1e-12 {
+		t.Errorf("the sine is %v, want %v", got, want)
+	}
+}
