@@ -41,7 +41,7 @@ func (x *explainer) wrongValue(failed machine.Actor) {
 		x.miss, x.diagnosis = nil, *lost
 	case x.miss != nil:
 		x.diagnosis = x.diagnoseMiss(x.miss)
-	case x.last(x.end, (*event).reads) == nil:
+	case x.last(x.end, func(e *event) bool { return e.reads() && !e.Unshared }) == nil:
 		x.diagnosis = says("it does not depend on the schedule: nothing that another wave writes has been read").
 			fixedBy("check the computation and the launch; waves here have %d lanes", x.waveSize(failed))
 	default:

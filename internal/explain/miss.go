@@ -69,13 +69,16 @@ func (h *History) classify(read *event, waiting bool) miss {
 		return miss{how: dropped, read: read, write: ignored, bytes: read.common(ignored)}
 	}
 	m := miss{how: noMiss, read: read}
+	if read.Unshared {
+		return m
+	}
 	if m.write, m.bytes = h.lastMissedWrite(read); m.write != nil {
 		h.link(&m)
 		// An atomic is owed the latest value with no flag, and so is a wave that wrote it itself.
 		owed := waiting || m.isLinked() || read.Kind == machine.Updated || sameWave(read.Actor, m.write.Actor)
 		switch stale := m.bytes.Differing(&read.Read, &read.Current); {
 		case !owed:
-			m.how = unordered
+			m.how = h.classifyEarlyRead(&m)
 		case !stale.Empty():
 			m.how = staleCopy
 		default:
@@ -160,8 +163,13 @@ func (h *History) classifyLaterWrite(m *miss) missKind {
 	if sameWave(m.read.Actor, m.write.Actor) {
 		return inFlight
 	}
+	return h.classifyEarlyRead(m)
+}
+
+// classifyEarlyRead is for a read that came before its wave had seen any sign of the write.
+func (h *History) classifyEarlyRead(m *miss) missKind {
 	m.signal, m.barrier = nil, nil
-	m.flag = h.first(m.write.at, h.end, func(e *event) bool {
+	m.flag = h.first(max(m.write.at, m.read.at), h.end, func(e *event) bool {
 		if !e.reads() || !sameWave(e.Actor, m.read.Actor) || !e.common(m.read).Empty() {
 			return false
 		}

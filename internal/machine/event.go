@@ -37,7 +37,7 @@ const (
 	Loaded                       // Read, Current and From are set
 	Stored                       // Written and Caches are set
 	Updated                      // an atomic: all of those are set
-	Completed                    // a request that moves no shared bytes took effect, such as a write-back
+	Completed                    // a write-back of Caches took effect
 	WroteBack                    // dirty bytes left the L2 in From, and stay in Caches
 	Invalidated                  // Caches were emptied
 	Arrived                      // at a barrier
@@ -62,7 +62,9 @@ type Event struct {
 	Written Line
 	From    access.Caches // the cache that answered or wrote back
 	Caches  access.Caches
-	Ignored bool // the hardware drops this atomic on this kind of memory
+
+	Ignored  bool // the hardware drops this atomic on this kind of memory
+	Unshared bool // on such a line, only atomics and loads that pass the caches have events
 }
 
 func (st *Stepper) emit(g *group, w *wavefront, e Event) {
@@ -79,14 +81,21 @@ func (st *Stepper) emit(g *group, w *wavefront, e Event) {
 	st.Observe(&escaped)
 }
 
-func eventKindOf(t *transfer) EventKind {
+func (t *transfer) newEvent(line uint64) *Event {
+	e := &Event{Kind: Updated, Instr: t.instr, Serial: t.serial, Lanes: t.lanes, Addr: line, Bytes: t.bytes}
 	switch t.instr.Op.Class {
 	case isa.Load:
-		return Loaded
+		e.Kind = Loaded
 	case isa.Store:
-		return Stored
+		e.Kind = Stored
 	}
-	return Updated
+	return e
+}
+
+func (st *Stepper) emitAccess(g *group, w *wavefront, e *Event, after *Line) {
+	e.Actor, e.Written = actorOf(g, w), *after
+	e.Ignored = e.Kind == Updated && !e.LDS && st.ignoresAtomic(e.Instr, e.Addr)
+	st.Observe(e)
 }
 
 func (st *Stepper) emitIssued(g *group, w *wavefront, t *transfer) {
@@ -101,14 +110,14 @@ func (st *Stepper) emitIssued(g *group, w *wavefront, t *transfer) {
 	}
 }
 
-// ldsEventsBefore describes a queued LDS request, but for what it is about to write.
-func ldsEventsBefore(g *group, t *transfer) []Event {
-	events := make([]Event, len(t.ldsLines))
-	for i, line := range t.ldsLines {
-		e := &events[i]
-		*e = Event{Kind: eventKindOf(t), Instr: t.instr, Serial: t.serial, Lanes: t.lanes, LDS: true, Addr: line.addr, Bytes: line.bytes}
+// ldsEventsBefore describes an LDS request, but for what it is about to write.
+func ldsEventsBefore(g *group, t *transfer) (events []*Event) {
+	for _, line := range appendLDSLines(nil, t.operands) {
+		e := t.newEvent(line.addr)
+		e.LDS, e.Bytes, e.Unshared = true, line.bytes, t.ldsLines == nil
 		copy(e.Read[:], g.lds[line.addr:])
 		e.Current = e.Read
+		events = append(events, e)
 	}
 	return events
 }

@@ -146,8 +146,8 @@ func (st *Stepper) submitAll(g *group, w *wavefront, t *transfer) {
 	if t.instr.Op.Space != isa.LDS {
 		late := t.loadsToLDS() && st.noteLDS(g, w, t)
 		st.submit(g, w, t, flight{lanes: r.Lanes &^ r.LDS}, late)
-		if t.instr.Op.Class == isa.Atomic || t.instr.Op.Class == isa.Load && t.access.Scope > access.Wave {
-			w.spent += pollCost * int(flag(len(w.queue) == 0))
+		if t.polls() && len(w.queue) == 0 {
+			w.spent += pollCost
 		}
 	}
 	if t.instr.Op.Space == isa.LDS || t.instr.Op.Space == isa.Flat {

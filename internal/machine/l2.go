@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/access"
-	"github.com/wavecheck/wavecheck/internal/isa"
 )
 
 // dirtyLine is the bytes of a line that an L2 has not written back.
@@ -20,8 +19,6 @@ type cause struct {
 	actor Actor
 	*transfer
 }
-
-func (t *transfer) isAtomic() bool { return t.instr.Op.Class == isa.Atomic }
 
 func deviceKey(line uint64) copyKey { return copyKey{line, access.DeviceL2, anyWave} }
 

@@ -21,8 +21,8 @@ func (st *Stepper) performQueued(g *group, w *wavefront, index, choice int) {
 	w.queue = slices.Delete(w.queue, index, index+1)
 	st.perform(g, w, t, choice, false)
 	w.complete(t)
-	if st.Observe != nil && t.line == nil && t.path != ldsPath {
-		st.emit(g, w, Event{Kind: Completed, Instr: t.instr, Serial: t.serial, Addr: st.LineOf(t.addr), Caches: t.access.WritesBack})
+	if t.path == writeBackPath {
+		st.emit(g, w, Event{Kind: Completed, Instr: t.instr, Serial: t.serial, Caches: t.access.WritesBack})
 	}
 }
 
@@ -56,12 +56,26 @@ func (st *Stepper) perform(g *group, w *wavefront, t *transfer, choice int, toge
 	case t.line != nil:
 		st.performShared(g, w, t, choice)
 	default:
-		contents := st.scratchLine[:t.size]
-		st.state.memory.Read(t.addr, contents)
-		if st.exchange(g, w, t, window{t.addr, contents}, together) {
-			st.state.ownMemory().Write(t.addr, contents)
-			st.state.activity.Global++
-		}
+		st.performUnshared(g, w, t, together)
+	}
+}
+
+func (st *Stepper) performUnshared(g *group, w *wavefront, t *transfer, together bool) {
+	line := st.LineOf(t.addr)
+	contents := st.scratchLine[t.addr-line:][:t.size]
+	st.state.memory.Read(t.addr, contents)
+	var event *Event
+	// A wave can spin on a line that is not shared, as lanes do on a lock of their own.
+	if st.Observe != nil && t.polls() {
+		event = t.newEvent(line)
+		event.Unshared, event.Read, event.Current = true, st.scratchLine, st.scratchLine
+	}
+	if st.exchange(g, w, t, window{t.addr, contents}, together) {
+		st.state.ownMemory().Write(t.addr, contents)
+		st.state.activity.Global++
+	}
+	if event != nil {
+		st.emitAccess(g, w, event, &st.scratchLine)
 	}
 }
 
@@ -69,16 +83,16 @@ func (st *Stepper) performInLDS(g *group, w *wavefront, t *transfer, together bo
 	if t.writes() {
 		g.ownLDS()
 	}
-	var events []Event
-	if st.Observe != nil && t.operands != &st.prepared {
+	var events []*Event
+	if st.Observe != nil && (t.ldsLines != nil || t.isAtomic() && t.instr.Returns() && !st.state.isFlat(st.Machine)) {
 		events = ldsEventsBefore(g, t)
 	}
 	if st.exchange(g, w, t, window{0, g.lds}, together) {
 		st.state.activity.Local++
 	}
 	for _, e := range events {
-		copy(e.Written[:], g.lds[e.Addr:])
-		st.emit(g, w, e)
+		copy(st.scratchLine[:], g.lds[e.Addr:])
+		st.emitAccess(g, w, e, &st.scratchLine)
 	}
 }
 
@@ -87,7 +101,7 @@ func (st *Stepper) performShared(g *group, w *wavefront, t *transfer, choice int
 	contents := &st.scratchLine
 	var event *Event
 	if st.Observe != nil {
-		event = &Event{Kind: eventKindOf(t), Instr: t.instr, Serial: t.serial, Lanes: t.lanes, Addr: line, Bytes: t.bytes}
+		event = t.newEvent(line)
 	}
 	if t.instr.Op.Class != isa.Store {
 		choices := st.listChoices(st.state, g, w.index, t)
@@ -104,9 +118,8 @@ func (st *Stepper) performShared(g *group, w *wavefront, t *transfer, choice int
 		stays = st.writeThrough(g, w.index, t, contents)
 	}
 	if event != nil {
-		event.Written, event.Caches = *contents, stays
-		event.Ignored = t.instr.Op.Class == isa.Atomic && st.ignoresAtomic(t.instr, t.addr)
-		st.emit(g, w, *event)
+		event.Caches = stays
+		st.emitAccess(g, w, event, contents)
 	}
 }
 

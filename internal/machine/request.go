@@ -51,6 +51,11 @@ const (
 
 func (t *transfer) writes() bool { return t.path != writeBackPath && t.instr.Op.Class != isa.Load }
 
+func (t *transfer) isAtomic() bool { return t.instr.Op.Class == isa.Atomic }
+
+// polls reports whether a loop could wait on the transfer.
+func (t *transfer) polls() bool { return t.isAtomic() || !t.writes() && t.access.Scope > access.Wave }
+
 func (t *transfer) loadsToLDS() bool { return t.instr.Has(isa.LDSDirect) }
 
 func (t *transfer) counter() access.Counter {
