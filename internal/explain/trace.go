@@ -52,18 +52,27 @@ func (x *explainer) shownEvents() (shown []*event, omitted int) {
 
 // tellingEvents returns the events up to the failure that move data or order it, but for repeats and some given ones.
 func (x *explainer) tellingEvents(except []*event) (telling []*event) {
-	latest := map[machine.Actor]*event{}
+	type poll struct {
+		actor machine.Actor
+		instr *wave.Instr
+		addr  uint64
+	}
+	lastPoll, lastNews := map[poll]*event{}, map[machine.Actor]*event{}
 	for _, e := range x.events {
-		before := latest[e.Actor]
-		switch {
-		case e.at >= x.end || e.Kind == machine.Issued || e.Kind == machine.Arrived || e.Kind == machine.Completed:
-		case before != nil && e.Kind == machine.Invalidated && before.Kind == e.Kind:
-		case before != nil && e.Kind == machine.Loaded && before.Instr == e.Instr && before.Addr == e.Addr && before.Read == e.Read:
-		case !slices.Contains(except, e):
+		isNews := e.at < x.end && e.Kind != machine.Issued && e.Kind != machine.Arrived && e.Kind != machine.Completed
+		switch key := (poll{e.Actor, e.Instr, e.Addr}); {
+		case e.Kind == machine.Invalidated:
+			isNews = isNews && (lastNews[e.Actor] == nil || lastNews[e.Actor].Kind != e.Kind)
+		case e.reads() && !e.changes():
+			before := lastPoll[key]
+			isNews = isNews && (before == nil || before.Bytes != e.Bytes || !e.Bytes.Differing(&before.Read, &e.Read).Empty())
+			lastPoll[key] = e
+		}
+		if isNews {
+			lastNews[e.Actor] = e
+		}
+		if isNews && !slices.Contains(except, e) {
 			telling = append(telling, e)
-			fallthrough
-		default:
-			latest[e.Actor] = e
 		}
 	}
 	return telling

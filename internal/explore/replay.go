@@ -33,6 +33,9 @@ func (p *Player) Play(s *machine.State, names []machine.Name) error {
 // find returns the step with a name or, failing that, the same request with the bytes that it is owed.
 func (p *Player) find(s *machine.State, name machine.Name) (*machine.Step, bool) {
 	p.steps = p.StepsLike(s, name, p.steps[:0])
+	for i := range p.steps {
+		p.steps[i].Pauses, p.steps[i].Replayed = name.Pauses, true
+	}
 	i := slices.IndexFunc(p.steps, func(step machine.Step) bool { return step.Name == name })
 	if i < 0 {
 		i = slices.IndexFunc(p.steps, func(step machine.Step) bool {
@@ -58,8 +61,8 @@ func (p *Player) TakeTurns(s *machine.State) (taken []machine.Name) {
 	for _, actor := range actors {
 		p.steps = p.StepsLike(s, actor, p.steps[:0])
 		if i := slices.IndexFunc(p.steps, isOwed); i >= 0 {
-			taken = append(taken, p.steps[i].Name)
 			p.Take(s, &p.steps[i])
+			taken = append(taken, p.steps[i].Name)
 		}
 	}
 	return taken

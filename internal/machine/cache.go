@@ -9,7 +9,8 @@ import (
 const scalarLineBytes = 64
 
 // maxVersions bounds the history of a line that is written again and again while a cache may hold it.
-const maxVersions = 16
+// A replay does not know which bytes are loaded, and so tells more versions apart.
+const maxVersions, maxReplayedVersions = 16, 1024
 
 // anyWave is the wave of a copy that the whole workgroup shares.
 const anyWave = -1

@@ -124,7 +124,7 @@ func (st *Stepper) withVersion(versions []*Line, contents *Line, loaded Bytes, o
 		st.Relied |= ColdCaches
 		return nil, false
 	}
-	if len(versions) == maxVersions {
+	if len(versions) == maxVersions && (st.inPlace != nil || !st.knowledge.fixed) || len(versions) == maxReplayedVersions {
 		st.Relied |= ShortHistory
 		return slices.Concat(versions[:1], versions[2:], []*Line{contents}), true
 	}

@@ -210,7 +210,7 @@ func (st *Stepper) enqueue(g *group, w *wavefront, t *transfer) {
 // maintain invalidates and writes back. It returns false if the wave must first wait for its turn.
 func (st *Stepper) maintain(g *group, w *wavefront, in *wave.Instr, hasTurn bool) bool {
 	a := st.accessOf(g.kernel, in)
-	if !hasTurn && st.invalidateContends(g, w, a.Invalidates) {
+	if !hasTurn && a.Invalidates != 0 && st.inPlace == nil && st.pauses.decide(st.invalidateContends(g, w, a.Invalidates)) {
 		return false
 	}
 	w.serial++
@@ -235,11 +235,25 @@ func (st *Stepper) maintain(g *group, w *wavefront, in *wave.Instr, hasTurn bool
 	return true
 }
 
+// pauses records, or replays, at which invalidates of one step a wave pauses.
+type pauses struct {
+	bits     uint64
+	replayed bool
+	count    int
+}
+
+func (p *pauses) decide(contends bool) bool {
+	bit := uint64(1) << p.count
+	p.count++
+	if contends && !p.replayed {
+		p.bits |= bit
+	}
+	// Pausing is always allowed, so that is what happens when the bits run out.
+	return bit == 0 || p.bits&bit != 0
+}
+
 // invalidateContends reports whether a load could still want a line that an invalidate would remove.
 func (st *Stepper) invalidateContends(g *group, w *wavefront, levels access.Caches) bool {
-	if st.inPlace != nil {
-		return false
-	}
 	if levels&access.DeviceL2 != 0 && len(st.state.l2s[g.kernel.Device].copies) > 0 {
 		return true
 	}

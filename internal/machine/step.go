@@ -25,6 +25,7 @@ type Stepper struct {
 	isTrial   bool
 
 	state    *State // being changed
+	pauses   pauses
 	prepared wave.Request
 	pieces   []piece
 	choices  []choice
@@ -84,19 +85,22 @@ type Name struct {
 	Site   uint64 // address of the instruction
 	Addr   uint64
 	Value  uint64 // digest of what a load returns, where caches give it a choice
+	// Pauses has a bit for each invalidate that the step's waves come to, set if the wave pauses there.
+	// Take fills it in. It depends on lines that a reduction may have dropped, so a replay cannot work it out.
+	Pauses uint64
 }
 
-const nameFormat = "%s stream=%d group=%d wave=%d site=%x addr=%x value=%x"
+const nameFormat = "%s stream=%d group=%d wave=%d site=%x addr=%x value=%x pauses=%x"
 
 func (n Name) String() string {
-	return fmt.Sprintf(nameFormat, verbNames[n.Verb], n.Stream, n.Group, n.Wave, n.Site, n.Addr, n.Value)
+	return fmt.Sprintf(nameFormat, verbNames[n.Verb], n.Stream, n.Group, n.Wave, n.Site, n.Addr, n.Value, n.Pauses)
 }
 
 // ParseName is the inverse of String.
 func ParseName(text string) (Name, error) {
 	var n Name
 	var verb string
-	_, err := fmt.Sscanf(text, nameFormat, &verb, &n.Stream, &n.Group, &n.Wave, &n.Site, &n.Addr, &n.Value)
+	_, err := fmt.Sscanf(text, nameFormat, &verb, &n.Stream, &n.Group, &n.Wave, &n.Site, &n.Addr, &n.Value, &n.Pauses)
 	index := slices.Index(verbNames, verb)
 	if err != nil || index < 0 {
 		return n, fmt.Errorf("%q is not a step; expected one like %q", text, Name{})
@@ -110,6 +114,7 @@ type Step struct {
 	Name
 	Optional bool // it needs an eviction, which is never owed
 	Stale    bool // a load returns other bytes than its L2 holds
+	Replayed bool // Take is to follow Pauses
 
 	group, request, choice int
 }
@@ -140,7 +145,7 @@ func (st *Stepper) emptyState() *State {
 
 // Take changes s by one of its steps. Each wave that can go on then runs until it must wait.
 func (st *Stepper) Take(s *State, step *Step) {
-	st.state = s
+	st.state, st.pauses = s, pauses{step.Pauses, step.Replayed, 0}
 	switch {
 	case step.Verb == Start:
 		st.startGroup(step.Stream, step.Group)
@@ -152,6 +157,7 @@ func (st *Stepper) Take(s *State, step *Step) {
 		st.takeInGroup(s.ownGroup(step.group), step)
 	}
 	st.conclude()
+	step.Pauses, st.pauses = st.pauses.bits, pauses{}
 }
 
 func (st *Stepper) takeInGroup(g *group, step *Step) {
