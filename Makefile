@@ -24,7 +24,7 @@ rocm: .cache/rocm
 	@scripts/unpack $@ trixie libamdhip64-dev libamdhip64-5 rocm-device-libs-17
 
 test-tools: compiler rocm
-	@scripts/need llvm-objdump-$(LLVM)=llvm-$(LLVM) clang-offload-bundler-$(LLVM)=clang-tools-$(LLVM) git chromium
+	@scripts/need llvm-objdump-$(LLVM)=llvm-$(LLVM) clang-offload-bundler-$(LLVM)=clang-tools-$(LLVM) git chromium cmake make
 
 demo: compiler build
 	@scripts/demo

@@ -36,8 +36,8 @@ Wrappers such as atomicAdd are listed apart, as warnings. Only --probe needs a c
 			if g.probe {
 				return nil
 			}
-			if g.poison != "" || g.allowNoCompiler {
-				return errors.New("--poison and --allow-no-compiler need --probe")
+			if g.poison != "" || g.allowNoCompiler || g.tree.compileCommands != "" {
+				return errors.New("--poison, --compile-commands and --allow-no-compiler need --probe")
 			}
 			return somePaths(cmd, args)
 		},
@@ -116,5 +116,13 @@ func (g *guardCommand) probePoisons(ctx context.Context, tree *migrate.Tree, sum
 			summary.Armed = append(summary.Armed, poison.Path)
 		}
 	}
-	return all, nil
+	if g.tree.compileCommands == "" {
+		return all, nil
+	}
+	units, err := migrate.ReadCompileCommands(g.tree.compileCommands)
+	if err != nil || noCompiler != nil {
+		return all, err
+	}
+	failures, err := migrate.ProbeBuild(ctx, units, options, targetID)
+	return append(all, failures...), err
 }

@@ -20,12 +20,14 @@ import (
 // treeFlags says which source migrate and guard read, and how they build it.
 type treeFlags struct {
 	*sourceFlags
-	excluded []string
+	excluded        []string
+	compileCommands string
 }
 
 func addTreeFlags(cmd *cobra.Command) *treeFlags {
 	t := &treeFlags{sourceFlags: addSourceFlags(cmd)}
 	cmd.Flags().StringArrayVar(&t.excluded, "exclude", nil, "leave out files and folders whose name matches `GLOB`")
+	cmd.Flags().StringVarP(&t.compileCommands, "compile-commands", "p", "", "take the units and their flags from the compile_commands.json at, or in, `PATH`")
 	return t
 }
 
@@ -60,12 +62,11 @@ var migrateRules = map[finding.Kind]report.Rule{
 }
 
 type migrateCommand struct {
-	tree            *treeFlags
-	out             *reportFlags
-	options         migrate.Options
-	write           bool
-	verify          bool
-	compileCommands string
+	tree    *treeFlags
+	out     *reportFlags
+	options migrate.Options
+	write   bool
+	verify  bool
 }
 
 func newMigrateCommand() *cobra.Command {
@@ -83,8 +84,8 @@ A call that cannot be ported with certainty is reported and left alone, with exi
 	flags := cmd.Flags()
 	flags.BoolVar(&m.write, "write", false, "change the files instead of printing a patch")
 	flags.BoolVar(&m.verify, "verify", false, "build before and after, and compare the synchronisation; any difference stops --write")
-	flags.StringVarP(&m.compileCommands, "compile-commands", "p", "", "--verify builds the units of this compile_commands.json, or of the one in this folder, at `PATH`")
 	flags.BoolVar(&m.options.Wrappers, "wrappers", false, "port atomicAdd, atomicCAS and their kin too")
+	flags.BoolVar(&m.options.FineGrained, "fine-grained", false, "keep ported wrappers right for fine-grained and remote memory, as HIP 7's are")
 	flags.BoolVar(&m.options.ConvertScopes, "convert-scopes", false, "where a scope cannot be followed, translate its number at the call")
 	flags.BoolVar(&m.options.AssumeIntegers, "assume-integers", false, "where the text does not show a type, write the short form for integers")
 	cmd.RunE = m.tree.run(m.run)
@@ -123,8 +124,11 @@ func (s *migrateSummary) String() string {
 }
 
 func (m *migrateCommand) run(ctx context.Context, _ *input.Loader, paths []string) error {
-	if m.compileCommands != "" && !m.verify {
+	if m.tree.compileCommands != "" && !m.verify {
 		return errors.New("--compile-commands needs --verify")
+	}
+	if m.options.FineGrained && !m.options.Wrappers {
+		return errors.New("--fine-grained needs --wrappers")
 	}
 	tree, err := m.tree.load(paths)
 	if err != nil {
@@ -157,8 +161,8 @@ func (m *migrateCommand) run(ctx context.Context, _ *input.Loader, paths []strin
 
 func (m *migrateCommand) runVerify(ctx context.Context, tree *migrate.Tree, migration *migrate.Migration, r *report.Report, summary *migrateSummary) (differs bool, err error) {
 	units := tree.Units()
-	if m.compileCommands != "" {
-		if units, err = migrate.ReadCompileCommands(m.compileCommands); err != nil {
+	if m.tree.compileCommands != "" {
+		if units, err = migrate.ReadCompileCommands(m.tree.compileCommands); err != nil {
 			return false, err
 		}
 	}

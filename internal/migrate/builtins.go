@@ -4,7 +4,6 @@ package migrate
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
 )
@@ -77,33 +76,4 @@ func oldScope(name string) int {
 
 func isNewScope(name string) bool {
 	return slices.ContainsFunc(scopes[1:], func(s scope) bool { return s.newName == name })
-}
-
-// wrapper is a function of HIP's headers that calls an old builtin, relaxed.
-type wrapper struct {
-	builtin // without a rewrite where HIP chooses the instruction by target
-	scope   int
-}
-
-var wrappers = listWrappers()
-
-func listWrappers() map[string]*wrapper {
-	all := map[string]*wrapper{}
-	for name, b := range map[string]builtin{
-		"atomicAdd":  {newPrefix + "fetch_add", 2, rewriteFetch},
-		"atomicSub":  {newPrefix + "fetch_add", 2, rewriteNegated},
-		"atomicAnd":  {newPrefix + "fetch_and", 2, rewriteFetch},
-		"atomicOr":   {newPrefix + "fetch_or", 2, rewriteFetch},
-		"atomicXor":  {newPrefix + "fetch_xor", 2, rewriteFetch},
-		"atomicMin":  {newPrefix + "fetch_min", 2, rewriteFetch},
-		"atomicMax":  {newPrefix + "fetch_max", 2, rewriteFetch},
-		"atomicExch": {newPrefix + "exchange", 2, rewriteExchange},
-		"atomicCAS":  {newPrefix + "compare_exchange", 3, rewriteCAS},
-	} {
-		all[name], all[name+"_block"], all[name+"_system"] = &wrapper{b, agentScope}, &wrapper{b, workgroupScope}, &wrapper{b, systemScope}
-	}
-	for name := range strings.FieldsSeq("atomicAddNoRet unsafeAtomicAdd unsafeAtomicMin unsafeAtomicMax safeAtomicAdd safeAtomicMin safeAtomicMax") {
-		all[name] = &wrapper{}
-	}
-	return all
 }

@@ -99,6 +99,14 @@ func rewriteNegated(o operands) form {
 	return throughTemporaries("$type $new = @;", "%($ptr, -$new, ^)")
 }
 
+func forAnyMemory(negated bool) form {
+	operand := "$new"
+	if negated {
+		operand = "-$new"
+	}
+	return throughTemporaries("$type $new = @; [[clang::atomic(fine_grained_memory, remote_memory)]] { $new = %($ptr, "+operand+", ^); }", "$new")
+}
+
 func rewriteCAS(operands) form {
 	return throughTemporaries("$type $old = @; $type $new = @; %($ptr, &$old, &$new, false, __ATOMIC_RELAXED, ^);", "$old")
 }

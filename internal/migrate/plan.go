@@ -12,6 +12,7 @@ import (
 // Options widens what is rewritten.
 type Options struct {
 	Wrappers       bool // atomicAdd and its kin too
+	FineGrained    bool // ported wrappers stay right for fine-grained and remote memory, as HIP 7's are
 	ConvertScopes  bool // translate, at the call, a scope that cannot be followed
 	AssumeIntegers bool // take a type that the text does not show for an integer
 }
@@ -121,49 +122,20 @@ func (p *planner) chooseForm(c *call) *obstacle {
 	if known.object == cxx.Unknown {
 		known.valueFits = object.SameDependent(project.TypeOf(known.value))
 	}
-	if c.wrapper != nil {
-		if o := p.admitWrapper(c, known.object); o != nil {
-			return o
-		}
+	if o := p.overloaded(c, known.object); o != nil {
+		return o
 	}
 	if known.object == cxx.Unknown && p.options.AssumeIntegers {
 		known.object = cxx.Integer
 	}
-	if c.form = c.builtin.rewrite(known); c.form.block && c.name.Place() == cxx.Signature {
+	c.form = c.builtin.rewrite(known)
+	if c.wrapper != nil && c.wrapper.dependsOnMemory(known.object) {
+		p.keepMemory(c)
+	}
+	if c.form.block && c.name.Place() == cxx.Signature {
 		return &obstacle{"its type needs temporaries, which cannot stand outside a function", "name the type instead of the call"}
 	}
 	return nil
-}
-
-// admitWrapper refuses a call that may not mean one of HIP's overloads for numbers.
-func (p *planner) admitWrapper(c *call, object cxx.Category) *obstacle {
-	if object == cxx.Record || object == cxx.Pointer {
-		return &obstacle{"its operand is not a number, so it calls an overload that no builtin replaces", "port the overload's body, and keep the call"}
-	}
-	for _, d := range p.tree.project.Visible(c.name.File, c.spelled) {
-		taken := cxx.Unknown
-		if d.Kind != cxx.Macro && len(d.Parts) > 0 {
-			taken = p.tree.project.DeclaredType(d.Parts[0]).Pointee().Category()
-		}
-		if object == cxx.Unknown || taken == cxx.Unknown || taken == object {
-			return &obstacle{"it may call the project's own " + c.spelled + " at " + place(d.Name), "if it does not, " + portByHand}
-		}
-	}
-	if c.wrapper.scope == systemScope || object != cxx.Integer && slices.Contains([]string{"fetch_add", "fetch_min", "fetch_max"}, c.builtin.successor[len(newPrefix):]) {
-		p.warnOfMemory(c)
-	}
-	return nil
-}
-
-// warnOfMemory speaks once for each file.
-func (p *planner) warnOfMemory(c *call) {
-	if e := p.editor(c.name.File); !e.warned {
-		e.warned = true
-		p.Findings = append(p.Findings, findingAt(c.name, MemoryAssumed, finding.Warning,
-			"ported floating-point and _system wrappers in this file assume the memory that clang's flags say", obstacle{
-				"HIP 7 builds them for fine-grained and remote memory, and clang by default does not; a native atomic can do nothing there",
-				"if they reach such memory, build with -fatomic-fine-grained-memory -fatomic-remote-memory; --verify shows where the code differs"}))
-	}
 }
 
 func (p *planner) followScope(c *call) *obstacle {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -14,71 +13,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/wavecheck/wavecheck/include"
 	"github.com/wavecheck/wavecheck/internal/finding"
-	"github.com/wavecheck/wavecheck/internal/migrate/cxx"
 	"github.com/wavecheck/wavecheck/internal/toolchain"
 )
-
-const poisonHeader = "wavesync/poison.h"
-
-// Poison is a header that should make each old builtin a compile error.
-type Poison struct {
-	Path    string
-	text    string
-	builtIn bool
-}
-
-// FindPoisons returns the header that was named. Without one, it returns each copy of wavesync/poison.h
-// in the tree and in the folders, and failing those the copy that is built in.
-func FindPoisons(named string, tree *Tree, folders []string) (poisons []Poison, err error) {
-	if named != "" {
-		text, err := os.ReadFile(named)
-		return []Poison{{Path: named, text: string(text)}}, err
-	}
-	copies := slices.Clone(tree.Files)
-	for _, folder := range folders {
-		if f := tree.header(filepath.Join(folder, poisonHeader)); f != nil && !slices.Contains(copies, f) {
-			copies = append(copies, f)
-		}
-	}
-	for _, f := range copies {
-		if filepath.Base(f.Path) == filepath.Base(poisonHeader) && strings.HasSuffix(resolve(f.Path), "/"+poisonHeader) {
-			poisons = append(poisons, Poison{Path: f.Path, text: f.Text})
-		}
-	}
-	if len(poisons) > 0 {
-		return poisons, nil
-	}
-	text, err := fs.ReadFile(include.Files, poisonHeader)
-	return []Poison{{"the built-in " + poisonHeader, string(text), true}}, err
-}
-
-// Builtins is the number of builtins that a probe tries.
-func Builtins() int { return len(builtins) }
-
-func (p Poison) failure(kind finding.Kind, message string, o obstacle) finding.Finding {
-	return finding.Finding{Kind: kind, Severity: finding.Error, Input: p.Path, Message: message, Cause: o.cause, Fix: o.fix, Sites: []finding.Site{}}
-}
-
-// Read checks, with no compiler, that a poison pragma names each builtin.
-func (p Poison) Read() (failures []finding.Finding) {
-	poisoned := cxx.NewFile(p.Path, p.text).Poisoned()
-	missing := slices.DeleteFunc(slices.Clone(builtinNames), func(name string) bool { return slices.Contains(poisoned, name) })
-	if names := strings.Join(missing, " "); names != "" {
-		failures = append(failures, p.failure(PoisonUnarmed, "no poison pragma names "+names, obstacle{fix: "add #pragma GCC poison " + names}))
-	}
-	return failures
-}
-
-// Unproved is the finding for a probe that has no compiler.
-func (p Poison) Unproved(cause error, allowed bool) finding.Finding {
-	f := p.failure(PoisonUnproved, "the poison was not tried on a compiler", obstacle{cause.Error(), "install clang, or give --allow-no-compiler"})
-	if allowed {
-		f.Severity, f.Fix = finding.Note, ""
-	}
-	return f
-}
 
 // Probe builds a use of each builtin without the header, which must work, and with it, which must fail on the poison.
 func (p Poison) Probe(ctx context.Context, options toolchain.Options, targetID string) ([]finding.Finding, error) {
@@ -137,13 +74,64 @@ func (p prober) run(ctx context.Context) ([]finding.Finding, error) {
 	return slices.Concat(failures...), err
 }
 
+// ProbeBuild checks that the flags of each unit bring in a poison by themselves.
+func ProbeBuild(ctx context.Context, units []Unit, options toolchain.Options, targetID string) (failures []finding.Finding, err error) {
+	folder, err := os.MkdirTemp("", "wavecheck-probe-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(folder)
+	var source strings.Builder
+	for _, name := range builtinNames {
+		source.WriteString(probeSource(name))
+	}
+	path := filepath.Join(folder, "probe.hip")
+	if err := os.WriteFile(path, []byte(source.String()), 0o600); err != nil {
+		return nil, err
+	}
+	tried := map[string]bool{}
+	for _, unit := range units {
+		if key := strings.Join(unit.Flags, "\x00"); !tried[key] && ctx.Err() == nil {
+			tried[key] = true
+			failures = append(failures, probeUnit(ctx, unit, withFlags(unit.options(options), "-ferror-limit=0"), path, targetID)...)
+		}
+	}
+	return failures, ctx.Err()
+}
+
+func probeUnit(ctx context.Context, unit Unit, options toolchain.Options, path, targetID string) []finding.Finding {
+	tools, err := toolchain.New(options)
+	if err == nil {
+		defer tools.Close()
+		_, err = tools.Build(ctx, path, targetID)
+	}
+	cause := "every builtin compiles"
+	if err != nil {
+		cause = firstError(err)
+	}
+	count := poisonErrors(err, path)
+	if count == len(builtins) {
+		return nil
+	}
+	return []finding.Finding{Poison{Path: unit.Path}.failure(PoisonUnarmed, fmt.Sprintf("its flags poison %d of the %d builtins", count, len(builtins)),
+		obstacle{cause, "configure with -DWAVESYNC_POISON=ON, or add -include " + poisonHeader})}
+}
+
+// poisonErrors counts the errors that a poison causes in one file.
+func poisonErrors(err error, path string) int {
+	if err == nil {
+		return 0
+	}
+	return len(regexp.MustCompile(regexp.QuoteMeta(path)+`\W.*error: .*attempt to use a poisoned identifier`).FindAllString(err.Error(), -1))
+}
+
 func probeSource(name string) string {
 	call := ""
 	if b := builtins[name]; b != nil {
 		operands := map[int]string{3: "", 4: "1, ", 6: "p + 1, 1, __ATOMIC_RELAXED, "}[b.arity]
 		call = fmt.Sprintf("(void)%s(p, %s__ATOMIC_RELAXED, %d);", name, operands, agentScope)
 	}
-	return "__attribute__((global)) void probe(int *p) { (void)p; " + call + " }\n"
+	return "__attribute__((global)) void probe" + name + "(int *p) { (void)p; " + call + " }\n"
 }
 
 func (p prober) try(ctx context.Context, name, path string) []finding.Finding {
@@ -158,11 +146,10 @@ func (p prober) try(ctx context.Context, name, path string) []finding.Finding {
 		return fail(PoisonUnproved, subject+" does not compile even without the header", err)
 	}
 	_, err := p.with.Build(ctx, path, p.target)
-	poisoned := regexp.MustCompile(regexp.QuoteMeta(path) + `\W.*error: .*attempt to use a poisoned identifier`)
 	switch {
 	case err == nil && name != "":
 		return fail(PoisonUnarmed, subject+" compiles with the header", errors.New("no poison for it is in force at the header's end"))
-	case err != nil && !poisoned.MatchString(err.Error()):
+	case err != nil && poisonErrors(err, path) == 0:
 		return fail(PoisonUnproved, subject+" fails with the header, but not on the poison", err)
 	}
 	return nil

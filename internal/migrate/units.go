@@ -21,6 +21,12 @@ type Unit struct {
 	Targets []string // those that its own command names
 }
 
+// options puts the unit's flags before the user's, which override them.
+func (u Unit) options(user toolchain.Options) toolchain.Options {
+	user.Flags = slices.Concat(u.Flags, user.Flags)
+	return user
+}
+
 // Units returns the files of a tree that are compiled, or its headers if it has no others.
 func (t *Tree) Units() (units []Unit) {
 	var headers []Unit

@@ -75,9 +75,7 @@ func (v *verifier) stage(c Change, copyPath string) error {
 }
 
 func (v *verifier) verify(ctx context.Context, unit Unit) error {
-	options := v.options
-	options.Flags = slices.Concat(unit.Flags, options.Flags)
-	targets := v.targetsOf(unit)
+	options, targets := unit.options(v.options), v.targetsOf(unit)
 	if affected, err := v.markReached(ctx, unit, options, targets); !affected || err != nil {
 		return err
 	}
