@@ -56,6 +56,33 @@ __global__ void kernel(Case* cases) {
 	}
 }
 
+// With 320 values alive at once, the compiler turns to AGPRs, to gfx1250's register banks or to scratch memory.
+func TestRegisterPressure(t *testing.T) {
+	const values, source = 320, `
+__global__ __launch_bounds__(64) void kernel(volatile unsigned (*data)[64]) {
+  unsigned v[320];
+#pragma unroll
+  for (int i = 0; i < 320; i++) v[i] = data[i][threadIdx.x];
+#pragma unroll
+  for (int i = 0; i < 320; i++) data[i][threadIdx.x] = v[319 - i] * v[i * 7 % 320] + (v[i] < v[i / 2]);
+}`
+	input := func(i, thread uint32) uint32 { return (64*i + thread) * 0x9e3779b1 }
+	for _, target := range []string{"gfx908", "gfx942", "gfx1030", "gfx1250"} {
+		o := testkit.HIP(t, target, source, "-g0")
+		memory := make([]byte, 0, 4*64*values)
+		for n := range uint32(64 * values) {
+			memory = le.AppendUint32(memory, input(n/64, n%64))
+		}
+		memory = runOnWaves(t, o, memory, 64, scrambler(t, 0))
+		for n := range uint32(64 * values) {
+			v := func(i uint32) uint32 { return input(i, n%64) }
+			if i := n / 64; le.Uint32(memory[4*n:]) != v(values-1-i)*v(i*7%values)+bit[uint32](v(i) < v(i/2)) {
+				t.Fatalf("%s: value %d of thread %d is wrong", target, i, n%64)
+			}
+		}
+	}
+}
+
 func TestHalvesAgreeWithALibrary(t *testing.T) {
 	for i := range uint32(1 << 16) {
 		if got, want := float32(f16.decode(i)), float16.Frombits(uint16(i)).Float32(); math.Float32bits(got) != math.Float32bits(want) {

@@ -58,22 +58,37 @@ func dppSource(control, lane uint) (source uint, ok bool) {
 		}
 		return source
 	}
-	if control < rowShiftLeft {
-		return inQuad(control, lane), true
+	switch control &^ 15 {
+	case rowShiftLeft:
+		return inRow(lane + n), true
+	case rowShiftRight:
+		return inRow(lane - n), true
+	case rowRotateRight:
+		return row | (lane-n)&15, true
+	case rowShare:
+		return row | n, true
+	case rowXor:
+		return lane ^ n, true
 	}
-	if source, ok := map[uint]uint{
-		rowShiftLeft: inRow(lane + n), rowShiftRight: inRow(lane - n), rowRotateRight: row | (lane-n)&15,
-		rowShare: row | n, rowXor: lane ^ n,
-	}[control&^15]; ok {
-		return source, true
+	switch control {
+	case waveShiftLeft:
+		return lane + 1, true
+	case waveRotateLeft:
+		return (lane + 1) % maxLanes, true
+	case waveShiftRight:
+		return lane - 1, true
+	case waveRotateRight:
+		return (lane - 1) % maxLanes, true
+	case rowMirror:
+		return lane ^ 15, true
+	case rowHalfMirror:
+		return lane ^ 7, true
+	case rowBroadcast15:
+		return row - 1, true
+	case rowBroadcast31:
+		return lane&32 - 1, true
 	}
-	source, ok = map[uint]uint{
-		waveShiftLeft: lane + 1, waveRotateLeft: (lane + 1) % maxLanes,
-		waveShiftRight: lane - 1, waveRotateRight: (lane - 1) % maxLanes,
-		rowMirror: lane ^ 15, rowHalfMirror: lane ^ 7,
-		rowBroadcast15: row - 1, rowBroadcast31: lane&32 - 1,
-	}[control]
-	return source, ok
+	return inQuad(control, lane), control < rowShiftLeft
 }
 
 // fetchShuffled makes the first source ready, and returns the lanes that get a result.

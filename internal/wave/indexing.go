@@ -2,6 +2,7 @@ package wave
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/isa"
 )
@@ -48,6 +49,16 @@ func compileIndexing(in *Instr) bool {
 	}
 	in.indexes = true
 	return true
+}
+
+// noteIndexing widens what instructions may touch, where M0 can move their registers.
+func (f *function) noteIndexing() {
+	switchedOn := slices.ContainsFunc(f.instrs, func(in Instr) bool { return in.Op.Name == "s_set_gpr_idx_on" })
+	for i := range f.instrs {
+		if in := &f.instrs[i]; in.indexes || switchedOn && in.Op.Unit == isa.VectorUnit {
+			in.touched = everyRegister
+		}
+	}
 }
 
 func setIndexing(mask, mode uint32, value func(*Wave, *Instr) uint64) func(*alu, *Instr) error {

@@ -70,9 +70,6 @@ func (p *Program) compile(in *Instr) {
 	if err != nil {
 		in.fail(err)
 	}
-	if in.indexes {
-		in.touched.addAll()
-	}
 }
 
 func moveOn(*alu, *Instr) error { return nil }

@@ -24,21 +24,28 @@ var (
 
 // builds are a target of each family and those with instructions of their own, and the options that change code most.
 var builds = []string{
-	"gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1030 -mwavefrontsize64",
-	"gfx1100", "gfx1100 -mwavefrontsize64", "gfx1151", "gfx1201", "gfx1201 -mwavefrontsize64", "gfx1250",
+	"gfx900", "gfx906" + scanByDPP, "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1030" + wave64 + scanByDPP,
+	"gfx1100", "gfx1100" + wave64 + scanByDPP, "gfx1151", "gfx1201", "gfx1201" + wave64 + true16, "gfx1250",
 }
 
+const (
+	wave64    = " -mwavefrontsize64"
+	true16    = " -Xclang -target-feature -Xclang +real-true16"
+	scanByDPP = " -mllvm -amdgpu-atomic-optimizer-strategy=DPP"
+)
+
 // TestGeneratedPrograms runs generated programs on the host and on waves, and expects the same memory.
-// The seeds go round the builds.
+// The seeds go round the builds, and every second round takes -O1 or -O2 in place of -O0.
 func TestGeneratedPrograms(t *testing.T) {
 	for n := range uint64(*programs) {
 		seed := *firstSeed + n
 		build := builds[seed%uint64(len(builds))]
-		t.Run(fmt.Sprint(seed, " ", build), func(t *testing.T) { checkGenerated(t, seed, build) })
+		level := [...]string{"-O0", "-O1", "-O0", "-O2"}[seed/uint64(len(builds))%4]
+		t.Run(fmt.Sprint(seed, " ", strings.Fields(build)[0]), func(t *testing.T) { checkGenerated(t, seed, build, level, "-O3") })
 	}
 }
 
-func checkGenerated(t *testing.T, seed uint64, build string) {
+func checkGenerated(t *testing.T, seed uint64, build string, levels ...string) {
 	program := generate(seed, 100)
 	prelude, err := os.ReadFile("testdata/prelude.h")
 	if err != nil {
@@ -53,12 +60,12 @@ func checkGenerated(t *testing.T, seed uint64, build string) {
 		}
 	}
 	want := runOnHost(t, buildForHost(t, path, "-O0"), program.memory)
-	for _, level := range []string{"-O0", "-O3"} {
+	for _, level := range levels {
 		t.Run(level, func(t *testing.T) {
 			words := strings.Fields(build)
 			o := testkit.Build(t, words[0], path, append(append(words[1:], level, "-g0"), exactFlags...)...)
-			program.compare(t, "", runOnWaves(t, o, program.memory, nil), want)
-			program.compare(t, "with dead registers scrambled, ", runOnWaves(t, o, program.memory, scrambler(t, seed)), want)
+			program.compare(t, "", runOnWaves(t, o, program.memory, oracleThreads, nil), want)
+			program.compare(t, "with dead registers scrambled, ", runOnWaves(t, o, program.memory, oracleThreads, scrambler(t, seed)), want)
 		})
 	}
 }
@@ -91,12 +98,12 @@ func runOnHost(t testing.TB, program string, input []byte) []byte {
 	return output
 }
 
-func runOnWaves(t *testing.T, o *codeobj.Object, memory []byte, beforeStep func(*Wave) *Wave) []byte {
+func runOnWaves(t *testing.T, o *codeobj.Object, memory []byte, threads uint32, beforeStep func(*Wave) *Wave) []byte {
 	t.Helper()
 	l := newLaunch(t, o, len(memory))
 	copy(l.data, memory)
 	l.beforeStep = beforeStep
-	if err := l.run(l.waves(o.Kernels[0], [3]uint32{}, [3]uint32{oracleThreads, 1, 1})); err != nil {
+	if err := l.run(l.waves(o.Kernels[0], [3]uint32{}, [3]uint32{threads, 1, 1})); err != nil {
 		t.Fatal(err)
 	}
 	return l.data

@@ -79,9 +79,18 @@ func mixedPart(in *Instr) (part, error) {
 	op, half := *p.operation, isa.Whole
 	if form[0] != '_' {
 		op.result, half = narrow, isa.Low+isa.Half(bit[uint32](form[0] == 'h'))
+		op.run = throughFloat(op.run)
 	}
 	p.operation, p.dst = &op, halfDestination(in.Dst[0], op.result, half)
 	return p, nil
+}
+
+// throughFloat rounds a result to 32 bits on its way to 16.
+func throughFloat(run func(*alu)) func(*alu) {
+	return func(x *alu) {
+		run(x)
+		x.each(func(i uint) { x.real[3][i] = float64(float32(x.real[3][i])) })
+	}
 }
 
 // dotShapes gives the element width of each integer dot product, and whether its elements are signed.

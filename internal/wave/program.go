@@ -1,9 +1,9 @@
 package wave
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
+	"sort"
 	"sync"
 
 	"github.com/wavecheck/wavecheck/internal/codeobj"
@@ -14,12 +14,13 @@ import (
 // Program is the code of one object, loaded at one base, for one wave size. A function is decoded and compiled
 // once, when a wave first enters it. A Program is safe for concurrent use.
 type Program struct {
-	object *codeobj.Object
-	family target.Family
-	base   uint64
-	lanes  int
+	object  *codeobj.Object
+	decoder *isa.Decoder
+	family  target.Family
+	base    uint64
+	lanes   int
 
-	functions sync.Map // *codeobj.Function to *function
+	functions sync.Map // *function by address
 
 	compiling sync.Mutex
 	constants map[uint32]*row
@@ -27,7 +28,10 @@ type Program struct {
 
 // NewProgram prepares to run an object's code in waves of 32 or 64 lanes.
 func NewProgram(o *codeobj.Object, base uint64, waveSize int) *Program {
-	return &Program{object: o, family: o.Target.Family, base: base, lanes: waveSize, constants: map[uint32]*row{}}
+	return &Program{
+		object: o, decoder: isa.NewDecoder(o.Target, waveSize), family: o.Target.Family, base: base, lanes: waveSize,
+		constants: map[uint32]*row{},
+	}
 }
 
 // function is one compiled function.
@@ -40,8 +44,8 @@ type function struct {
 
 // instrAt returns the instruction at one of the object's own addresses, or one that faults.
 func (p *Program) instrAt(address uint64) *Instr {
-	if source := p.object.FunctionAt(address); source != nil {
-		if in := p.function(source).find(address); in != nil {
+	if f := p.functionAt(address); f != nil {
+		if in := f.find(address); in != nil {
 			return in
 		}
 	}
@@ -51,28 +55,54 @@ func (p *Program) instrAt(address uint64) *Instr {
 }
 
 func (f *function) find(address uint64) *Instr {
-	i, found := slices.BinarySearchFunc(f.instrs, address, func(in Instr, a uint64) int { return cmp.Compare(in.Addr, a) })
-	if !found {
+	i := sort.Search(len(f.instrs), func(i int) bool { return f.instrs[i].Addr >= address })
+	if i == len(f.instrs) || f.instrs[i].Addr != address {
 		return nil
 	}
 	return &f.instrs[i]
 }
 
-func (p *Program) function(source *codeobj.Function) *function {
-	f, ok := p.functions.Load(source)
+func (p *Program) functionAt(address uint64) *function {
+	source := p.object.FunctionAt(address)
+	if source != nil {
+		address = source.Address
+	} else if s := p.object.SectionAt(address); s == nil || !s.Executable || address%4 != 0 {
+		return nil
+	}
+	f, ok := p.functions.Load(address)
 	if !ok {
 		p.compiling.Lock()
 		defer p.compiling.Unlock()
-		if f, ok = p.functions.Load(source); !ok {
+		if f, ok = p.functions.Load(address); !ok {
+			if source == nil {
+				source = p.unnamedFunction(address)
+			}
 			f = p.compileFunction(source)
-			p.functions.Store(source, f)
+			p.functions.Store(address, f)
 		}
 	}
 	return f.(*function)
 }
 
+// unnamedFunction delimits code that no symbol covers, as in a stripped object. It runs to the first
+// instruction past which control neither falls nor branches.
+func (p *Program) unnamedFunction(address uint64) *codeobj.Function {
+	code, end := p.object.Bytes(address), address
+	var in isa.Inst
+	for reached := address; end <= reached && end-address < uint64(len(code)); end = in.Next() {
+		p.decoder.Decode(&in, code[end-address:], end)
+		if target, ok := in.Target(); ok && in.Op.Class != isa.Call {
+			reached = max(reached, target)
+		}
+		if !slices.Contains([]isa.Class{isa.Branch, isa.SetPC, isa.AddPC, isa.End, isa.Halt, isa.Unknown}, in.Op.Class) {
+			reached = max(reached, in.Next())
+		}
+	}
+	return &codeobj.Function{Address: address, Code: code[:end-address]}
+}
+
 func (p *Program) compileFunction(source *codeobj.Function) *function {
-	insts := isa.NewDecoder(p.object.Target, p.lanes).Append(nil, source.Code, source.Address)
+	insts := p.decoder.Append(nil, source.Code, source.Address)
 	if failsAssertion(source) {
 		insts = insts[:1]
 	}
@@ -88,6 +118,7 @@ func (p *Program) compileFunction(source *codeobj.Function) *function {
 		p.compile(in)
 	}
 	f.checkRegisterBanks()
+	f.noteIndexing()
 	if failsAssertion(source) {
 		f.instrs[0].Class, f.instrs[0].run = Trap, moveOn
 		f.registers[0] = assertionArguments
@@ -96,7 +127,11 @@ func (p *Program) compileFunction(source *codeobj.Function) *function {
 }
 
 func (p *Program) link(f *function, in *Instr) {
-	in.next = p.successor(f, in.Next())
+	if in.index+1 < len(f.instrs) {
+		in.next = &f.instrs[in.index+1]
+	} else {
+		in.next = p.successor(f, in.Next())
+	}
 	if address, ok := in.Target(); ok {
 		in.target = p.successor(f, address)
 	}
@@ -119,7 +154,7 @@ func (p *Program) successor(f *function, address uint64) *Instr {
 // synthetic returns an instruction that is not in the code.
 func (p *Program) synthetic(address uint64) *Instr {
 	in := new(Instr)
-	isa.NewDecoder(p.object.Target, p.lanes).Decode(&in.Inst, nil, address)
+	p.decoder.Decode(&in.Inst, nil, address)
 	return in
 }
 
@@ -138,7 +173,7 @@ func (f *function) noteRegisters(in *Instr) {
 // address order only. The compiler resets it at the end of each block.
 func (f *function) checkRegisterBanks() {
 	banks := make([]uint8, len(f.instrs))
-	for i := range f.instrs[1:] {
+	for i := range len(f.instrs) - 1 {
 		if banks[i+1] = banks[i]; f.instrs[i].Op.Name == "s_set_vgpr_msb" {
 			banks[i+1] = uint8(f.instrs[i].Imm())
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/wavecheck/wavecheck/internal/codeobj"
 	"github.com/wavecheck/wavecheck/internal/isa"
 	"github.com/wavecheck/wavecheck/internal/testkit"
 )
@@ -73,6 +74,20 @@ __global__ void poll(unsigned* p) {
 	}
 }
 
+func TestCodeWithoutSymbols(t *testing.T) {
+	o := testkit.HIP(t, "gfx1100", `
+static __device__ __attribute__((noinline)) unsigned steps(unsigned n) {
+  unsigned count = 0;
+  for (; n > 1; count++) n = n % 2 ? 3 * n + 1 : n / 2;
+  return count;
+}
+__global__ void kernel(unsigned* out) { out[threadIdx.x] = steps(threadIdx.x); }`)
+	o.Functions = []*codeobj.Function{o.Kernels[0].Function}
+	if got := le.Uint32(runOnWaves(t, o, make([]byte, 4*32), 32, scrambler(t, 0))[4*27:]); got != 111 {
+		t.Errorf("27 takes %d steps, want 111", got)
+	}
+}
+
 func TestHashSeesEveryLiveBit(t *testing.T) {
 	l, w := start(t, "gfx90a", "scratch_store_dword off, v0, s9; v_accvgpr_write_b32 a0, 0; v_readlane_b32 s0, v0, s20; s_cselect_b32 s0, 0, 1; s_memtime s[0:1]")
 	l.advance(t, w, 2)
@@ -114,6 +129,17 @@ func TestRunComputeStops(t *testing.T) {
 		if ran, err := w.Clone().RunCompute(100, &watch); ran != 1 || err != nil {
 			t.Errorf("watching %v: ran %d, %v; want 1", o, ran, err)
 		}
+	}
+}
+
+func TestIndexedRegistersAreWatched(t *testing.T) {
+	l, w := start(t, "gfx942", "s_set_gpr_idx_on 5, gpr_idx(SRC0); v_mov_b32 v1, v2")
+	l.advance(t, w, 1)
+	v7 := isa.Operand{File: isa.Vector, Reg: 7, Count: 1}
+	var set RegSet
+	set.Add(v7)
+	if touches, _ := w.Touches(w.Next(), v7, 1); !touches || !w.Next().MayTouch(&set) {
+		t.Error("v2 with an index of 5 does not touch v7")
 	}
 }
 

@@ -8,29 +8,29 @@ import (
 
 // RegSet is a coarse set of registers: distant vector registers share a bit. The zero value is empty.
 type RegSet struct {
-	scalar uint64
-	vector [2]uint64
+	scalar, vector [2]uint64
 }
 
 // Add adds an operand's registers.
 func (s *RegSet) Add(o isa.Operand) {
+	if !o.IsReg() {
+		return
+	}
+	set := &s.vector
+	if o.File == isa.Scalar {
+		set = &s.scalar
+	}
 	for reg := uint(o.Reg); reg < uint(o.Reg)+uint(o.Count); reg++ {
-		if o.File == isa.Scalar {
-			s.scalar |= 1 << (min(reg, 63))
-		} else if isVector(o) {
-			s.vector[reg/64%2] |= 1 << (reg % 64)
-		}
+		set[reg/64%2] |= 1 << (reg % 64)
 	}
 }
 
-func (s *RegSet) addAll() {
-	*s = RegSet{math.MaxUint64, [2]uint64{math.MaxUint64, math.MaxUint64}}
-}
+var everyRegister = RegSet{[2]uint64{math.MaxUint64, math.MaxUint64}, [2]uint64{math.MaxUint64, math.MaxUint64}}
 
 // MayTouch reports whether the instruction may read or write a register in the set, implicit operands included.
 func (in *Instr) MayTouch(s *RegSet) bool {
 	t := &in.touched
-	return t.scalar&s.scalar|t.vector[0]&s.vector[0]|t.vector[1]&s.vector[1] != 0
+	return t.scalar[0]&s.scalar[0]|t.scalar[1]&s.scalar[1]|t.vector[0]&s.vector[0]|t.vector[1]&s.vector[1] != 0
 }
 
 // Touches reports whether an instruction, executed now, reads or writes dest in any of the given lanes, which
