@@ -29,9 +29,15 @@ func Main() int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
 
+	// Without this, a reader that leaves early, such as head, would end the process before it removes its temporary files.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
 	err := newRootCommand().ExecuteContext(ctx)
 	if err == nil {
 		return 0
+	}
+	if errors.Is(err, syscall.EPIPE) {
+		return 128 + int(syscall.SIGPIPE)
 	}
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)

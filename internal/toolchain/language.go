@@ -1,6 +1,7 @@
 package toolchain
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -28,6 +29,8 @@ var extensions = map[string]Language{
 	".s": Assembly, ".asm": Assembly, ".amdgcn": Assembly,
 }
 
+func (l Language) isCPlusPlus() bool { return l == HIP || l == CUDA }
+
 // LanguageOf judges by the file's extension.
 func LanguageOf(path string) Language { return extensions[strings.ToLower(filepath.Ext(path))] }
 
@@ -39,7 +42,7 @@ func assemblyDialect(path string) string {
 }
 
 var (
-	assemblyTarget = regexp.MustCompile(`(?m)^\s*\.amdgcn_target\s+"amdgcn-\w*-\w*-\w*-([^"]+)"`)
+	assemblyTarget = regexp.MustCompile(`(?m)^[\s\x{feff}]*\.amdgcn_target\s+"amdgcn-\w*-\w*-\w*-([^"]+)"`)
 	irTarget       = regexp.MustCompile(`(?m)^attributes .*"target-cpu"="([^"]+)"`)
 )
 
@@ -50,15 +53,29 @@ func (t *Toolchain) OwnTarget(ctx context.Context, path string) (string, error) 
 		text, err := os.ReadFile(path)
 		return firstGroup(assemblyTarget, text), err
 	case IR:
-		// clang prints the module in one canonical form, whether it was text or bitcode.
-		text, err := t.run(ctx, "--target=amdgcn-amd-amdhsa", "-nogpulib", "-Werror=override-module",
-			"-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", "-o", "-", "-x", "ir", operand(path))
-		if err != nil {
-			return "", fmt.Errorf("%s is not LLVM IR for an AMD GPU: %w", path, err)
-		}
-		return firstGroup(irTarget, text), nil
+		return t.targetOfIR(ctx, path)
 	}
 	return "", nil
+}
+
+// targetOfIR lets clang print the module in one canonical form, whether it was text or bitcode.
+func (t *Toolchain) targetOfIR(ctx context.Context, path string) (string, error) {
+	arguments := []string{"--target=amdgcn-amd-amdhsa", "-nogpulib", "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", "-o", "-", "-x", "ir"}
+	module, err := os.ReadFile(path)
+	if err != nil {
+		return "", err
+	}
+	if bytes.HasPrefix(module, []byte("BC")) || bytes.Contains(module, []byte("target triple")) {
+		arguments = append(arguments, "-Werror=override-module")
+	}
+	operands, err := t.operands(path)
+	if err != nil {
+		return "", err
+	}
+	if module, err = t.run(ctx, append(arguments, operands...)...); err != nil {
+		return "", fmt.Errorf("%s is not LLVM IR for an AMD GPU: %w", path, err)
+	}
+	return firstGroup(irTarget, module), nil
 }
 
 func firstGroup(pattern *regexp.Regexp, text []byte) string {

@@ -7,7 +7,7 @@ import (
 
 // Text returns a source file as the compiler sees it, comments included. HIP and CUDA are preprocessed for a target ID.
 func (t *Toolchain) Text(ctx context.Context, path, targetID string) ([]byte, error) {
-	if language := LanguageOf(path); language != HIP && language != CUDA {
+	if !LanguageOf(path).isCPlusPlus() {
 		return os.ReadFile(path)
 	}
 	arguments, err := t.arguments(path, targetID)

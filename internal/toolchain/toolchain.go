@@ -104,7 +104,17 @@ func (t *Toolchain) Build(ctx context.Context, path, targetID string) ([]byte, e
 	if err != nil {
 		return nil, err
 	}
-	if _, err := t.run(ctx, append(arguments, "-o", output, operand(path))...); err != nil {
+	operands, err := t.operands(path)
+	if err != nil {
+		return nil, err
+	}
+	arguments = slices.Concat(arguments, []string{"-o", output}, operands)
+	_, err = t.run(ctx, arguments...)
+	if err != nil && strings.HasPrefix(targetID, "gfx110") && strings.Contains(err.Error(), "Unsupported instruction") {
+		// clang 22 can crash on the code that it puts after a trap for these GPUs. No run gets that far, so do without it.
+		_, err = t.run(ctx, append(arguments, "-Xclang", "-target-feature", "-Xclang", "-priv-enabled-trap2-nop-bug")...)
+	}
+	if err != nil {
 		return nil, t.buildError(path, targetID, err)
 	}
 	code, err := os.ReadFile(output)
@@ -113,7 +123,7 @@ func (t *Toolchain) Build(ctx context.Context, path, targetID string) ([]byte, e
 
 func (t *Toolchain) buildError(path, targetID string, err error) error {
 	hint := ""
-	if language := LanguageOf(path); t.rocm != "" && t.options.Headers == "" && (language == HIP || language == CUDA) {
+	if t.rocm != "" && t.options.Headers == "" && LanguageOf(path).isCPlusPlus() {
 		hint = "\nthe headers are those of the ROCm in " + t.rocm + "; --headers builtin needs no ROCm"
 	}
 	return fmt.Errorf("%s does not build for %s: %w%s", path, targetID, err, hint)
@@ -125,7 +135,7 @@ func AssertionsRemoved(code []byte) bool {
 }
 
 func (t *Toolchain) arguments(path, targetID string) ([]string, error) {
-	arguments := []string{"-O3", "-g", "-fdebug-compilation-dir=.", "-Wno-unused-command-line-argument"}
+	arguments := []string{"-O3", "-g", "-fdebug-compilation-dir=.", "-fno-crash-diagnostics", "-Wno-unused-command-line-argument"}
 	bare := []string{"--target=amdgcn-amd-amdhsa", "-mcpu=" + targetID, "-nogpulib"}
 	switch language := LanguageOf(path); language {
 	case HIP, CUDA:

@@ -1,6 +1,7 @@
 package toolchain_test
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"testing"
@@ -56,5 +57,18 @@ func TestAssertionsRemoved(t *testing.T) {
 		if got := toolchain.AssertionsRemoved(testkit.Code(t, "gfx942", path)); got != want {
 			t.Errorf("after %q: got %v", prefix, got)
 		}
+	}
+}
+
+// clang 22 crashes on this kernel, unless it is told to leave out what follows a trap.
+func TestAssertionsBuildForGFX1100(t *testing.T) {
+	o := testkit.HIP(t, "gfx1100", `__device__ unsigned data[2], flag;
+__global__ void k() {
+  assert(data[1] == 0);
+  while (!__scoped_atomic_load_n(&flag, __ATOMIC_ACQUIRE, __MEMORY_SCOPE_DEVICE)) {}
+  assert(data[0] == 42);
+}`)
+	if trap := []byte{0x02, 0x00, 0x90, 0xbf}; !bytes.Contains(o.Kernels[0].Code, trap) {
+		t.Error("the code has no s_trap 2")
 	}
 }
