@@ -125,5 +125,5 @@ func (w *follower) passed(parameter *cxx.Decl, mention cxx.Token, g *group) (val
 func isVariadic(argument cxx.Span) bool { return argument.Has("__VA_ARGS__", "...") }
 
 func (w *follower) isList(argument cxx.Span) bool {
-	return slices.ContainsFunc(w.tree.project.Resolve(argument.First()).Decls, func(d *cxx.Decl) bool { return d.Kind == cxx.Macro && d.Value.Has(",") })
+	return slices.ContainsFunc(w.tree.project.Resolve(argument.First()).Decls, func(d *cxx.Decl) bool { return isMacro(d) && d.Value.Has(",") })
 }

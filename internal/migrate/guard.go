@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -62,7 +63,7 @@ func (a *scopeAudit) check(name cxx.Token, argument cxx.Span) {
 	if converted {
 		wrong, fix = o.new, "remove the translation: the scope has the new numbering already"
 	} else if wrong.File != nil {
-		fix = "write " + scopes[oldScope(wrong.Text())].newName
+		fix = "write " + cmp.Or(scopes[oldScope(wrong.Text())].newName, "the __MEMORY_SCOPE_ constants")
 	}
 	if wrong.File == nil {
 		return

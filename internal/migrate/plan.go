@@ -96,7 +96,7 @@ func (p *planner) examine(u use) *call {
 	if u.wrapper != nil && !p.options.Wrappers {
 		return nil
 	}
-	if u.wrapper == nil && u.builtin != nil && u.isFeatureTest() && len(p.tree.project.Visible(u.name.File, u.spelled)) == 0 {
+	if u.wrapper == nil && u.builtin != nil && u.isFeatureTest() && !slices.ContainsFunc(p.tree.project.Callables(u.name.File, u.spelled), isMacro) {
 		p.editor(u.name.File).replaceName(u, u.builtin.successor)
 		return nil
 	}
@@ -114,6 +114,8 @@ func (p *planner) examine(u use) *call {
 	}
 	return c
 }
+
+func isMacro(d *cxx.Decl) bool { return d.Kind == cxx.Macro }
 
 func (p *planner) chooseForm(c *call) *obstacle {
 	project := p.tree.project

@@ -17,6 +17,9 @@ import (
 	"github.com/wavecheck/wavecheck/internal/toolchain"
 )
 
+// A probe needs no machine code, and must see every error.
+var frontEndOnly = []string{"-emit-llvm", "-O0", "-g0", "-ferror-limit=0"}
+
 // Probe builds a use of each builtin without the header, which must work, and with it, which must fail on the poison.
 func (p Poison) Probe(ctx context.Context, options toolchain.Options, targetID string) ([]finding.Finding, error) {
 	folder, err := os.MkdirTemp("", "wavecheck-probe-")
@@ -31,6 +34,7 @@ func (p Poison) Probe(ctx context.Context, options toolchain.Options, targetID s
 			return nil, err
 		}
 	}
+	options = withFlags(options, frontEndOnly...)
 	with, err := toolchain.New(withFlags(options, "-include", header))
 	if err != nil {
 		return nil, err
@@ -93,7 +97,7 @@ func ProbeBuild(ctx context.Context, units []Unit, options toolchain.Options, ta
 	for _, unit := range units {
 		if key := strings.Join(unit.Flags, "\x00"); !tried[key] && ctx.Err() == nil {
 			tried[key] = true
-			failures = append(failures, probeUnit(ctx, unit, withFlags(unit.options(options), "-ferror-limit=0"), path, targetID)...)
+			failures = append(failures, probeUnit(ctx, unit, withFlags(unit.options(options), frontEndOnly...), path, targetID)...)
 		}
 	}
 	return failures, ctx.Err()

@@ -49,7 +49,7 @@ func checkInvariants(t testing.TB, path, before string) {
 		t.Fatalf("line ends or foreign bytes differ between\n%q and\n%q", before, after)
 	}
 	if again := run(after); again != after {
-		t.Fatalf("a second run changes the port of\n%s\n%s", before, cmp.Diff(after, again))
+		t.Fatalf("a second run changes the port of %q:\n%s", before, cmp.Diff(after, again))
 	}
 }
 

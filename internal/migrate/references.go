@@ -3,6 +3,7 @@ package migrate
 import (
 	"fmt"
 	"iter"
+	"strings"
 
 	"github.com/wavecheck/wavecheck/internal/migrate/cxx"
 )
@@ -66,7 +67,39 @@ func (w *follower) pinShared() {
 			}
 			c.group.pin(reasons[meaning])
 		}
+		if !c.decl.Local() {
+			c.group.pin(w.pasting(c.decl.Name.Text()))
+		}
 	}
+}
+
+// pasting says where a macro may build a name from its start or its end, if one may. Such a use has no mention.
+func (w *follower) pasting(name string) string {
+	const shortest = 2
+	for cut := shortest; cut <= len(name)-1; cut++ {
+		for _, fragment := range []string{name[:cut], name[len(name)-cut:]} {
+			if t := w.pastedAt(fragment); t.File != nil {
+				return fmt.Sprintf("`%s` may be pasted together at %s", name, place(t))
+			}
+		}
+	}
+	return ""
+}
+
+// pastedAt finds a word beside a ##, or one that ends in an underscore and is given to a macro as in JOIN(SCOPE_, x).
+func (w *follower) pastedAt(fragment string) cxx.Token {
+	at, known := w.fragments[fragment]
+	if known {
+		return at
+	}
+	for _, t := range w.tree.project.Mentions(fragment) {
+		if t.Next().Is("##") || t.Prev().Is("##") || strings.HasSuffix(fragment, "_") && t.Prev().Is("(") && t.Next().Is(",") {
+			at = t
+			break
+		}
+	}
+	w.fragments[fragment] = at
+	return at
 }
 
 func (w *follower) otherUse(mentions []cxx.Token) string {

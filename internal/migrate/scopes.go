@@ -88,6 +88,7 @@ type follower struct {
 	mentions  map[usage]*carrier // spares reading many declarations of a name at each of its many uses
 	found     []*carrier         // in the order of discovery
 	followed  map[cxx.Token]bool // the mentions of carriers that pass a scope on
+	fragments map[string]cxx.Token
 	names     map[string]*references
 }
 
@@ -98,7 +99,7 @@ type usage struct {
 
 func newFollower(tree *Tree) *follower {
 	return &follower{tree: tree, constants: map[cxx.Token]constant{}, carriers: map[*cxx.Decl]*carrier{},
-		mentions: map[usage]*carrier{}, followed: map[cxx.Token]bool{}, names: map[string]*references{}}
+		mentions: map[usage]*carrier{}, followed: map[cxx.Token]bool{}, fragments: map[string]cxx.Token{}, names: map[string]*references{}}
 }
 
 // follow adds to g all that an expression takes its value from.
@@ -122,6 +123,11 @@ func (w *follower) followBranch(e cxx.Span, g *group) origin {
 	}
 	if _, operand, isCast := e.Cast(); isCast {
 		return w.follow(operand, g)
+	}
+	if first := e.First(); first.Is(oldScopePrefix) && e.Len() > 1 && pastedEnd(first) == e.Last() {
+		g.root().sourced = true
+		g.pin("its name is pasted together at " + place(first))
+		return origin{old: first}
 	}
 	if e.Len() == 1 {
 		if o, isConstant := w.followConstant(e.First(), g); isConstant {

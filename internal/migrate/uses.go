@@ -47,8 +47,14 @@ func usesIn(f *cxx.File) (uses []use) {
 
 // namesHIPsWrapper leaves out declarations, members, and functions of other namespaces.
 func namesHIPsWrapper(t cxx.Token) bool {
-	return t.Declares() == nil && !t.Prev().Is(".", "->", "##") && !t.Next().Is("##") && !t.InNamespace() &&
+	return !isDeclared(t) && !t.Prev().Is(".", "->", "##") && !t.Next().Is("##") && !t.InNamespace() &&
 		(t.Directive() == "" || t.Directive() == "define")
+}
+
+// isDeclared does not count MACRO name(x); which reads like the declaration of a variable.
+func isDeclared(t cxx.Token) bool {
+	d := t.Declares()
+	return d != nil && (d.Kind != cxx.Variable || !t.Next().Is("("))
 }
 
 func builtinUse(t cxx.Token) (use, bool) {
@@ -98,7 +104,7 @@ func (u use) arguments() ([]cxx.Argument, *obstacle) {
 		return nil, &obstacle{"the name is pasted together, and the builtins that it can become differ in their arguments", "give each builtin a macro of its own"}
 	case u.builtin.rewrite == nil:
 		return nil, &obstacle{"HIP chooses its instruction by target, so no single builtin replaces it", portByHand}
-	case u.name.Declares() != nil:
+	case isDeclared(u.name) && u.name.Declares().Kind != cxx.Prototype:
 		return nil, &obstacle{"this defines the name, and does not call it", "remove it, or define the " + newPrefix + " name instead"}
 	case !opener.Is("("):
 		return nil, &obstacle{"no arguments follow the name, so its scope is out of sight", "spell out the call, in a macro with parameters if need be"}

@@ -58,7 +58,7 @@ func (p *planner) overloaded(c *call, object cxx.Category) *obstacle {
 	if object == cxx.Record || object == cxx.Pointer {
 		return &obstacle{"its operand is not a number, so it calls an overload that no builtin replaces", "port the overload's body, and keep the call"}
 	}
-	for _, d := range p.tree.project.Visible(c.name.File, c.spelled) {
+	for _, d := range p.tree.project.Callables(c.name.File, c.spelled) {
 		taken := cxx.Unknown
 		if d.Kind != cxx.Macro && len(d.Parts) > 0 {
 			taken = p.tree.project.DeclaredType(d.Parts[0]).Pointee().Category()

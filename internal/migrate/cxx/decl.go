@@ -87,6 +87,7 @@ func (f *File) declare() {
 func (f *File) add(d *Decl) *Decl {
 	name := d.Name.Text()
 	f.declared[d.Name.index] = d
+	d.Specifiers.File, d.Value.File = f, f // so that an empty span can be read like any other
 	if d.extent.Len() > 0 {
 		f.scoped[name] = append(f.scoped[name], d)
 	}

@@ -19,10 +19,10 @@ type Meaning struct{ Decls []*Decl }
 
 // namesakes is the declarations of one name.
 type namesakes struct {
-	all, macros, shared []*Decl
-	byOwner             map[string][]*Decl // by the owner's name
-	byNamespace         map[string][]*Decl // by its whole path
-	meanings            map[selection]*Meaning
+	all, macros, functions, shared []*Decl
+	byOwner                        map[string][]*Decl // by the owner's name
+	byNamespace                    map[string][]*Decl // by its whole path
+	meanings                       map[selection]*Meaning
 }
 
 func (p *Project) view(key viewKey) *view {
@@ -59,6 +59,8 @@ func (n *namesakes) add(d *Decl) {
 	case d.Kind == Macro:
 		n.macros = append(n.macros, d)
 		return
+	case d.Kind == Function, d.Kind == Prototype:
+		n.functions = append(n.functions, d)
 	}
 	if n.all = append(n.all, d); d.Local() {
 		return
@@ -105,10 +107,10 @@ func (n *namesakes) meaning(decls []*Decl) *Meaning {
 // Resolve returns what a name may mean, in any translation unit that holds it.
 func (p *Project) Resolve(name Token) *Meaning { return p.view(viewKey{name.File, true}).resolve(name) }
 
-// Visible returns the macros and the names outside functions that have a spelling, in a file and what it includes.
-func (p *Project) Visible(f *File, name string) []*Decl {
+// Callables returns the macros and the functions that have a spelling, in a file and what it includes.
+func (p *Project) Callables(f *File, name string) []*Decl {
 	n := p.view(viewKey{f, false}).namesakes(name)
-	return n.meaning(n.shared).Decls
+	return n.meaning(n.functions).Decls
 }
 
 // ClassParameters takes the S of template <int S> void C<S>::f() {}, and returns the parameter of C that it repeats.

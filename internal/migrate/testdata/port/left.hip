@@ -8,8 +8,11 @@
 #define ADD(...) __hip_atomic_fetch_add(__VA_ARGS__) // want not-migrated
 #define ALIAS __hip_atomic_fetch_or // want not-migrated
 #define JOIN(a, b) a##b
-#define SCOPED(p, s) __hip_atomic_store(p, 1, R, __HIP_MEMORY_SCOPE_##s) // want not-migrated
+#define SCOPED(p, s) __hip_atomic_store(p, 1, R, __HIP_MEMORY_SCOPE_##s) // want scope-converted
+#define REACH_far __HIP_MEMORY_SCOPE_SYSTEM
+#define REACHING(p, s) __hip_atomic_store(p, 18, R, REACH_##s) // want not-migrated
 #define HALVES(p) __hip_ ## atomic_load(p, R, 4) // want not-migrated
+#define UNUSED(p, s) __hip_atomic_load(p, R, s) // want not-migrated
 #define ROUND ABOUT
 #define ABOUT ROUND
 #define NEVER(p) __hip_atomic_load(p, R, ROUND) // want not-migrated
@@ -27,6 +30,7 @@ __global__ void left(int *p, int scope) {
   __scoped_atomic_store_n(p, 8, R, SHARED); // want scope-drift
   JOIN(__hip_atomic_, store)(p, 9, R, 4); // want not-migrated
   ANY(store, p, 10, R, 4), ADD(p, 11, R, 4), ALIAS(p, 12, R, 4), SCOPED(p, AGENT), HALVES(p);
+  REACHING(p, far), __hip_atomic_store(p, 19, R, REACH_far); // want scope-converted
   __hip_atomic_store(p, 13, R, // want not-migrated
 #ifdef OTHER
                      __HIP_MEMORY_SCOPE_SYSTEM);

@@ -2,6 +2,7 @@
 #include <hip/hip_runtime.h>
 
 #define R __ATOMIC_RELAXED
+#define NOTHING
 #define LOAD(p) __hip_atomic_load(p, R, __HIP_MEMORY_SCOPE_AGENT)
 #define PUBLISH(p, v)                                   \
   do {                                                  \
@@ -80,6 +81,7 @@ SCOPE_SYSTEM);
   it's prose, with a " in it
 #error __hip_atomic_store(f) is gone
 #endif
+  NOTHING __hip_atomic_store(f, 15, R, __HIP_MEMORY_SCOPE_AGENT);
   if (a) __hip_atomic_exchange(f, 9, R, __HIP_MEMORY_SCOPE_AGENT);
   else __hip_atomic_load(f, __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_AGENT);
   switch (b) { case 1: __hip_atomic_exchange(f, 10, R, __HIP_MEMORY_SCOPE_AGENT); }

@@ -2,6 +2,10 @@
 #include <hip/hip_runtime.h>
 #include <stdint.h>
 
+// libstdc++ takes these keywords for names of its own.
+#pragma clang diagnostic ignored "-Wkeyword-compat"
+namespace library { template <class> struct __is_pointer {}; template <class> struct __is_volatile {}; }
+
 #define RELAXED __ATOMIC_RELAXED
 
 struct alignas(8) Pair { int a, b; };

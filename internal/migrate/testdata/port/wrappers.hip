@@ -14,6 +14,9 @@ __device__ void atomicMax(Complex *p, Complex v) {
   atomicMax(&p->re, v.re), atomicMax(&p->im, v.im); // want memory-assumed
 }
 
+#define DEFINE_AND(T) __device__ T atomicAnd_block(T *p, T v) { return *p = v; }
+DEFINE_AND(short)
+#define NOTHING
 #define BUMP(p) atomicAdd(p, 1)
 
 template <class T> __device__ T all(T *p, T v) {
@@ -32,6 +35,8 @@ __global__ void wrappers(int *i, unsigned long long *u, float *f, Complex *c, Co
   atomicInc((unsigned *)i, 16); // has atomicInc(
   counter->atomicXor(i, 17); // has ->atomicXor(
   own::note(i);
+  NOTHING atomicOr(i, 20); // has fetch_or(
+  atomicAnd_block((short *)i, (short)21); // want not-migrated
   atomicXor(i, 18); // want not-migrated
   atomicMax(c, Complex{1, 2}); // want not-migrated
   unsafeAtomicAdd(f, 19); // want not-migrated
