@@ -82,7 +82,7 @@ func (r reading) staleCopy() diagnosis {
 		return says("%s does not wait for %s, so the %s can take the old %s again after it", e.phrase(), flag.phrase(), cache, r.variable).
 			fixedBy("wait for %s before the invalidate, as an acquire at %s scope does", flag.phrase(), r.scope).citing(e, flag)
 	}
-	return says("nothing empties the %s between %s and %s, so it still holds the old %s", cache, flag.phrase(), r.read.phrase(), r.variable).
+	return says("nothing empties the %s between %s and %s, so it still holds the old %s%s", cache, flag.phrase(), r.read.phrase(), r.variable, r.filledBy()).
 		fixedBy("make %s an acquire at %s scope%s", flag.phrase(), r.scope, r.narrowScopeOf(flag)).citing(flag)
 }
 
@@ -108,6 +108,21 @@ func (r reading) narrowScopeOf(e *event) string {
 	return fmt.Sprintf("; it is compiled with %s scope", e.Instr.Access.Scope)
 }
 
+// widestAtomic is the widest load, in bytes, that a source can make atomic.
+const widestAtomic = 8
+
+// filledBy says who brought the line, if that was another workgroup.
+func (r reading) filledBy() string {
+	fills := func(e *event) bool {
+		return e.Kind == machine.Loaded && !e.LDS && e.Addr == r.read.Addr && e.Instr != nil && e.Instr.Access.Hits&r.read.From != 0
+	}
+	own := r.last(r.read.at, func(e *event) bool { return fills(e) && sameGroup(e.Actor, r.read.Actor) })
+	if other := r.last(r.read.at, fills); own == nil && other != nil && !r.Model.WarmCaches && r.read.From != access.DeviceL2 {
+		return fmt.Sprintf("; %s left it there, if %s runs on the same CU", other.phrase(), r.Actor(other.Actor))
+	}
+	return ""
+}
+
 func (r reading) staleWithNoFlag(cache string) diagnosis {
 	d := says("%s can hit the %s, and no write from elsewhere removes the old %s from there", r.read.phrase(), cache, r.variable)
 	if r.read.Instr.Access.Nontemporal && r.read.From != access.DeviceL2 {
@@ -115,6 +130,9 @@ func (r reading) staleWithNoFlag(cache string) diagnosis {
 	}
 	if r.read.Kind == machine.Updated {
 		return d.fixedBy("give %s %s scope%s", r.read.phrase(), r.scope, r.memoryAdvice(r.read))
+	}
+	if r.read.Instr.Op.Bytes > widestAtomic {
+		return d.fixedBy("make %s volatile, which passes the caches and keeps its width, as wavesync's LL channel does%s", r.read.phrase(), r.memoryAdvice(r.read))
 	}
 	return d.fixedBy("make %s an atomic load at %s scope%s", r.read.phrase(), r.scope, r.memoryAdvice(r.read))
 }
@@ -193,8 +211,12 @@ func (r reading) inFlight() diagnosis {
 	case !sameWave(r.signal.Actor, r.write.Actor):
 		return r.otherWaveIsLate()
 	}
-	return says("nothing waits for %s before %s, which overtakes it", r.write.phrase(), r.signal.phrase()).
-		fixedBy("make %s a release at %s scope%s", r.signal.phrase(), r.scope, r.narrowScopeOf(r.signal))
+	write, signal := r.write.phrase(), r.signal.phrase()
+	if write == signal {
+		write, signal = write+" to "+r.variable, signal+" to "+r.subject(r.signal, machine.Bytes{})
+	}
+	return says("nothing waits for %s before %s, which overtakes it", write, signal).
+		fixedBy("make %s a release at %s scope%s", signal, r.scope, r.narrowScopeOf(r.signal))
 }
 
 func (r reading) torn(e *event) diagnosis {

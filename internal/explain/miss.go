@@ -157,20 +157,25 @@ func (h *History) link(m *miss) {
 
 // classifyLaterWrite is for a write that took effect after the read.
 func (h *History) classifyLaterWrite(m *miss) missKind {
-	if h.link(m); m.isLinked() && (m.barrier != nil || h.issueOf(m.write).at < m.read.at || m.signal != nil && !sameWave(m.signal.Actor, m.write.Actor)) {
+	h.link(m)
+	wasDue := m.isLinked() && (m.barrier != nil || h.issueOf(m.write).at < m.read.at || !sameWave(m.signal.Actor, m.write.Actor))
+	early := *m
+	how := h.classifyEarlyRead(&early)
+	// Another piece of the same store vouches for nothing if this piece has a flag of its own.
+	hasOwnFlag := how == overtook && early.signal == m.write
+	if sameWave(m.read.Actor, m.write.Actor) || wasDue && !hasOwnFlag {
 		return inFlight
 	}
-	if sameWave(m.read.Actor, m.write.Actor) {
-		return inFlight
-	}
-	return h.classifyEarlyRead(m)
+	*m = early
+	return how
 }
 
 // classifyEarlyRead is for a read that came before its wave had seen any sign of the write.
 func (h *History) classifyEarlyRead(m *miss) missKind {
 	m.signal, m.barrier = nil, nil
 	m.flag = h.first(max(m.write.at, m.read.at), h.end, func(e *event) bool {
-		if !e.reads() || !sameWave(e.Actor, m.read.Actor) || !e.common(m.read).Empty() {
+		otherLanes := e.Lanes&m.read.Lanes == 0 && !e.sameExecution(m.read)
+		if !e.reads() || !sameWave(e.Actor, m.read.Actor) || otherLanes || !e.common(m.read).Empty() {
 			return false
 		}
 		m.signal = h.source(e)

@@ -110,20 +110,22 @@ func place(a machine.Actor, in *wave.Instr) string {
 }
 
 // phrase names what an event's instruction is, and where: "the store at ring.hip:14".
-func (e *event) phrase() string {
-	noun := "write"
+func (e *event) phrase() string { return fmt.Sprintf("the %s at %s", e.noun(), e.place()) }
+
+func (e *event) noun() string {
 	switch {
+	case e.Instr == nil && e.Kind == machine.Loaded:
+		return "await"
 	case e.Instr == nil:
-	case e.Instr.Class == wave.Cache && e.Kind == machine.Invalidated:
-		noun = "invalidate"
+		return "write"
+	case e.Kind == machine.Invalidated:
+		return "invalidate"
 	case e.Instr.Class == wave.Cache:
-		noun = "write-back"
+		return "write-back"
 	case e.Instr.Class != wave.Memory:
-		noun = "barrier"
-	default:
-		noun = map[isa.Class]string{isa.Load: "load", isa.Store: "store", isa.Atomic: "atomic"}[e.Instr.Op.Class]
+		return "barrier"
 	}
-	return fmt.Sprintf("the %s at %s", noun, e.place())
+	return map[isa.Class]string{isa.Load: "load", isa.Store: "store", isa.Atomic: "atomic"}[e.Instr.Op.Class]
 }
 
 func (e *event) place() string { return place(e.Actor, e.Instr) }
@@ -166,12 +168,12 @@ func (n Names) elementAt(e *machine.Event, addr uint64) (memory.Element, uint64)
 const listedValues = 4
 
 func list(variables []variable, spell func(variable) string) string {
-	var parts []string
-	for _, v := range variables[:min(len(variables), listedValues)] {
-		parts = append(parts, spell(v))
+	if len(variables) > listedValues {
+		return fmt.Sprintf("%s and %d more", spell(variables[0]), len(variables)-1)
 	}
-	if more := len(variables) - listedValues; more > 0 {
-		parts = append(parts, fmt.Sprintf("and %d more", more))
+	var parts []string
+	for _, v := range variables {
+		parts = append(parts, spell(v))
 	}
 	return strings.Join(parts, ", ")
 }

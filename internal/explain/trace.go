@@ -22,7 +22,7 @@ func (x *explainer) step(a machine.Actor, in *wave.Instr, action, note string) f
 // shownEvents picks the evidence, and then the latest events that concern it most. It also counts the rest.
 func (x *explainer) shownEvents() (shown []*event, omitted int) {
 	for _, e := range x.evidence {
-		if e != nil && e.at >= x.end {
+		if e != nil && e.at >= x.end && x.issueOf(e).at < x.end {
 			e = x.issueOf(e)
 		}
 		if e != nil && !slices.Contains(shown, e) && len(shown) < longestTrace {
@@ -118,15 +118,15 @@ func (x *explainer) describe(e *event) finding.Step {
 			note = "the " + x.Cache(e.Actor, e.From) + " happens to evict it"
 		}
 	case machine.Issued:
-		action, note = "issues "+strings.TrimPrefix(strings.Split(e.phrase(), " at ")[0], "the "), "still in flight"
+		action, note = "issues its "+e.noun(), "still in flight"
 		if !bytes.Empty() {
-			action += " to " + x.subject(e, bytes)
+			action += " of " + x.subject(e, bytes)
 		}
 	default:
 		action = plainActions[e.Kind]
 	}
 	switch {
-	case e.at >= x.end && e.Kind != machine.Issued:
+	case e.at >= x.end:
 		note = "would come later"
 	case e.Ignored:
 		note = "has no effect on this memory"

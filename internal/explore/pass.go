@@ -172,6 +172,9 @@ func (w *worker) expand(p *pass, s *machine.State, out *expansion) {
 		}
 		out.successors = append(out.successors, successor{key, uint32(identity), labelOf(step), id, next})
 	}
+	if s != p.start {
+		w.st.Leave(s)
+	}
 }
 
 func (w *worker) beginsStaleLoop(s *machine.State, step *machine.Step) bool {

@@ -22,16 +22,17 @@ type Sampler struct {
 	Ended, Cut int
 
 	steppers []*machine.Stepper
-	maxSteps int
+	effort   uint64 // what one schedule may take, in steps
 }
 
 // round is how many schedules run between two lessons. It is fixed, so that results do not depend on the workers.
 const round = 4
 
 const (
-	firstMaxSteps = 1 << 12
-	stepsPerWave  = 256
-	lastMaxSteps  = 1 << 20
+	// A schedule's effort starts small, since one that spins on a line not yet known to be shared is wasted.
+	firstEffort, effortPerWave, maxEffort = 256, 128, 1 << 24
+	instructionsPerStep                   = 32
+	maxSteps                              = 1 << 20
 	// stepsAfterFault lets the other waves show what they share with the one that failed.
 	stepsAfterFault = 256
 )
@@ -47,7 +48,7 @@ func (p *Sampler) Round(ctx context.Context) (learned bool) {
 	for len(p.steppers) < round {
 		p.steppers = append(p.steppers, p.Machine.NewStepper(p.Knowledge, machine.Reduction{}))
 	}
-	p.maxSteps = max(p.maxSteps, min(firstMaxSteps+stepsPerWave*p.Machine.Waves(), lastMaxSteps))
+	p.effort = max(p.effort, uint64(firstEffort+effortPerWave*p.Machine.Waves()))
 	var samples [round]sample
 	inParallel(p.Workers, round, func(_, i int) {
 		samples[i] = p.walk(ctx, p.steppers[i], p.Seed+uint64(i)*p.Stride)
@@ -75,17 +76,19 @@ func (p *Sampler) record(s *sample) {
 		p.Found.addEnd(s.end, run)
 	default:
 		p.Cut++
-		p.maxSteps = min(lastMaxSteps, p.maxSteps+p.maxSteps/4)
+		p.effort = min(maxEffort, p.effort+p.effort/6)
 		return
 	}
 	p.Ended++
 }
 
 func (p *Sampler) walk(ctx context.Context, st *machine.Stepper, seed uint64) (result sample) {
+	st.Instructions = 0
 	s := st.Begin()
 	walker := NewWalker(st, s, seed)
 	for s.Fault == nil && !s.Ended() {
-		if len(result.steps) >= p.maxSteps || ctx.Err() != nil {
+		spent := uint64(len(result.steps)) + st.Instructions/instructionsPerStep
+		if spent >= p.effort || len(result.steps) >= maxSteps || ctx.Err() != nil {
 			return result
 		}
 		step, kind := walker.Next()
@@ -99,7 +102,8 @@ func (p *Sampler) walk(ctx context.Context, st *machine.Stepper, seed uint64) (r
 		return result
 	}
 	result.kind = s.Fault.Kind
-	for i, kind := 0, finding.Kind(""); i < stepsAfterFault && kind == "" && !s.Ended(); i++ {
+	limit := st.Instructions + stepsAfterFault*instructionsPerStep
+	for i, kind := 0, finding.Kind(""); i < stepsAfterFault && st.Instructions < limit && kind == "" && !s.Ended(); i++ {
 		_, kind = walker.Next()
 	}
 	return result

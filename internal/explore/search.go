@@ -46,6 +46,9 @@ const statesAfterError = 20_000
 // again as the one before, so that all of them together take a small multiple of the last.
 func (s *Search) Run(ctx context.Context) error {
 	reduction := machine.Reduction{Forecast: !s.Unreduced, Symmetry: !s.Unreduced}
+	if reduction.Forecast {
+		s.Knowledge.LearnForecasts()
+	}
 	for grace := 1000; ; {
 		s.Found.adopt(s.Knowledge)
 		p := newPass(s, reduction, grace)
@@ -94,8 +97,8 @@ func (s *Search) confirmHang(ctx context.Context, suspect *Failure) (*Failure, e
 		return nil, err
 	}
 	for turn := 0; turn < turns && p.start.Fault == nil && !p.start.Ended(); turn++ {
-		if kind := Stuck(player.Stepper, p.start, budget); kind != "" {
-			return &Failure{Kind: kind, Run: Run{suspect.Sharing, p.prefix}}, nil
+		if Stuck(player.Stepper, p.start, budget) == finding.Hang {
+			return &Failure{Kind: finding.Hang, Run: Run{suspect.Sharing, p.prefix}}, nil
 		}
 		p.prefix = append(p.prefix, player.TakeTurns(p.start)...)
 	}
@@ -105,9 +108,8 @@ func (s *Search) confirmHang(ctx context.Context, suspect *Failure) (*Failure, e
 	if s.Found.HasError() && p.start.Fault != nil {
 		return nil, ErrFailed
 	}
-	failure, _ := p.judgeCycles()
-	if failure != nil && failure.Kind == finding.Livelock {
-		return nil, nil
+	if failure, _ := p.judgeCycles(); failure != nil && failure.Kind == finding.Hang {
+		return failure, nil
 	}
-	return failure, nil
+	return nil, nil
 }

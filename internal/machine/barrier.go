@@ -40,7 +40,7 @@ func (st *Stepper) openBarrier(g *group) bool {
 	g.epoch = site<<1 | ^g.epoch&1
 	g.lastRank++
 	for index := range g.waves {
-		w := g.ownWave(index)
+		w := st.ownWave(g, index)
 		w.signalled, w.admitted = false, w.registers != nil
 		g.rankQueue(w, len(w.queue))
 	}

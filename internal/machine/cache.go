@@ -140,7 +140,7 @@ func (st *Stepper) invalidate(g *group, w *wavefront, levels access.Caches) {
 		st.state.activity.Global++
 	}
 	if st.learnsForecasts() {
-		w.footprint().invalidated |= levels
+		st.footprintOf(w).invalidated |= levels
 	}
 }
 

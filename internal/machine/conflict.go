@@ -92,9 +92,9 @@ func (d *Dependences) conflicts(e *effect, it *item) bool {
 		if u.fills != 0 {
 			u.reads |= cached
 		}
-		// Those who share a cache change each other's copy of the whole line.
+		// Those who share a cache change each other's copy of the whole line, and have it evicted as one.
 		sharesCache := it.kind != deviceLineItem && it.group == e.group || d.st.peers && d.deviceOf(it) == e.device
-		if sharesCache && (cached != 0 || e.writes|u.writes != 0) {
+		if sharesCache && (cached != 0 || e.line.heldDirty && e.writes != 0 && u.writes != 0) {
 			return true
 		}
 	}
@@ -122,9 +122,6 @@ func (d *Dependences) writesBackAfter(e *effect, it *item) bool {
 	levels := e.leaves
 	if e.writes != 0 {
 		levels |= e.stays
-	}
-	if levels&access.DeviceL2 != 0 && e.leaves != access.DeviceL2 && !d.st.mapping(e.addr, e.device).HoldsWrites() {
-		levels &^= access.DeviceL2
 	}
 	if levels == 0 || it.kind > requestItem || d.deviceOf(it) != e.device || it.group != e.group && levels&access.DeviceL2 == 0 {
 		return false

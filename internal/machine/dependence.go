@@ -208,7 +208,7 @@ func (d *Dependences) needRivalsOfEviction(i int) {
 	e.leaves = access.DeviceL2
 	if it.kind == dieLineItem {
 		e.group, e.leaves = it.group, access.DieL2
-		if d.st.peers {
+		if d.st.peers && d.st.mapping(e.addr, e.device).HoldsWrites() {
 			e.stays = access.DeviceL2
 		}
 	}

@@ -88,7 +88,7 @@ func (st *Stepper) offerToGroup(index int, o *offer) {
 					contents = new(st.heldView(g, st.LineOf(o.addr)))
 				}
 				if versions, grew := st.withVersion(g.versions(key), contents, st.loadedBytes(key, o.line), o); grew {
-					g = s.ownGroup(index)
+					g = st.ownGroup(index)
 					st.makeRoom(&g.caches)
 					g.set(key, o.line, versions)
 				}

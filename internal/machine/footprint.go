@@ -78,18 +78,23 @@ type footprint struct {
 	invalidated access.Caches // during the stretch
 }
 
-func (w *wavefront) footprint() *footprint {
-	if w.issued == nil {
+// footprintOf returns what a wave has done in this step.
+func (st *Stepper) footprintOf(w *wavefront) *footprint {
+	if w.issued != nil {
+		return w.issued
+	}
+	if w.issued, st.spareFootprint = st.spareFootprint, nil; w.issued == nil {
 		w.issued = &footprint{}
 	}
+	*w.issued = footprint{uses: w.issued.uses[:0]}
 	return w.issued
 }
 
-func (f *footprint) add(k *Knowledge, t *transfer) {
+func (f *footprint) add(t *transfer) {
 	f.writesBack = f.writesBack || t.path == writeBackPath
 	for slot, u := range t.uses() {
-		if f.uses == nil {
-			f.uses = make([]use, ldsSlots+k.slots)
+		for len(f.uses) <= slot {
+			f.uses = append(f.uses, use{})
 		}
 		f.uses[slot] = f.uses[slot].then(u, f.invalidated)
 	}
@@ -112,6 +117,9 @@ func (f *footprint) including(later *footprint, invalidated access.Caches) *foot
 		}
 	}
 	for slot, u := range later.uses {
+		if u.reads|u.writes == 0 {
+			continue
+		}
 		if merged := f.at(slot).then(u, invalidated); merged != f.at(slot) {
 			own()
 			result.uses[slot] = merged
@@ -122,7 +130,7 @@ func (f *footprint) including(later *footprint, invalidated access.Caches) *foot
 		result.writesBack = true
 	}
 	// Most states of a wave have the same future as the next, so they share it.
-	if result != f && result.writesBack == later.writesBack && slices.Equal(result.uses, later.uses) {
+	if result != f && result.writesBack == later.writesBack && later.invalidated == 0 && slices.Equal(result.uses, later.uses) {
 		return later
 	}
 	return result

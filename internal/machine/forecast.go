@@ -54,6 +54,8 @@ func (st *Stepper) updateForecasts() {
 			w.forecast, w.forecastKey, w.issued = nodes[m.to], m.to, nil
 			if m.from != 0 && !knowsMove(from, w.forecast, m.issued) {
 				st.notes.moves = append(st.notes.moves, m)
+			} else if m.issued != nothingIssued {
+				st.spareFootprint = m.issued
 			}
 		}
 	}

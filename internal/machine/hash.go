@@ -5,6 +5,7 @@ import (
 	"hash/maphash"
 
 	"github.com/wavecheck/wavecheck/internal/isa"
+	"github.com/wavecheck/wavecheck/internal/wave"
 )
 
 var ldsSeed = maphash.MakeSeed()
@@ -129,34 +130,30 @@ func (w *wavefront) hashed() uint64 {
 	}
 	for i, r := range w.queue {
 		sameInstruction := i > 0 && w.queue[i-1].serial == r.serial
-		h = mix(h, r.hashed()+flag(sameInstruction))
+		h = mix(h, r.hash+flag(sameInstruction))
 	}
 	w.hash = h | 1
 	return w.hash
 }
 
-func (t *transfer) hashed() uint64 {
-	if t.hash != 0 {
-		return t.hash
-	}
-	h := mix(mix(t.instr.Addr, t.addr), t.lanes)
-	r := t.operands
-	for lane := range members(t.lanes) {
+func hashOperands(r *wave.Request) uint64 {
+	in := r.Instr
+	h := mix(mix(in.Addr, r.Global), r.LDS)
+	for lane := range members(r.Global | r.LDS) {
 		for part := range r.Parts {
 			h = mix(h, r.Addr[part][lane])
 		}
-		if t.loadsToLDS() {
+		if in.Has(isa.LDSDirect) {
 			h = mix(h, uint64(r.ToLDS[lane]))
 		}
-		if t.instr.Op.Class != isa.Load {
-			h = hashOperand(h, r.Lane(lane))
+		if in.Op.Class != isa.Load {
+			h = hashData(h, r.Lane(lane))
 		}
 	}
-	t.hash = h | 1
-	return t.hash
+	return mix(h, r.Lanes) | 1<<63
 }
 
-func hashOperand(h uint64, data []byte) uint64 {
+func hashData(h uint64, data []byte) uint64 {
 	for len(data) > 0 {
 		var chunk [8]byte
 		data = data[copy(chunk[:], data):]

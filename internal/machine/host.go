@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 
+	"github.com/wavecheck/wavecheck/internal/access"
 	"github.com/wavecheck/wavecheck/internal/launch"
 )
 
@@ -50,7 +51,7 @@ func (st *Stepper) beginHostOperation(c *stream) {
 func (st *Stepper) touchAsHost(c *stream, addr, size uint64, writes bool) (shared bool) {
 	for line := st.LineOf(addr); line < addr+size; line += st.lineBytes {
 		touched := byteRange(max(addr, line)-line, min(addr+size-line, st.lineBytes))
-		st.noteLine(line, agent{stream: int32(c.id), group: NoGroup}, newUsage(touched, writes, 0))
+		st.noteLine(line, agent{stream: int32(c.id), group: NoGroup}, newUsage(touched, !writes, writes, &access.Access{}))
 		shared = shared || st.knowledge.used(line).shared
 	}
 	return shared

@@ -88,7 +88,7 @@ func (st *Stepper) fillSlot() bool {
 func (st *Stepper) evictOldestDie(k *kernel) {
 	s := st.state
 	if i := slices.IndexFunc(s.groups, (*group).drained); i >= 0 && len(s.groups) > 2*k.resident+8 {
-		st.writeBack(s.ownGroup(i), access.DieL2, nil)
+		st.writeBack(st.ownGroup(i), access.DieL2, nil)
 	}
 }
 

@@ -20,17 +20,18 @@ func (st *Stepper) issue(g *group, w *wavefront, in *wave.Instr, hasTurn bool) *
 	if err := w.registers.Prepare(in, r); err != nil {
 		return faultOf(err)
 	}
-	t := transfer{instr: in, operands: r, access: st.accessOf(g.kernel, in), serial: w.serial + 1}
+	t := &st.issuing
+	*t = transfer{instr: in, operands: r, access: st.accessOf(g.kernel, in), serial: w.serial + 1}
 	if in.Op.Unit == isa.ScalarMemory {
 		t.path = scalarPath
 	}
-	whole, fault := st.checkRequest(g.kernel, &t)
+	whole, fault := st.checkRequest(g.kernel, t)
 	if fault != nil {
 		return fault
 	}
-	direct := whole != nil && st.isDirect(g, whole, &t)
+	direct := whole != nil && st.isDirect(g, whole, t)
 	st.pieces = st.pieces[:0]
-	if !direct && st.splitAndNote(g, w, &t) && !hasTurn {
+	if !direct && st.splitAndNote(g, w, t) && !hasTurn {
 		w.status = contended
 		return nil
 	}
@@ -44,9 +45,9 @@ func (st *Stepper) issue(g *group, w *wavefront, in *wave.Instr, hasTurn bool) *
 		}
 	}
 	if direct {
-		st.performDirectly(g, w, &t, whole)
+		st.performDirectly(g, w, t, whole)
 	}
-	st.submitAll(g, w, &t)
+	st.submitAll(g, w, t)
 	if hasTurn {
 		g.lastRank++
 		g.rankQueue(w, len(w.queue))
@@ -169,6 +170,7 @@ func (st *Stepper) submit(g *group, w *wavefront, t *transfer, f flight, late bo
 		return
 	}
 	var kept *wave.Request
+	var hash uint64
 	atOnce := st.pieces[:0]
 	for _, t.piece = range st.pieces {
 		if _, blocked := st.findBlocker(g, w.index, w.queue, request{transfer: t}); !blocked && !late && t.line == nil {
@@ -176,10 +178,11 @@ func (st *Stepper) submit(g *group, w *wavefront, t *transfer, f flight, late bo
 			continue
 		}
 		if kept == nil {
-			kept = t.operands.Clone()
+			kept, hash = st.keep(t.operands)
 		}
 		queued := *t
-		queued.operands = kept
+		queued.operands, queued.hash = kept, mix(hash, t.addr+uint64(t.path))
+		queued.access = st.accessOn(st.LineOf(t.addr), g.kernel.Device, t.access)
 		st.enqueue(g, w, &queued)
 		f.pending++
 	}
@@ -194,13 +197,29 @@ func (st *Stepper) submit(g *group, w *wavefront, t *transfer, f flight, late bo
 	}
 }
 
+// keptOperands remembers the latest operands that were queued. A search meets the same ones again and again.
+type keptOperands [256]struct {
+	hash    uint64
+	request *wave.Request
+}
+
+// keep returns a lasting copy of an instruction's operands, and their hash.
+func (st *Stepper) keep(r *wave.Request) (*wave.Request, uint64) {
+	hash := hashOperands(r)
+	slot := &st.kept[hash%uint64(len(st.kept))]
+	if slot.hash != hash || slot.request.Instr != r.Instr {
+		slot.hash, slot.request = hash, r.Clone()
+	}
+	return slot.request, hash
+}
+
 func (st *Stepper) enqueue(g *group, w *wavefront, t *transfer) {
 	w.queue = append(w.queue, request{transfer: t})
 	if t.path == ldsPath || t.loadsToLDS() {
 		t.ldsLines = appendLDSLines(nil, t.operands)
 	}
 	if st.learnsForecasts() {
-		w.footprint().add(st.knowledge, t)
+		st.footprintOf(w).add(t)
 	}
 	if st.Observe != nil {
 		st.emitIssued(g, w, t)
@@ -219,7 +238,7 @@ func (st *Stepper) maintain(g *group, w *wavefront, in *wave.Instr, hasTurn bool
 		st.emit(g, w, Event{Kind: Invalidated, Instr: in, Caches: a.Invalidates})
 	}
 	f := flight{instr: in, counter: a.Counter}
-	if t := (transfer{instr: in, access: a, path: writeBackPath, serial: w.serial}); a.WritesBack != 0 {
+	if t := (transfer{instr: in, access: a, path: writeBackPath, serial: w.serial, hash: in.Addr}); a.WritesBack != 0 {
 		_, blocked := st.findBlocker(g, w.index, w.queue, request{transfer: &t})
 		if blocked || st.hasDirty(g, a.WritesBack) {
 			queued := t

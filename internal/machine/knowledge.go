@@ -18,7 +18,6 @@ type Knowledge struct {
 	touches  map[lineTouch]usage
 	lds      ldsRecord
 	forecast *forecast // nil until forecasts are asked for
-	slots    int       // shared lines that a footprint tells apart
 
 	sharingGrew bool // what is shared has changed, and so have the states
 	loadsGrew   bool // only which caches and bytes are loaded has

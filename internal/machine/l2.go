@@ -58,26 +58,25 @@ func (c *caches) removeDirty(addr uint64, superseded Bytes) {
 }
 
 // deviceView is a line as a GPU's L2 sees it, starting from an old copy or, if that is nil, from memory.
-func (m *Machine) deviceView(s *State, device int, addr uint64, old *Line) (contents Line) {
-	if old != nil {
-		contents = *old
-	} else {
-		contents = s.readLine(addr, m.lineBytes)
+func (st *Stepper) deviceView(s *State, device int, addr uint64, old *Line) (contents Line) {
+	if old == nil {
+		old = st.readLine(s, addr)
 	}
-	if m.peers {
+	if contents = *old; st.peers {
 		s.l2s[device].overlayDirty(addr, &contents)
 	}
 	return contents
 }
 
-func (s *State) readLine(addr, size uint64) (contents Line) {
-	s.memory.Read(addr, contents[:size])
-	return contents
+// readLine returns what memory holds, in scratch space that the next call reuses.
+func (st *Stepper) readLine(s *State, addr uint64) *Line {
+	s.memory.Read(addr, st.scratchRead[:st.lineBytes])
+	return &st.scratchRead
 }
 
 // view is like deviceView, with what the workgroup's own die holds dirty.
-func (m *Machine) view(s *State, g *group, addr uint64, old *Line) Line {
-	contents := m.deviceView(s, g.kernel.Device, addr, old)
+func (st *Stepper) view(s *State, g *group, addr uint64, old *Line) Line {
+	contents := st.deviceView(s, g.kernel.Device, addr, old)
 	g.overlayDirty(addr, &contents)
 	return contents
 }
@@ -129,8 +128,7 @@ func (st *Stepper) writeToDevice(device int, d dirtyLine, mayStay bool) (stays a
 
 func (st *Stepper) writeMemory(d dirtyLine) {
 	s := st.state
-	contents := &st.scratchMerge
-	if *contents = s.readLine(d.addr, st.lineBytes); !contents.equal(d.contents, d.bytes) {
+	if contents := st.readLine(s, d.addr); !contents.equal(d.contents, d.bytes) {
 		contents.patch(d.contents, d.bytes)
 		s.ownMemory().Write(d.addr, contents[:st.lineBytes])
 		s.activity.Global++
@@ -172,7 +170,7 @@ func (st *Stepper) writeBackDevice(device, index int, by *cause) {
 func (st *Stepper) Refresh(s *State) {
 	st.state = s
 	for index := range s.groups {
-		st.writeBack(s.ownGroup(index), access.DieL2, nil)
+		st.writeBack(st.ownGroup(index), access.DieL2, nil)
 	}
 	for device := range s.l2s {
 		for len(s.l2s[device].dirty) > 0 {

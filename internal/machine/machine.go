@@ -176,6 +176,21 @@ func (m *Machine) accessOf(k *kernel, in *wave.Instr) access.Access {
 	return a
 }
 
+// accessOn narrows an access to what a GPU's L2 does with one line, which depends on the kind of memory.
+func (m *Machine) accessOn(line uint64, device int, a access.Access) access.Access {
+	if (a.Hits|a.Stays)&access.DeviceL2 == 0 {
+		return a
+	}
+	mapping := m.mapping(line, device)
+	if !mapping.GoesStale() {
+		a.Hits &^= access.DeviceL2
+	}
+	if !mapping.HoldsWrites() {
+		a.Stays &^= access.DeviceL2
+	}
+	return a
+}
+
 // UnitBytes is the size of what arrives whole.
 func (m *Machine) UnitBytes() int { return int(m.unitBytes) }
 

@@ -28,7 +28,7 @@ type transfer struct {
 	path     path
 	serial   uint32
 	ldsLines []ldsLine // of one that is queued
-	hash     uint64    // 0 if unknown
+	hash     uint64    // of one that is queued
 }
 
 // piece is the lanes and bytes of an instruction that lie in one tearing unit.

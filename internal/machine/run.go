@@ -15,7 +15,7 @@ func (st *Stepper) runWaves(g *group) {
 		for i := range g.waves {
 			index := (first + i) % len(g.waves)
 			if w := g.waves[index]; w.registers != nil && w.status == running && !st.mustWait(g, w, w.registers.Next()) {
-				st.run(g, g.ownWave(index), false)
+				st.run(g, st.ownWave(g, index), false)
 			}
 		}
 	}

@@ -13,11 +13,12 @@ type sharedLine struct {
 	contended bool // they can be waves of one CU, so the order in which they issue matters
 	personal  bool // not shared, but both read and written
 
-	cached  Bytes         // what loads read through a cache that can go stale
-	levels  access.Caches // those caches
-	loaders uint64        // the workgroups of those loads, by loaderBit
-	scalar  bool          // a scalar load reads it
-	slot    int           // its place in a footprint
+	cached    Bytes         // what loads read through a cache that can go stale
+	levels    access.Caches // those caches
+	loaders   uint64        // the workgroups of those loads, by loaderBit
+	scalar    bool          // a scalar load reads it
+	heldDirty bool          // a write can stay in an L2
+	slot      int           // its place in a footprint
 }
 
 // anyUse allows for every use of a shared line.
@@ -49,23 +50,16 @@ type lineTouch struct {
 // usage is how one agent, or all, have used a line.
 type usage struct {
 	read, written, cached Bytes
-	levels                access.Caches
+	levels, stays         access.Caches
 }
 
-func newUsage(bytes Bytes, writes bool, hits access.Caches) (u usage) {
-	if writes {
-		u.written = bytes
-	} else {
-		u.read = bytes
-	}
-	if u.levels = hits; hits != 0 {
-		u.cached = bytes
-	}
-	return u
+func newUsage(bytes Bytes, reads, writes bool, a *access.Access) usage {
+	only := func(applies bool) Bytes { return Bytes{bytes[0] * flag(applies), bytes[1] * flag(applies)} }
+	return usage{only(reads), only(writes), only(a.Hits != 0), a.Hits, a.Stays}
 }
 
 func (u usage) or(v usage) usage {
-	return usage{u.read.or(v.read), u.written.or(v.written), u.cached.or(v.cached), u.levels | v.levels}
+	return usage{u.read.or(v.read), u.written.or(v.written), u.cached.or(v.cached), u.levels | v.levels, u.stays | v.stays}
 }
 
 func (u usage) conflicts(v usage) bool {
@@ -91,10 +85,8 @@ func (st *Stepper) classify(g *group, w *wavefront, t *transfer, p *piece) *shar
 	if st.inPlace != nil {
 		return k.sampling.line(addr)
 	}
-	u := newUsage(p.bytes, t.writes(), t.access.Hits)
-	if t.isAtomic() {
-		u.read = p.bytes
-	}
+	a := st.accessOn(addr, k.Device, t.access)
+	u := newUsage(p.bytes, !t.writes() || t.isAtomic(), t.writes(), &a)
 	st.noteLine(addr, agent{int32(k.stream), int32(k.order), int32(g.id), int16(w.index), t.path == scalarPath}, u)
 	line := st.knowledge.used(addr)
 	if line.shared {
@@ -140,7 +132,7 @@ func (k *Knowledge) learnTouch(touch lineTouch, u usage) {
 	record.all = record.all.or(u)
 	line.personal = !line.shared && !record.all.read.Empty() && !record.all.written.Empty()
 	line.cached, line.levels = record.all.cached, record.all.levels
-	line.scalar = line.scalar || touch.agent.scalar
+	line.scalar, line.heldDirty = line.scalar || touch.agent.scalar, record.all.stays != 0
 	if u.levels != 0 {
 		line.loaders |= loaderBit(int(touch.agent.stream), int(touch.agent.group))
 	}
@@ -163,5 +155,4 @@ func (k *Knowledge) adoptLines() {
 		}
 		record.adopted = record.learned
 	}
-	k.slots = min(shared, maxSlots)
 }

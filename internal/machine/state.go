@@ -2,7 +2,6 @@ package machine
 
 import (
 	"slices"
-	"sync/atomic"
 
 	"github.com/wavecheck/wavecheck/internal/memory"
 	"github.com/wavecheck/wavecheck/internal/wave"
@@ -102,105 +101,6 @@ const (
 )
 
 func (w *wavefront) canResume() bool { return w.status == yielded || w.status == contended }
-
-var lastStampBlock atomic.Uint64
-
-// Fork returns a state equal to s that can be changed apart from it. Changing s afterwards spoils the fork.
-func (st *Stepper) Fork(s *State) *State {
-	fork := *s
-	fork.stamp = st.newStamp()
-	fork.groups = slices.Clone(s.groups)
-	fork.l2s = slices.Clone(s.l2s)
-	return &fork
-}
-
-// Discard lets the registers that only s holds be used again. Nothing may have been forked from s.
-func (st *Stepper) Discard(s *State) {
-	for _, g := range s.groups {
-		if g.stamp != s.stamp {
-			continue
-		}
-		for _, w := range g.waves {
-			if w.registers != nil && w.registersStamp == s.stamp {
-				w.registers.Release()
-			}
-		}
-	}
-}
-
-func (st *Stepper) newStamp() uint64 {
-	const blockSize = 1 << 24
-	if st.lastStamp%blockSize == 0 {
-		st.lastStamp = lastStampBlock.Add(1) * blockSize
-	}
-	st.lastStamp++
-	return st.lastStamp
-}
-
-func (s *State) ownMemory() memory.Contents {
-	if s.memoryStamp != s.stamp {
-		s.memory, s.memoryStamp = s.memory.Fork(), s.stamp
-	}
-	return s.memory
-}
-
-// ownGroup makes a group writable.
-func (s *State) ownGroup(index int) *group {
-	g := s.groups[index]
-	if g.stamp != s.stamp {
-		clone := *g
-		clone.stamp, clone.waves, clone.caches = s.stamp, slices.Clone(g.waves), g.clone()
-		g, s.groups[index] = &clone, &clone
-	}
-	g.hash = 0
-	return g
-}
-
-func (s *State) ownL2(device int) *caches {
-	if s.l2s[device].stamp != s.stamp {
-		s.l2s[device] = &deviceL2{s.l2s[device].clone(), s.stamp}
-	}
-	return &s.l2s[device].caches
-}
-
-// ownStream makes a stream writable until the next call.
-func (s *State) ownStream(id int) *stream {
-	s.streams = slices.Clone(s.streams)
-	return s.stream(id)
-}
-
-func (s *State) stream(id int) *stream {
-	return &s.streams[slices.IndexFunc(s.streams, func(c stream) bool { return c.id == id })]
-}
-
-// ownWave makes a wave of a writable group writable, but for its registers.
-func (g *group) ownWave(index int) *wavefront {
-	w := g.waves[index]
-	if w.stamp != g.stamp {
-		clone := *w
-		clone.stamp, clone.flights, clone.queue = g.stamp, slices.Clone(w.flights), slices.Clone(w.queue)
-		clone.issued = nil
-		w, g.waves[index] = &clone, &clone
-	}
-	w.hash = 0
-	return w
-}
-
-func (w *wavefront) ownRegisters() *wave.Wave {
-	if w.registersStamp != w.stamp {
-		w.registers, w.registersStamp = w.registers.Clone(), w.stamp
-	}
-	w.registersHash = 0
-	return w.registers
-}
-
-func (g *group) ownLDS() []byte {
-	if g.ldsStamp != g.stamp {
-		g.lds, g.ldsStamp = slices.Clone(g.lds), g.stamp
-	}
-	g.ldsHash = 0
-	return g.lds
-}
 
 func (g *group) hasRequests() bool {
 	return slices.ContainsFunc(g.waves, func(w *wavefront) bool { return len(w.queue) > 0 })

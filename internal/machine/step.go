@@ -24,15 +24,19 @@ type Stepper struct {
 	trial     *Stepper
 	isTrial   bool
 
-	state    *State // being changed
-	pauses   pauses
-	prepared wave.Request
-	pieces   []piece
-	choices  []choice
-	ldsLines []ldsLine
+	state          *State // being changed
+	pauses         pauses
+	prepared       wave.Request
+	issuing        transfer
+	kept           keptOperands
+	spare          spareParts
+	spareFootprint *footprint
+	pieces         []piece
+	choices        []choice
+	ldsLines       []ldsLine
 
-	scratchLine, scratchMerge Line
-	scratchWord               [16]byte
+	scratchLine, scratchRead Line
+	scratchWord              [16]byte
 }
 
 // Reduction says how far a stepper merges states that behave alike.
@@ -154,7 +158,7 @@ func (st *Stepper) Take(s *State, step *Step) {
 	case step.Group == NoGroup:
 		st.writeBackDevice(step.Stream, step.request, nil)
 	default:
-		st.takeInGroup(s.ownGroup(step.group), step)
+		st.takeInGroup(st.ownGroup(step.group), step)
 	}
 	st.conclude()
 	step.Pauses, st.pauses = st.pauses.bits, pauses{}
@@ -165,9 +169,9 @@ func (st *Stepper) takeInGroup(g *group, step *Step) {
 	case Evict:
 		st.writeBackDie(g, step.request, nil)
 	case Resume:
-		st.resume(g, g.ownWave(step.Wave))
+		st.resume(g, st.ownWave(g, step.Wave))
 	default:
-		st.performQueued(g, g.ownWave(step.Wave), step.request, step.choice)
+		st.performQueued(g, st.ownWave(g, step.Wave), step.request, step.choice)
 	}
 	st.runWaves(g)
 }

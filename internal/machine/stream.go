@@ -136,7 +136,7 @@ func (st *Stepper) writeBackAtEnd(k *kernel) bool {
 	if st.inPlace != nil || len(s.streams) == 1 && !s.hasRivalDirtyBytes() {
 		for index, g := range s.groups {
 			if g.kernel == k {
-				st.writeBack(s.ownGroup(index), access.DieL2, nil)
+				st.writeBack(st.ownGroup(index), access.DieL2, nil)
 			}
 		}
 		s.groups = slices.DeleteFunc(s.groups, func(g *group) bool { return g.kernel == k })
