@@ -52,6 +52,11 @@ func (c *checker) newInquiry(phase string, m *machine.Machine, k *machine.Knowle
 
 func (q *inquiry) samples() int { return q.scout.Ended + q.sampler.Ended }
 
+// ownSamples is this shard's part of the samples that were asked for.
+func (q *inquiry) ownSamples() int {
+	return (q.Samples + int(q.sampler.Stride) - 1) / int(q.sampler.Stride)
+}
+
 // run returns why not every schedule was covered, or nil.
 func (q *inquiry) run(ctx context.Context) error {
 	cut := errSampled
@@ -61,7 +66,7 @@ func (q *inquiry) run(ctx context.Context) error {
 		}
 	}
 	// A failure that was found while more was turning out to be shared is explained better by a later one.
-	for learned := false; ctx.Err() == nil && (learned || !q.found.HasError()) && q.sampler.Ended+q.sampler.Cut < q.Samples/max(q.Shards, 1); {
+	for learned := false; ctx.Err() == nil && (learned || !q.found.HasError()) && q.sampler.Ended+q.sampler.Cut < q.ownSamples(); {
 		learned = q.sampler.Round(ctx)
 		q.report()
 	}

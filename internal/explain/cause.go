@@ -83,7 +83,7 @@ func (r reading) staleCopy() diagnosis {
 			fixedBy("wait for %s before the invalidate, as an acquire at %s scope does", flag.phrase(), r.scope).citing(e, flag)
 	}
 	return says("nothing empties the %s between %s and %s, so it still holds the old %s%s", cache, flag.phrase(), r.read.phrase(), r.variable, r.filledBy()).
-		fixedBy("make %s an acquire at %s scope%s", flag.phrase(), r.scope, r.narrowScopeOf(flag)).citing(flag)
+		fixedBy("%s", r.makeAcquire(flag)).citing(flag)
 }
 
 // outerFlag follows a flag that was passed on within the reader's workgroup back to where it came in.
@@ -95,17 +95,6 @@ func (r reading) outerFlag() *event {
 		}
 	}
 	return r.flag
-}
-
-// narrowScopeOf points out an access whose machine code has less than the scope needed, whatever its source says.
-func (r reading) narrowScopeOf(e *event) string {
-	if e.Instr == nil || e.LDS || e.Instr.Access.Scope >= r.scope || r.scope == access.Workgroup {
-		return ""
-	}
-	if e.Instr.Access.Scope == access.Wave {
-		return "; it is compiled as a plain access, so if it is meant to be one already, check its scope constant"
-	}
-	return fmt.Sprintf("; it is compiled with %s scope", e.Instr.Access.Scope)
 }
 
 // widestAtomic is the widest load, in bytes, that a source can make atomic.
@@ -137,14 +126,6 @@ func (r reading) staleWithNoFlag(cache string) diagnosis {
 	return d.fixedBy("make %s an atomic load at %s scope%s", r.read.phrase(), r.scope, r.memoryAdvice(r.read))
 }
 
-// memoryAdvice is for an access that has the widest scope already, and still meets a GPU's L2.
-func (r reading) memoryAdvice(e *event) string {
-	if e.Instr.Access.Scope == access.System && (e.From|e.Caches)&access.DeviceL2 != 0 {
-		return fmt.Sprintf(", and put %s in fine-grained memory: no access to coarse-grained memory passes this GPU's L2", r.variable)
-	}
-	return ""
-}
-
 // holder returns the L2 in which a write was still dirty when it was missed.
 func (r reading) holder() access.Caches {
 	level := r.write.Caches
@@ -174,7 +155,7 @@ func (r reading) heldDirty() diagnosis {
 	switch {
 	case writeBack == nil || sameWave(r.write.Actor, r.signal.Actor) && writeBack.Serial < r.write.Serial:
 		return says("nothing writes the %s back between %s and %s, so %s stays there", cache, r.write.phrase(), r.signal.phrase(), r.variable).
-			fixedBy("make %s a release at %s scope%s", r.signal.phrase(), r.scope, r.narrowScopeOf(r.signal))
+			fixedBy("%s", r.makeRelease(r.signal.phrase()))
 	case writeBack.Caches&level == 0:
 		return says("%s has too narrow a scope to write the %s back, so %s stays there", writeBack.phrase(), cache, r.variable).
 			fixedBy("give the release at %s %s scope", writeBack.place(), r.scope).citing(writeBack)
@@ -191,8 +172,12 @@ func (r reading) heldDirty() diagnosis {
 func (r reading) otherWaveIsLate() diagnosis {
 	writer, signaller := r.Actor(r.write.Actor), r.Actor(r.signal.Actor)
 	if r.barrier == nil {
-		return says("nothing makes %s wait for %s of %s before %s", signaller, r.write.phrase(), writer, r.signal.phrase()).
-			fixedBy("put __syncthreads() between the two, and make %s a release at %s scope", r.signal.phrase(), r.scope)
+		d := says("nothing makes %s wait for %s of %s before %s", signaller, r.write.phrase(), writer, r.signal.phrase()).
+			fixedBy("put __syncthreads() between the two")
+		if !r.signal.asksFor(releaseWords) {
+			d.fix += ", and " + r.makeRelease(r.signal.phrase())
+		}
+		return d
 	}
 	return says("%s does not wait for %s of %s, so %s of %s overtakes it", r.barrier.phrase(), r.write.phrase(), writer, r.signal.phrase(), signaller).
 		fixedBy("put a release fence at %s scope before the barrier at %s, in every wave that writes", r.scope, r.barrier.place())
@@ -205,18 +190,15 @@ func (r reading) inFlight() diagnosis {
 			fixedBy("wait for the write before %s, or read %s with an atomic load", r.read.phrase(), r.variable)
 	case r.barrier != nil && sameGroup(r.read.Actor, r.write.Actor):
 		return says("%s lines the waves up, but does not wait for %s, which is still in flight", r.barrier.phrase(), r.write.phrase()).
-			fixedBy("use __syncthreads() at %s, or put a release fence at workgroup scope before the barrier", r.barrier.place())
+			fixedBy("%s", r.fenceBarrier())
 	case r.signal.sameExecution(r.write):
 		return r.torn(r.write)
 	case !sameWave(r.signal.Actor, r.write.Actor):
 		return r.otherWaveIsLate()
 	}
-	write, signal := r.write.phrase(), r.signal.phrase()
-	if write == signal {
-		write, signal = write+" to "+r.variable, signal+" to "+r.subject(r.signal, machine.Bytes{})
-	}
+	write, signal := r.nameApart()
 	return says("nothing waits for %s before %s, which overtakes it", write, signal).
-		fixedBy("make %s a release at %s scope%s", signal, r.scope, r.narrowScopeOf(r.signal))
+		fixedBy("%s", r.makeRelease(signal))
 }
 
 func (r reading) torn(e *event) diagnosis {
@@ -232,7 +214,7 @@ func (r reading) overtook() diagnosis {
 		return r.torn(r.read)
 	case r.flag.Serial < r.read.Serial:
 		return says("%s does not wait for %s, and takes effect first", r.read.phrase(), r.flag.phrase()).
-			fixedBy("make %s an acquire at %s scope%s", r.flag.phrase(), r.scope, r.narrowScopeOf(r.flag))
+			fixedBy("%s", r.makeAcquire(r.flag))
 	case r.signal.sameExecution(r.write):
 		return says("%s and %s are read by separate loads, and %s lands between them, so old data pairs with a new flag", r.variable, flag, r.write.phrase()).
 			fixedBy("read the data and its flag with one load at %s: a vector or a 64-bit atomic, which the compiler cannot split", r.read.place())
@@ -251,7 +233,7 @@ func (r reading) overran() diagnosis {
 			fixedBy("put a release fence at %s scope before the barrier at %s", r.scope, r.barrier.place())
 	}
 	return says("%s is still in flight when %s lets %s overwrite %s", r.read.phrase(), r.signal.phrase(), r.Actor(r.write.Actor), r.variable).
-		fixedBy("make %s a release at %s scope%s", r.signal.phrase(), r.scope, r.narrowScopeOf(r.signal))
+		fixedBy("%s", r.makeRelease(r.signal.phrase()))
 }
 
 func (r reading) unordered() diagnosis {

@@ -75,6 +75,10 @@ func (n Names) Cache(a machine.Actor, level access.Caches) string {
 	case access.DieL2:
 		return "L2 of " + n.Actor(a) + "'s XCD"
 	}
+	if n.Target.HasSeveralL2s() {
+		// It is an XCD's own L2 where the GPU is partitioned into single XCDs.
+		return fmt.Sprint("agent-wide L2 of GPU ", a.Device)
+	}
 	return fmt.Sprint("L2 of GPU ", a.Device)
 }
 
