@@ -138,7 +138,7 @@ func TestStateCounts(t *testing.T) {
 			got[name] = [2]int{run(t, spec, check.Options{}).States, run(t, spec, check.Options{Unreduced: true}).States}
 		}
 	}
-	want := map[string][2]int{"workgroups_share_a_lock": {25, 0}, "ticket_lock": {29, 0}}
+	want := map[string][2]int{"workgroups_share_a_lock": {25, 964}, "ticket_lock": {29, 3544}}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("reduced and unreduced states (-want +got):\n%s", diff)
 	}

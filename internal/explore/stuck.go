@@ -69,6 +69,10 @@ func (c *confinement) holds(start *machine.State, group, firstWave, endWave int)
 		for wave := firstWave; wave < endWave; wave++ {
 			steps = c.st.WaveSteps(s, group, wave, steps)
 		}
+		if endWave-firstWave == 1 {
+			// While nothing changes, one wave reads the same in any order. Oldest first is a fair one.
+			steps = steps[:min(len(steps), 1)]
+		}
 		for i := range steps {
 			if steps[i].Optional {
 				continue

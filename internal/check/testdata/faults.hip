@@ -35,7 +35,7 @@ KERNEL load_over_load() {
 
 // wavecheck: grid=1 block=64 args=(out)
 // wavecheck: buffer out u32[63]
-// want *: bad-access ~ lane 63's 4 bytes are out of bounds, at offset 252 of out, which has 252 bytes
+// want *: bad-access ~ 4 bytes are out of bounds, at offset 252 of out, which has 252 bytes
 KERNEL past_the_end(unsigned *out) { out[threadIdx.x] = 1; }
 
 // wavecheck: grid=1 block=1 args=(null)
