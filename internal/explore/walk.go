@@ -21,6 +21,7 @@ type Walker struct {
 	last        machine.Activity
 	idleVisits  int // since anything happened
 	quietVisits int // since anything happened that other workgroups can see
+	skipped     int // of those, the visits to waves that only spin, which cost next to nothing
 	nextTest    int // quietVisits at which to look for a hang
 	staleReads  map[uint64]int
 }
@@ -55,7 +56,7 @@ func NewWalker(st *machine.Stepper, s *machine.State, seed uint64) *Walker {
 
 // Disturb tells the walker that something outside has changed the state or its memory.
 func (w *Walker) Disturb() {
-	w.last, w.idleVisits, w.quietVisits, w.nextTest = w.s.Activity(), 0, 0, 0
+	w.last, w.idleVisits, w.quietVisits, w.skipped, w.nextTest = w.s.Activity(), 0, 0, 0, 0
 }
 
 // Next takes one step of a state that has not ended. If instead it finds a hang or a stall, it returns that
@@ -96,11 +97,16 @@ func (w *Walker) patience() int {
 
 // lookForHang spends no more on the test than the walk has since anything happened.
 func (w *Walker) lookForHang() finding.Kind {
-	if w.quietVisits < max(w.nextTest, 4*w.patience()+16) {
+	spent := w.quietVisits - w.skipped
+	if spent < max(w.nextTest, 4*w.patience()+16) {
 		return ""
 	}
-	w.nextTest = 2 * w.quietVisits
-	return Stuck(w.st, w.s, w.quietVisits)
+	w.nextTest = 2 * spent
+	// A whole program has long searches that only read, and these are no hang unless most waves spin.
+	if w.st.InPlace() && w.skipped < spent {
+		spent /= 16
+	}
+	return Stuck(w.st, w.s, spent)
 }
 
 // loopsOnStaleBytes probes ever more rarely at a site, so that a long run pays little.
@@ -120,6 +126,10 @@ func (w *Walker) visit() (machine.Step, bool) {
 		if w.group = w.random.IntN(groups + 1); w.group < groups {
 			w.wave = w.random.IntN(w.s.Waves(w.group))
 		}
+	}
+	if w.group < groups && w.s.Spins(w.group, w.wave) && !w.chance(uint64(w.patience()/4)) {
+		w.steps, w.skipped = w.steps[:0], w.skipped+1
+		return machine.Step{}, false
 	}
 	overdue := w.idleVisits > w.patience() || w.quietVisits > 2*w.patience() && w.chance(4)
 	evicts := w.chance(w.eviction)

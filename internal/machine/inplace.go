@@ -17,6 +17,7 @@ type inPlace struct {
 	random     *rand.Rand
 	stamp      uint64 // of the state that owns the allocations
 	nextStream int
+	burst      int // workgroups started since the last call of StartMore
 }
 
 const (
@@ -26,6 +27,8 @@ const (
 	minShare     = 16
 	// neighbours is how many workgroups take a line that another has loaded.
 	neighbours = 2
+	// maxBurst keeps a dispatch whose workgroups never wait from running to its end in one step.
+	maxBurst = 16
 )
 
 // NewInPlace returns a stepper, and its one state, that work on the bytes of an address space.
@@ -69,19 +72,36 @@ func (s *State) Running(d *launch.Dispatch) bool {
 // Streams counts the streams that have work left. In place, each dispatch has its own.
 func (s *State) Streams() int { return len(s.streams) }
 
+// InPlace reports whether the machine works on the allocations' own bytes.
+func (m *Machine) InPlace() bool { return m.inPlace != nil }
+
 func (s *State) isFlat(m *Machine) bool { return m.inPlace != nil && s.stamp == m.inPlace.stamp }
 
 // fillSlot starts one workgroup, if any has room. A fork starts none, so that trying out steps stays cheap.
 func (st *Stepper) fillSlot() bool {
 	s := st.state
+	if !s.isFlat(st.Machine) || s.Fault != nil || st.inPlace.burst == maxBurst {
+		return false
+	}
 	for _, c := range s.streams {
-		if k := c.kernel(); c.started < k.groups && s.hasFreeSlot(k) && s.isFlat(st.Machine) && s.Fault == nil {
+		if k := c.kernel(); c.started < k.groups && s.hasFreeSlot(k) {
+			st.inPlace.burst++
 			st.evictOldestDie(k)
 			st.startGroup(c.id, c.started)
 			return true
 		}
 	}
 	return false
+}
+
+// StartMore starts workgroups that the last step left waiting. Call it before each step, until it returns false.
+func (st *Stepper) StartMore(s *State) bool {
+	if st.inPlace.burst < maxBurst {
+		return false
+	}
+	st.inPlace.burst, st.state = 0, s
+	st.conclude()
+	return true
 }
 
 // evictOldestDie keeps the workgroups that have ended, and left dirty bytes, from piling up.

@@ -39,6 +39,7 @@ func (st *Stepper) issue(g *group, w *wavefront, in *wave.Instr, hasTurn bool) *
 		return faultOf(err)
 	}
 	w.serial++
+	st.watchForSpin(g, w, r, whole)
 	if t.loadsToLDS() {
 		for lane := range members(r.Lanes &^ r.Global) {
 			clear(g.ownLDS()[r.ToLDS[lane]:][:r.Bytes]) // a buffer's range check has dropped it

@@ -87,7 +87,8 @@ type wavefront struct {
 	hash, registersHash   uint64 // 0 if unknown
 	forecast              *forecastNode
 	forecastKey           uint64
-	spent                 int        // instructions run in this step
+	spent                 int // instructions run in this step
+	spin                  spinWatch
 	issued                *footprint // what it did in this step, for the forecast
 }
 
