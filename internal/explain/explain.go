@@ -21,6 +21,7 @@ type explainer struct {
 	notes   map[*event]string // remarks that replace those of steps
 	closing []finding.Step    // what follows the events in the trace
 	shown   []*event
+	failing *finding.Step // replaces the step that fails, if set
 }
 
 // followingTurns is how long a run is continued past its failure, to see what the waves wait for or would have written.

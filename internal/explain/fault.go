@@ -24,7 +24,7 @@ func (x *explainer) fault(f *machine.Fault, s *machine.State) {
 	case f.Kind == finding.BadAccess:
 		x.Message = "bad access: " + f.What + x.neighbourhood(f)
 	default:
-		x.Message = "assertion fails"
+		x.assertion(f)
 	}
 	x.wrongValue(f.Actor)
 	if f.Kind == finding.BadAccess && x.miss == nil {

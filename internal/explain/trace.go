@@ -98,6 +98,9 @@ func (x *explainer) trace(shown []*event, omitted int) (steps []finding.Step) {
 }
 
 func (x *explainer) describe(e *event) finding.Step {
+	if e.Kind == machine.Failed && x.failing != nil {
+		return *x.failing
+	}
 	bytes := e.Bytes
 	if m := x.miss; m != nil && len(x.variables(&e.Event, bytes)) > listedValues {
 		bytes = cmp.Or(e.common(m.read).And(m.bytes), bytes)
