@@ -79,6 +79,7 @@ func newRootCommand() *cobra.Command {
 		newMigrateCommand(),
 		newGuardCommand(),
 		newMergeCommand(),
+		newRunCommand(),
 		newVersionCommand(),
 	)
 	return root

@@ -55,6 +55,7 @@ type Finding struct {
 	Run      *Run     `json:"run,omitempty"`
 	Saved    string   `json:"saved,omitempty"`  // the file that holds Run
 	Replay   string   `json:"replay,omitempty"` // the command that replays it
+	Seed     *uint64  `json:"seed,omitempty"`   // under which a whole program shows it
 }
 
 // Step is one event of a failing run.

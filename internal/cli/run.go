@@ -1,0 +1,126 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/cobra"
+
+	"github.com/wavecheck/wavecheck/internal/finding"
+	"github.com/wavecheck/wavecheck/internal/hiprt"
+	"github.com/wavecheck/wavecheck/internal/report"
+	"github.com/wavecheck/wavecheck/internal/target"
+)
+
+const runHelp = `Run a HIP program, as it was built, on a simulated GPU whose caches are as stale, and whose
+requests are as late, as the hardware allows.
+
+The program keeps its standard streams. A text report goes to standard error, and any other format
+to standard output, unless --output names a file. With --runs, the output of one run is shown: the
+first that fails, or else the first.`
+
+func newRunCommand() *cobra.Command {
+	options := hiprt.Options{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
+	cmd := &cobra.Command{
+		Use:     "run [flags] -- PROGRAM [ARGS]",
+		Short:   "Run a HIP program on a hostile simulated GPU",
+		Long:    runHelp,
+		Example: "  wavecheck run --target gfx942 --runs 20 -- ./tests --gtest_filter='Queue.*'",
+	}
+	flags := cmd.Flags()
+	flags.SetInterspersed(false)
+	flags.StringVar(&options.Target, "target", "", "the GPU to simulate, as `T` (default: one that the program was built for)")
+	flags.Uint64Var(&options.Seed, "seed", 1, "the schedule of the first run")
+	flags.IntVar(&options.Runs, "runs", 1, "how many seeds to try, on all cores")
+	flags.IntVar(&options.Devices, "devices", 1, "how many GPUs to simulate")
+	flags.IntVar(&options.ComputeUnits, "compute-units", 16, "the size of each GPU, which bounds the workgroups that run at a time")
+	flags.DurationVar(&options.Patience, "patience", 5*time.Second, "how long kernels may wait for a host thread before that is a hang")
+	flags.BoolVar(&options.NoFastPath, "no-fast-path", false, "model the caches even for kernels that show no synchronisation between workgroups")
+	out := addReportFlags(cmd, report.SARIF, report.HTML)
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		options.Command = args
+		if err := checkRunOptions(options, out.path); err != nil {
+			return err
+		}
+		if options.Runs > 1 && isTerminal(os.Stderr) {
+			bar := progressbar.NewOptions(options.Runs, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionShowCount(), progressbar.OptionClearOnFinish())
+			options.Progress = func() { _ = bar.Add(1) }
+		}
+		results, err := hiprt.Run(cmd.Context(), options)
+		if err != nil {
+			return err
+		}
+		if out.format == report.Text {
+			out.stream = os.Stderr
+		}
+		r := &report.Report{
+			Results: results.Results, Summary: results.Summary, Warnings: runWarnings(results), Sampled: true, Interrupted: results.Interrupted,
+		}
+		for f := range r.All() {
+			f.Replay = repeatCommand(cmd, f, args)
+		}
+		return out.finish(cmd.Context(), r)
+	}
+	return cmd
+}
+
+func checkRunOptions(options hiprt.Options, output string) error {
+	if len(options.Command) == 0 {
+		return errors.New("no program is named: wavecheck run -- PROGRAM [ARGS]")
+	}
+	for _, count := range []struct {
+		flag        string
+		value, most int
+	}{{"runs", options.Runs, 1_000_000}, {"devices", options.Devices, 16}, {"compute-units", options.ComputeUnits, 512}} {
+		if count.value < 1 || count.value > count.most {
+			return fmt.Errorf("--%s: expected 1 to %d, found %d", count.flag, count.most, count.value)
+		}
+	}
+	if options.Patience <= 0 {
+		return fmt.Errorf("--patience: expected a time above zero, found %v", options.Patience)
+	}
+	if _, err := target.Lookup(options.Target); err != nil && options.Target != "" {
+		return err
+	}
+	program, err := exec.LookPath(options.Command[0])
+	if err != nil {
+		return fmt.Errorf("cannot run %s: %w", options.Command[0], rootCause(err))
+	}
+	return checkWritable(output, []string{program})
+}
+
+// repeatCommand keeps the flags that decide a run.
+func repeatCommand(cmd *cobra.Command, f *finding.Finding, program []string) string {
+	words := []string{"wavecheck", "run", "--target", f.TargetID, "--seed", strconv.FormatUint(*f.Seed, 10)}
+	for _, name := range []string{"devices", "compute-units", "patience", "no-fast-path"} {
+		if flag := cmd.Flag(name); flag.Changed {
+			words = append(words, "--"+name+"="+flag.Value.String())
+		}
+	}
+	return shellescape.QuoteCommand(slices.Concat(words, []string{"--"}, program))
+}
+
+func rootCause(err error) error {
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
+	}
+	return err
+}
+
+func runWarnings(results *hiprt.Results) (warnings []string) {
+	if results.Summary.Launches == 0 && results.Summary.Passed > 0 {
+		warnings = append(warnings, "the program launched no kernel, so no GPU code was checked")
+	}
+	if results.Killed > 0 {
+		warnings = append(warnings, fmt.Sprintf("killed what the program left running (processes: %d)", results.Killed))
+	}
+	return warnings
+}

@@ -1,0 +1,196 @@
+// Programs that are wrong, or that behave badly as processes.
+#include "cases.h"
+
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cassert>
+
+#define AGENT __HIP_MEMORY_SCOPE_AGENT
+
+__global__ void store(int *to, int index) { to[index] = 1; }
+
+CASE(passes) {
+  int *out = device_ints(1);
+  store<<<1, 1>>>(out, 0);
+  EQUAL(fetch(out), 1);
+}
+
+CASE(overrun) {
+  device_ints(1);
+  printf("before the kernel\n");
+  store<<<1, 1>>>(device_ints(100), 100);
+}
+
+CASE(use_after_free) {
+  int *freed = device_ints(4);
+  OK(hipFree(freed));
+  store<<<1, 1>>>(freed, 1);
+}
+
+CASE(host_pointer) {
+  int local;
+  store<<<1, 1>>>(&local, 0);
+}
+
+__global__ void below(int limit) { assert(threadIdx.x < limit); }
+
+// With a single assert, the compiler would fold its arguments into __assert_fail.
+__global__ void elsewhere() { __assert_fail("other", "other.hip", 1, "elsewhere"); }
+
+CASE(assertion) { below<<<1, 8>>>(5); }
+
+__global__ void greet() { printf("lane %d of %s: %5.2f%%\n", (int)threadIdx.x, "a wave that prints a string of more than fifty-six bytes", 0.5 * threadIdx.x); }
+
+CASE(prints) {
+  printf("first\n");
+  greet<<<1, 2>>>();
+  OK(hipDeviceSynchronize());
+  printf("last\n");
+}
+
+__global__ void lock_in_every_lane(int *lock) {
+  while (atomicCAS(lock, 0, 1) != 0) {}
+  atomicExch(lock, 0);
+}
+
+CASE(lane_deadlock) { lock_in_every_lane<<<2, 128>>>(device_ints(1)); }
+
+__global__ void wait_for_all(int *arrived) {
+  if (threadIdx.x != 0) return;
+  atomicAdd(arrived, 1);
+  while (__hip_atomic_load(arrived, __ATOMIC_ACQUIRE, AGENT) != gridDim.x) {}
+}
+
+CASE(too_many_workgroups) { wait_for_all<<<3, 1024>>>(device_ints(1)); }
+
+CASE(host_never_answers) {
+  int *arrived = pinned_ints(1);
+  *arrived = 1;
+  wait_for_all<<<1, 1>>>(arrived);
+  pause();
+}
+
+CASE(stream_never_released) {
+  OK(hipStreamWaitValue32(nullptr, pinned_ints(1), 1, hipStreamWaitValueEq));
+  OK(hipDeviceSynchronize());
+}
+
+template <int order>
+__global__ void hand_over(int *data, int *flag, int *seen) {
+  if (blockIdx.x == 0) {
+    data[threadIdx.x] = 42;
+    __hip_atomic_store(flag, 1, __ATOMIC_RELEASE, AGENT);
+  } else {
+    seen[1] = data[threadIdx.x];
+    while (__hip_atomic_load(flag, order, AGENT) == 0) {}
+    asm volatile("" ::: "memory");
+    seen[0] = data[threadIdx.x];
+  }
+}
+
+template <int order>
+static void receive() {
+  int *seen = device_ints(2);
+  hand_over<order><<<2, 1>>>(device_ints(1), device_ints(1), seen);
+  EQUAL(fetch(seen), 42);
+}
+
+CASE(acquires) { receive<__ATOMIC_ACQUIRE>(); }
+CASE(lacks_acquire) { receive<__ATOMIC_RELAXED>(); }
+
+__global__ void take_tickets(int *next, int *owners) { owners[atomicAdd(next, 1)] = blockIdx.x; }
+
+CASE(prints_schedule) {
+  int *next = device_ints(1), *owners = device_ints(16), host[16];
+  take_tickets<<<8, 1, 0, new_stream(0)>>>(next, owners);
+  take_tickets<<<8, 1, 0, new_stream(0)>>>(next, owners);
+  OK(hipMemcpy(host, owners, sizeof host, hipMemcpyDeviceToHost));
+  for (int owner : host) printf("%d", owner);
+  printf("\n");
+}
+
+CASE(streams_unordered) {
+  int *value = device_ints(1);
+  store<<<1, 1, 0, new_stream()>>>(value, 0);
+  EQUAL(fetch(value), 1);
+}
+
+__global__ void reverse(int *out) {
+  __shared__ int tile[128];
+  tile[threadIdx.x] = threadIdx.x;
+  asm volatile("" ::: "memory");
+  out[threadIdx.x] = tile[127 - threadIdx.x];
+}
+
+CASE(lacks_barrier) {
+  int *out = device_ints(128);
+  reverse<<<1, 128>>>(out);
+  EQUAL(fetch(out) + fetch(out + 127), 127);
+}
+
+CASE(makes_graph) {
+  hipGraph_t graph;
+  (void)hipGraphCreate(&graph, 0);
+  printf("went on\n");
+}
+
+__global__ void halts() { asm volatile("s_sethalt 1"); }
+
+CASE(unknown_instruction) { halts<<<1, 1>>>(); }
+
+CASE(crashes) {
+  passes();
+  raise(SIGSEGV);
+}
+
+CASE(forks_after_use) {
+  passes();
+  if (fork() == 0) passes();
+  wait(nullptr);
+}
+
+CASE(forks_and_execs) {
+  passes();
+  if (fork() == 0) exit(0);
+  wait(nullptr);
+  if (fork() == 0) execl("/proc/self/exe", "faults", "passes", nullptr);
+  int status;
+  wait(&status);
+  EQUAL(status, 0);
+}
+
+// Leaves a process in a session of its own, and prints its ID.
+CASE(leaves_daemon) {
+  passes();
+  int ready[2];
+  char byte;
+  EQUAL(pipe(ready), 0);
+  if (pid_t daemon = fork()) {
+    EQUAL(read(ready[0], &byte, 1), 1);
+    printf("%d\n", daemon);
+    fflush(stdout);
+    return;
+  }
+  setsid();
+  EQUAL(write(ready[1], "", 1), 1);
+  pause();
+}
+
+__global__ void count_for_ever(unsigned long long *count) {
+  while (atomicAdd(count, 1) != ~0ull) {}
+}
+
+CASE(interrupted) {
+  leaves_daemon();
+  signal(SIGTERM, SIG_IGN);
+  count_for_ever<<<1, 1>>>((unsigned long long *)device_ints(2));
+  kill(getppid(), SIGINT);
+  OK(hipDeviceSynchronize());
+}
+
+CASE(closes_descriptors) {
+  closefrom(3);
+  execl("/proc/self/exe", "faults", "passes", nullptr);
+}

@@ -1,0 +1,181 @@
+package abi
+
+// Dim3 is dim3.
+type Dim3 = [3]uint32
+
+// The stream handles that need no creating, beside null.
+const (
+	StreamLegacy    = 1
+	StreamPerThread = 2
+)
+
+// Flags of streams and events.
+const (
+	StreamNonBlocking  = 1
+	EventDisableTiming = 2
+	EventInterprocess  = 4
+	EventFlags         = 0xe000_0007 // all that exist
+)
+
+// Flags of hipExtMallocWithFlags.
+const (
+	MallocDefault = iota
+	MallocFineGrained
+	MallocSignalMemory
+	MallocUncached
+	MallocContiguous
+)
+
+// Flags of hipHostMalloc, hipHostRegister and hipMallocManaged.
+const (
+	HostCoherent      = 0x4000_0000
+	HostNonCoherent   = 0x8000_0000
+	HostCoarseGrained = 8
+	AttachGlobal      = 1
+	AttachHost        = 2
+)
+
+// The directions of a copy that are checked for. The pointers decide where the bytes are.
+const (
+	CopyDefault = 4
+	CopyNoCU    = 1024
+)
+
+// The conditions of hipStreamWaitValue.
+const (
+	WaitAtLeast = iota
+	WaitEqual
+	WaitAnd
+	WaitNor
+)
+
+// The keys of a launch's extra list.
+const (
+	LaunchBuffer = 1 + iota
+	LaunchBufferSize
+	LaunchEnd
+)
+
+// Flags of a launch on several devices.
+const (
+	NoPreSync  = 1
+	NoPostSync = 2
+)
+
+// The limits of hipDeviceGetLimit.
+const (
+	LimitStack = iota
+	LimitPrintf
+	LimitHeap
+)
+
+// MemoryType is hipMemoryType since HIP 6.
+type MemoryType int32
+
+// The memory types.
+const (
+	Unregistered MemoryType = iota
+	HostMemory
+	DeviceMemory
+	ManagedMemory
+)
+
+// Old returns the number that the type had before HIP 6, which told of managed memory by a flag.
+func (t MemoryType) Old() MemoryType {
+	if t == DeviceMemory {
+		return 1
+	}
+	return 0
+}
+
+// PointerAttributes is hipPointerAttribute_t.
+type PointerAttributes struct {
+	Type                       MemoryType
+	Device                     int32
+	DevicePointer, HostPointer uint64
+	IsManaged                  int32
+	AllocationFlags            uint32
+}
+
+// The attributes of hipPointerGetAttribute that are answered.
+const (
+	PointerMemoryType = 2
+	PointerOnDevice   = 3
+	PointerOnHost     = 4
+	PointerIsManaged  = 8
+	PointerDevice     = 9
+	PointerRangeStart = 11
+	PointerRangeSize  = 12
+)
+
+// FunctionAttributes is hipFuncAttributes.
+type FunctionAttributes struct {
+	BinaryVersion, CacheModeCA                             int32
+	ConstSizeBytes, LocalSizeBytes                         int64
+	MaxDynamicSharedSizeBytes, MaxThreadsPerBlock, NumRegs int32
+	PreferredShmemCarveout, PTXVersion                     int32
+	SharedSizeBytes                                        int64
+}
+
+// List returns the attributes in the order of hipFunction_attribute.
+func (a FunctionAttributes) List() []int32 {
+	return []int32{
+		a.MaxThreadsPerBlock, int32(a.SharedSizeBytes), int32(a.ConstSizeBytes), int32(a.LocalSizeBytes), a.NumRegs,
+		a.PTXVersion, a.BinaryVersion, a.CacheModeCA, a.MaxDynamicSharedSizeBytes, a.PreferredShmemCarveout,
+	}
+}
+
+// The attributes of hipFuncSetAttribute.
+const (
+	FunctionMaxDynamicShared = 8
+	FunctionCarveout         = 9
+)
+
+// LaunchParameters is hipLaunchParams.
+type LaunchParameters struct {
+	Function            uint64
+	Grid, Block         Dim3
+	Arguments           uint64
+	SharedBytes, Stream uint64
+}
+
+// FatBinary is the wrapper that compiled code registers.
+type FatBinary struct {
+	Magic, Version uint32
+	Bundle         uint64
+}
+
+// FatBinaryMagic marks a wrapper whose code is in the program.
+const FatBinaryMagic = 0x48495046
+
+// Extent is hipExtent, and hipPos: bytes, rows and planes.
+type Extent struct{ Width, Height, Depth uint64 }
+
+// PitchedPointer is hipPitchedPtr.
+type PitchedPointer struct{ Pointer, Pitch, Width, Height uint64 }
+
+// Copy3D is hipMemcpy3DParms.
+type Copy3D struct {
+	From, To struct {
+		Array    uint64
+		Position Extent
+		PitchedPointer
+	}
+	Extent    Extent
+	Direction int32
+}
+
+// Placement is how hipMemPoolProps and hipMemAllocationProp both start.
+type Placement struct{ Type, HandleTypes, LocationType, Device int32 }
+
+// AllocationUncached is the Type of a Placement that skips L2.
+const AllocationUncached = 0x4000_0000
+
+// GridInfo is what the device library reads to synchronise a cooperative launch.
+type GridInfo struct {
+	Barrier                   uint64 // address of the counter that all the grids share
+	Grid, Grids               uint32
+	ThreadsBefore, AllThreads uint64
+	_                         uint64 // the counter of this grid
+	Workgroups                uint32
+}

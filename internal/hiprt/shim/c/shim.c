@@ -1,0 +1,260 @@
+// The part of the stand-in libamdhip64 that lives in the user's program. It knows nothing of HIP:
+// each exported function, generated after this file, sends its name and raw arguments to wavecheck
+// and returns the answer. protocol.go has the other end, and defines the capitalised constants.
+
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <link.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef uint64_t word;
+
+struct hello {
+  word pid, major_version, forked_from, inherited_calls, forked_after_use;
+};
+
+struct request {
+  char name[NAME_BYTES];
+  word arguments[MAX_WORDS];
+};
+
+struct command {
+  word kind, operands[4];
+  char text[TEXT_BYTES];
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+static pthread_key_t connection_key;  // each thread's socket, plus one
+static int control = -1;              // this process's socket
+static bool used;                     // a call other than a registration has been made
+static word registrations;            // inherited ones included
+static struct hello self;
+
+static _Noreturn void fail(const char* what) {
+  fprintf(stderr, "wavecheck: %s: %s: %s\n", program_invocation_name, what, strerror(errno));
+  _exit(2);
+}
+
+static void send_message(int socket, const void* bytes, size_t size, const int* files, int count) {
+  union {
+    struct cmsghdr header;
+    char space[CMSG_SPACE(3 * sizeof(int))];
+  } rights = {.header = {.cmsg_len = CMSG_LEN(count * sizeof(int)),
+                         .cmsg_level = SOL_SOCKET,
+                         .cmsg_type = SCM_RIGHTS}};
+  struct iovec data = {(void*)bytes, size};
+  struct msghdr message = {.msg_iov = &data, .msg_iovlen = 1};
+  if (count > 0) {
+    memcpy(CMSG_DATA(&rights.header), files, count * sizeof(int));
+    message.msg_control = &rights;
+    message.msg_controllen = CMSG_SPACE(count * sizeof(int));
+  }
+  if (TEMP_FAILURE_RETRY(sendmsg(socket, &message, MSG_NOSIGNAL)) < 0) {
+    fail("cannot reach the simulator");
+  }
+  for (int i = 0; i < count; ++i) close(files[i]);
+}
+
+// The simulator closes its end only after it has said why, or when it has been killed.
+static void receive_message(int socket, void* bytes, size_t size) {
+  ssize_t received = TEMP_FAILURE_RETRY(recv(socket, bytes, size, 0));
+  if (received < 0 && errno != ECONNRESET) fail("cannot reach the simulator");
+  if (received <= 0) _exit(2);
+}
+
+static void open_pair(int ends[2]) {
+  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0) fail("socketpair");
+}
+
+// The descriptor may have been closed and reused since, so the environment names its inode too.
+static int inherited_socket(void) {
+  const char* inode = getenv(DOOR_VARIABLE);
+  struct stat status;
+  if (inode == NULL || fstat(DOOR_FD, &status) < 0 || status.st_ino != strtoull(inode, NULL, 10)) {
+    errno = EBADF;
+    fail("not started by `wavecheck run`, or a parent process closed the inherited socket");
+  }
+  return DOOR_FD;
+}
+
+static int map_arena(void) {
+  int arena = memfd_create("wavecheck", MFD_CLOEXEC);
+  // A forked child replaces the mapping that it inherited.
+  int placement = self.forked_from ? MAP_FIXED : MAP_FIXED_NOREPLACE;
+  if (arena < 0 || ftruncate(arena, ARENA_BYTES) < 0 ||
+      mmap((void*)ARENA_BASE, ARENA_BYTES, PROT_READ | PROT_WRITE,
+           MAP_SHARED | MAP_NORESERVE | placement, arena, 0) != (void*)ARENA_BASE) {
+    fail("cannot map device memory");
+  }
+  madvise((void*)ARENA_BASE, ARENA_BYTES, MADV_DONTDUMP);
+  return arena;
+}
+
+// Finds the release of HIP that an object was linked against, since some answers differ by release.
+static int note_major_version(struct dl_phdr_info* object, size_t size, void* version) {
+  (void)size;
+  const ElfW(Dyn)* entries = NULL;
+  for (int i = 0; i < object->dlpi_phnum; ++i) {
+    const ElfW(Phdr)* segment = &object->dlpi_phdr[i];
+    if (segment->p_type == PT_DYNAMIC) entries = (void*)(object->dlpi_addr + segment->p_vaddr);
+  }
+  const char* names = NULL;
+  for (const ElfW(Dyn)* entry = entries; entry && entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag != DT_STRTAB) continue;
+    // The loader relocates this entry only where it may write.
+    word address = entry->d_un.d_ptr;
+    names = (const char*)(address < object->dlpi_addr ? address + object->dlpi_addr : address);
+  }
+  for (const ElfW(Dyn)* entry = entries; names && entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag == DT_NEEDED &&
+        sscanf(names + entry->d_un.d_val, "libamdhip64.so.%lu", (word*)version) == 1) {
+      return true;
+    }
+  }
+  return false;
+}
+
+static void connect_process(void) {
+  int door = inherited_socket();
+  int ends[2];
+  open_pair(ends);
+  // Opened here because a process may always read itself, whatever the ptrace policy.
+  int memory = open("/proc/self/mem", O_RDWR | O_CLOEXEC);
+  if (memory < 0) fail("/proc/self/mem");
+  self.pid = getpid();
+  dl_iterate_phdr(note_major_version, &self.major_version);
+  send_message(door, &self, sizeof self, (int[]){ends[1], memory, map_arena()}, 3);
+  control = ends[0];
+}
+
+static void close_connection(void* value) { close((intptr_t)value - 1); }
+
+static void lock_process(void) { pthread_mutex_lock(&lock); }
+
+static void unlock_process(void) { pthread_mutex_unlock(&lock); }
+
+static void forget_parent(void) {
+  if (control >= 0) {
+    close(control);
+    self = (struct hello){
+        .forked_from = self.pid, .inherited_calls = registrations, .forked_after_use = used};
+  }
+  control = -1;
+  used = false;
+  pthread_setspecific(connection_key, NULL);
+  unlock_process();
+}
+
+static void initialise(void) {
+  pthread_key_create(&connection_key, close_connection);
+  pthread_atfork(lock_process, unlock_process, forget_parent);
+}
+
+static void obey(const struct command* command) {
+  const word* operands = command->operands;
+  switch (command->kind) {
+    case COMMAND_CALL:
+      ((void (*)(word, word, word))operands[0])(operands[1], operands[2], operands[3]);
+      break;
+    case COMMAND_PRINT: {
+      FILE* stream = operands[0] ? stderr : stdout;
+      fwrite(command->text, 1, operands[1], stream);
+      fflush(stream);
+      break;
+    }
+    case COMMAND_STOP:
+      // A thread that waits for the GPU may hold the lock.
+      if (ftrylockfile(stdout) == 0) fflush(stdout);
+      _exit(1);
+  }
+}
+
+static _Noreturn void* serve_commands(void* unused) {
+  (void)unused;
+  for (struct command command;;) {
+    receive_message(control, &command, sizeof command);
+    obey(&command);
+    send_message(control, &command.kind, sizeof(word), NULL, 0);
+  }
+}
+
+// The thread takes no signal, so that the program's handlers run where it expects them.
+static void start_serving_commands(void) {
+  sigset_t all, previous;
+  pthread_t thread;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &previous);
+  if ((errno = pthread_create(&thread, NULL, serve_commands, NULL)) != 0) fail("pthread_create");
+  pthread_sigmask(SIG_SETMASK, &previous, NULL);
+}
+
+static int thread_connection(bool registers) {
+  lock_process();
+  if (control < 0) connect_process();
+  // Registrations run before main, and must leave the program single-threaded and free to fork.
+  registrations += registers;
+  if (!registers && !used) {
+    used = true;
+    start_serving_commands();
+  }
+  unlock_process();
+
+  intptr_t known = (intptr_t)pthread_getspecific(connection_key);
+  if (known != 0) return known - 1;
+  int ends[2];
+  open_pair(ends);
+  send_message(control, &self.pid, sizeof(word), &ends[1], 1);
+  pthread_setspecific(connection_key, (void*)(intptr_t)(ends[0] + 1));
+  return ends[0];
+}
+
+static word forward(const char* name, const word arguments[MAX_WORDS]) {
+  int saved_errno = errno;
+  pthread_once(&once, initialise);
+  // A forked child that only exits has nothing to tell.
+  if (control < 0 && strcmp(name, "__hipUnregisterFatBinary") == 0) return 0;
+
+  struct request request = {0};
+  strncpy(request.name, name, sizeof request.name - 1);
+  memcpy(request.arguments, arguments, sizeof request.arguments);
+  int connection = thread_connection(strncmp(name, REGISTER, strlen(REGISTER)) == 0);
+  word result;
+  send_message(connection, &request, sizeof request, NULL, 0);
+  receive_message(connection, &result, sizeof result);
+  errno = saved_errno;
+  return result;
+}
+
+// The one HIP call that only this side can answer.
+int hipGetProcAddress(const char* name, void** function, int version, word flags, int* status) {
+  enum { success = 0, invalid_value = 1, not_found = 1, first_with_new_properties = 600 };
+  (void)flags;
+  if (name == NULL || function == NULL) return invalid_value;
+  if (version >= first_with_new_properties && strcmp(name, "hipGetDeviceProperties") == 0) {
+    name = "hipGetDevicePropertiesR0600";
+  }
+  *function = dlsym(RTLD_DEFAULT, name);
+  if (status != NULL) *status = *function ? success : not_found;
+  return *function ? success : invalid_value;
+}
+
+// Every function takes as many words as the longest does. The spare ones are read from the caller's
+// frame and ignored.
+#define WORDS(type)                                                                               \
+  type a, type b, type c, type d, type e, type f, type g, type h, type i, type j, type k, type l, \
+      type m, type n, type o, type p
+#define FORWARD(name) \
+  word name(WORDS(word)) { return forward(#name, (word[]){WORDS()}); }
