@@ -7,7 +7,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -71,13 +70,7 @@ func (c *checkCommand) save(run savedRun) (string, error) {
 	}
 	safe := func(text string) string { return unsafeInName.ReplaceAllString(text, "_") }
 	path := filepath.Join(folder, fmt.Sprintf("%.40s-%s-%.4x.json", safe(run.Kernel), safe(run.Target), sha256.Sum256(contents.Bytes())))
-	if existing, _ := os.ReadFile(path); bytes.Equal(existing, contents.Bytes()) {
-		return path, nil
-	}
-	return path, writeFile(path, func(w io.Writer) error {
-		_, err := contents.WriteTo(w)
-		return err
-	})
+	return path, os.WriteFile(path, contents.Bytes(), 0o666)
 }
 
 // replayCommand repeats the flags that decide the code and the launch.

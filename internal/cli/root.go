@@ -42,6 +42,10 @@ func Main() int {
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)
 	}
+	if errors.Is(err, context.Canceled) {
+		fmt.Fprintln(os.Stderr, "wavecheck: interrupted before there were results")
+		return int(exitUnjudged)
+	}
 	fmt.Fprintln(os.Stderr, "wavecheck:", err)
 	return int(exitBadInput)
 }

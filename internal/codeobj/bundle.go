@@ -15,7 +15,7 @@ import (
 const (
 	bundleMagic = "__CLANG_OFFLOAD_BUNDLE__"
 
-	maxBundleEntries = 4096
+	maxBundleEntries = 1024
 	maxEntryID       = 1024
 )
 
@@ -55,7 +55,7 @@ func readBundleTable(stream io.Reader) (entries []bundleEntry, size uint64, err 
 }
 
 func (w *walker) bundle(r region) (uint64, error) {
-	return w.bundleEntries(r, r.slice(0, uint64(r.Size())), uint64(r.Size()), func(offset, size uint64) (io.Reader, error) {
+	return w.bundleEntries(r, bufio.NewReaderSize(r.slice(0, uint64(r.Size())), 512), uint64(r.Size()), func(offset, size uint64) (io.Reader, error) {
 		return r.slice(offset, size), nil
 	})
 }

@@ -59,10 +59,10 @@ func compressed(version, method uint16, raw []byte) []byte {
 	var payload bytes.Buffer
 	var w io.WriteCloser = zlib.NewWriter(&payload)
 	if method == withZstd {
-		w = must(zstd.NewWriter(&payload))
+		w = testkit.Must(zstd.NewWriter(&payload))
 	}
-	must(w.Write(raw))
-	must(0, w.Close())
+	testkit.Must(w.Write(raw))
+	testkit.Must(0, w.Close())
 	header := le.AppendUint16(le.AppendUint16([]byte("CCOB"), version), method)
 	switch version {
 	case 1:
@@ -121,9 +121,9 @@ func TestBundles(t *testing.T) {
 	}
 	for name, one := range forms {
 		expectContents(t, name+" in a row", slices.Concat(one, one, make([]byte, 5000), one), a.target, b.target, a.target, b.target, a.target, b.target)
-		expect(t, name+" filtered", contents(one, func(id string) bool { return id == b.target }), []string{b.target})
+		testkit.Equal(t, name+" filtered", contents(one, func(id string) bool { return id == b.target }), []string{b.target})
 		for o, err := range codeobj.ReadFirst("memory", bytes.NewReader(slices.Concat(one, one)), func(id string) bool { return id == a.target }) {
-			expect(t, name+" in memory", must(o, err).String(), "memory(gfx942)")
+			testkit.Equal(t, name+" in memory", testkit.Must(o, err).String(), "memory(gfx942)")
 		}
 	}
 }
@@ -161,17 +161,22 @@ func TestDamageIsNamedAndTheRestIsRead(t *testing.T) {
 		"GNU name":       {archive(archiveMember("//", []byte("x/\na long name.o/\n")), archiveMember("/3", code[:70])), []string{"f(a long name.o): truncated"}},
 		"BSD name":       {archive(archiveMember("#1/4", slices.Concat([]byte("a.o\x00"), code))), []string{"gfx942"}},
 		"thin archive":   {[]byte("!<thin>\n"), []string{"f: a thin archive"}},
-		"cut Windows":    {[]byte("MZ"), []string{"f: truncated or damaged Windows binary"}},
-		"text":           {[]byte("hello"), []string{"f: no AMD GPU code"}},
+		"cut Windows":    {[]byte("MZ\x90\x00"), []string{"f: truncated or damaged Windows binary"}},
+		"text":           {[]byte("MZ is text"), []string{"f: no AMD GPU code"}},
 		"host only":      {bundle(), []string{"f: no AMD GPU code"}},
 	} {
 		expectContents(t, name, c.data, c.want...)
 	}
 }
 
+func TestAFloodOfDamageEndsTheReading(t *testing.T) {
+	found := contents(bytes.Repeat([]byte("CCOB"), 1<<20), everything)
+	testkit.Equal(t, "last error", found[len(found)-1], "f: the rest is not read, after 50000 members that could not be")
+}
+
 // TestWhatLLVMWrites reads the output of the real tools, which the builders above only imitate.
 func TestWhatLLVMWrites(t *testing.T) {
-	tools := filepath.Dir(must(filepath.EvalSymlinks(must(toolchain.FindClang("")))))
+	tools := filepath.Dir(testkit.Must(filepath.EvalSymlinks(testkit.Must(toolchain.FindClang("")))))
 	folder := filepath.Dir(testkit.Write(t, "k.hip", `struct dim3 { unsigned x, y, z; };
 extern "C" int hipLaunchKernel(const void *, dim3, dim3, void **, __SIZE_TYPE__, struct ihipStream_t *);
 __attribute__((global)) void k(int *p) { *p = 1; }
@@ -200,16 +205,16 @@ const char *lookalikes = "__CLANG_OFFLOAD_BUNDLE__ CCOB \177ELF\2\1\1, which are
 		if messages, err := command.CombinedOutput(); err != nil {
 			t.Fatalf("%s: %v\n%s", c.command, err, messages)
 		}
-		expectContents(t, output, must(os.ReadFile(filepath.Join(folder, output))), c.want...)
+		expectContents(t, output, testkit.Must(os.ReadFile(filepath.Join(folder, output))), c.want...)
 	}
-	library := must(os.ReadFile(filepath.Join(folder, "lib.so")))
+	library := testkit.Must(os.ReadFile(filepath.Join(folder, "lib.so")))
 	expectContents(t, "cut library", library[:len(library)-100], slices.Concat([]string{"f: truncated or damaged ELF file"}, both, both)...)
 	expectContents(t, "archive", archive(archiveMember("/", []byte("index")), archiveMember("lib.so/", library)), slices.Concat(both, both)...)
 }
 
 func TestOpenNamesAMissingFile(t *testing.T) {
 	for _, err := range codeobj.Open(filepath.Join(t.TempDir(), "missing.so")) {
-		expect(t, "is missing", errors.Is(err, os.ErrNotExist), true)
+		testkit.Equal(t, "is missing", errors.Is(err, os.ErrNotExist), true)
 		return
 	}
 	t.Error("no error")

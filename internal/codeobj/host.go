@@ -52,7 +52,7 @@ const sectionExcluded = 1 << 31
 func isWindows(head []byte) bool {
 	const noOptionalHeader = "\x00\x00"
 	isObject := len(head) >= 20 && le.Uint16(head) == pe.IMAGE_FILE_MACHINE_AMD64 && hasPrefix(head[16:], noOptionalHeader)
-	return isObject || hasPrefix(head, "MZ")
+	return isObject || hasPrefix(head, "MZ") && slices.Contains(head, 0) // text can start so too
 }
 
 func (w *walker) windows(r region) {

@@ -5,8 +5,6 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/wavecheck/wavecheck/internal/codeobj"
 	"github.com/wavecheck/wavecheck/internal/testkit"
 )
@@ -39,53 +37,39 @@ func bothForms(t *testing.T, test func(*testing.T, *codeobj.Object)) {
 	t.Run("unlinked", func(t *testing.T) { test(t, testkit.Build(t, "gfx942", path, "-S", "-Xclang", "-emit-obj")) })
 }
 
-func expect[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func TestKernelsAndFunctions(t *testing.T) {
 	bothForms(t, func(t *testing.T, o *codeobj.Object) {
-		expect(t, "kernels", len(o.Kernels), 1)
+		testkit.Equal(t, "kernels", len(o.Kernels), 1)
 		k := o.Kernels[0]
-		expect(t, "name", k.Name(), "void ns::kernel<int>(int*, Slot)")
+		testkit.Equal(t, "name", k.Name(), "void ns::kernel<int>(int*, Slot)")
 		for name, want := range map[string]bool{"kernel": true, "ns::kernel<int>": true, k.Symbol: true, "ernel": false, "kernel<float>": false} {
-			expect(t, "matches "+name, k.Matches(name), want)
+			testkit.Equal(t, "matches "+name, k.Matches(name), want)
 		}
-		expect(t, "declaration", k.Declaration().Line, 13)
-		expect(t, "scale is a kernel", testkit.Function(t, o, "scale").Kernel != nil, false)
-		expect(t, "last instruction", binary.LittleEndian.Uint32(k.Code[len(k.Code)-4:]), 0xbf810000) // s_endpgm
+		testkit.Equal(t, "declaration", k.Declaration().Line, 13)
+		testkit.Equal(t, "scale is a kernel", testkit.Function(t, o, "scale").Kernel != nil, false)
+		testkit.Equal(t, "last instruction", binary.LittleEndian.Uint32(k.Code[len(k.Code)-4:]), 0xbf810000) // s_endpgm
 
-		arguments := must(k.Metadata()).Arguments
-		expect(t, "by value", arguments[1], codeobj.Argument{Offset: 8, Size: 40, Kind: "by_value"})
-		expect(t, "third is hidden", arguments[2].Hidden(), true)
+		arguments := testkit.Must(k.Metadata()).Arguments
+		testkit.Equal(t, "by value", arguments[1], codeobj.Argument{Offset: 8, Size: 40, Kind: "by_value"})
+		testkit.Equal(t, "third is hidden", arguments[2].Hidden(), true)
 		parameters := k.Parameters()
-		expect(t, "parameters", []string{parameters[0].Type.Name, parameters[0].Name, parameters[1].Name}, []string{"int *", "out", "by_value"})
+		testkit.Equal(t, "parameters", []string{parameters[0].Type.Name, parameters[0].Name, parameters[1].Name}, []string{"int *", "out", "by_value"})
 	})
 }
 
 func TestLoadRelocatesPointersAndNamesTheirTargets(t *testing.T) {
 	bothForms(t, func(t *testing.T, o *codeobj.Object) {
 		const base = 0x7000_0000_0000
-		image := must(o.Load(base))
-		expect(t, "table[1]", image[testkit.Variable(t, o, "table").Address+4], 8)
+		image := testkit.Must(o.Load(base))
+		testkit.Equal(t, "table[1]", image[testkit.Variable(t, o, "table").Address+4], 8)
 		cursor := binary.LittleEndian.Uint64(image[testkit.Variable(t, o, "cursor").Address:]) - base
 		element, _ := o.ElementAt(cursor)
-		expect(t, "name", element.String(), "scratch[1].slot[0][2]")
-		expect(t, "type", element.Type.Kind, codeobj.Float)
+		testkit.Equal(t, "name", element.String(), "scratch[1].slot[0][2]")
+		testkit.Equal(t, "type", element.Type.Kind, codeobj.Float)
 
 		for offset, want := range map[uint64]string{0: "scratch[0].tag", 2: "scratch[0]+2", 37: "scratch[0].whole+1"} {
 			element, _ := o.ElementAt(testkit.Variable(t, o, "scratch").Address + offset)
-			expect(t, "name", element.String(), want)
+			testkit.Equal(t, "name", element.String(), want)
 		}
 	})
 }
@@ -98,9 +82,9 @@ func TestLocationSkipsTheRuntimesHeaders(t *testing.T) {
 			if frames[0].Function != "atomicAdd<int>" {
 				continue
 			}
-			expect(t, "callers", []any{frames[1].Function, frames[1].Line, frames[2].Function, frames[2].Line}, []any{"bump", 9, "kernel<int>", 14})
-			expect(t, "location", o.Location(address), frames[1].Location)
-			expect(t, "file", filepath.Clean(frames[1].File), o.Input)
+			testkit.Equal(t, "callers", []any{frames[1].Function, frames[1].Line, frames[2].Function, frames[2].Line}, []any{"bump", 9, "kernel<int>", 14})
+			testkit.Equal(t, "location", o.Location(address), frames[1].Location)
+			testkit.Equal(t, "file", filepath.Clean(frames[1].File), o.Input)
 			return
 		}
 		t.Error("no instruction comes from atomicAdd")
@@ -119,16 +103,16 @@ func TestDescriptorModes(t *testing.T) {
 	} {
 		o := testkit.HIP(t, c.target, "__global__ void k() {}", c.flag)
 		k := o.Kernels[0]
-		expect(t, c.target+c.flag, []any{k.WaveSize(), k.WGPMode(), k.TgSplit()}, c.want)
-		expect(t, "target ID", o.TargetID, c.target)
+		testkit.Equal(t, c.target+c.flag, []any{k.WaveSize(), k.WGPMode(), k.TgSplit()}, c.want)
+		testkit.Equal(t, "target ID", o.TargetID, c.target)
 	}
 }
 
 func TestDigestFollowsTheCodeAndNotItsPath(t *testing.T) {
 	digest := func(source string) string { return testkit.HIP(t, "gfx942", source).Digest() }
 	one := digest("__global__ void k(int *p) { *p = 1; }")
-	expect(t, "same code", digest("\n__global__ void k(int *p) { *p = 1; }") == one, true)
-	expect(t, "other code", digest("__global__ void k(int *p) { *p = 2; }") == one, false)
+	testkit.Equal(t, "same code", digest("\n__global__ void k(int *p) { *p = 1; }") == one, true)
+	testkit.Equal(t, "other code", digest("__global__ void k(int *p) { *p = 2; }") == one, false)
 }
 
 // The offsets are those of the struct that LLVM's amdgpu-lower-module-lds pass builds for this kernel.
@@ -149,7 +133,7 @@ __global__ void k() {
 	for offset, want := range map[uint64]string{
 		4: "b[1]", 256: "aa[0]", 512: "zz[0]", 804: "mid[1][1]", 834: "inner[1]", 880: "one", 888: "flag", 892: "LDS+892",
 	} {
-		expect(t, "name", k.SharedElementAt(offset).String(), want)
+		testkit.Equal(t, "name", k.SharedElementAt(offset).String(), want)
 	}
 	optimised := testkit.HIP(t, "gfx942", source, "-DKEEP=0").Kernels[0]
 	if got := optimised.SharedElementAt(256).String(); got != "LDS+256" && got != "zz[0]" {

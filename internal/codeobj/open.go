@@ -15,6 +15,7 @@ import (
 // Limits, each far above what ROCm's largest libraries need.
 const (
 	maxNesting    = 8
+	maxFailures   = 50_000
 	maxObjectSize = 4 << 30
 	// All the compressed bundles of a file together may expand to this much, plus maxExpansion times its size.
 	freeExpansion = 1 << 30
@@ -145,9 +146,13 @@ func (w *walker) emit(o *Object, err error) {
 }
 
 func (w *walker) fail(r region, err error) {
-	if err != nil {
-		w.failures++
-		w.emit(nil, &ReadError{w.input, r.member, err})
+	if err == nil {
+		return
+	}
+	w.emit(nil, &ReadError{w.input, r.member, err})
+	if w.failures++; w.failures == maxFailures {
+		w.emit(nil, &ReadError{Input: w.input, Err: fmt.Errorf("the rest is not read, after %d members that could not be", maxFailures)})
+		w.stopped = true
 	}
 }
 
@@ -240,5 +245,5 @@ func describe(head []byte) string {
 	case hasPrefix(head, bundleMagic), hasPrefix(head, compressedMagic):
 		return "an offload bundle with no entry for one"
 	}
-	return "not an ELF file, a Windows binary, an archive or an offload bundle, and not named as source is"
+	return "neither a binary of a known format nor source, which needs an extension such as .hip, .cu, .ll or .s"
 }

@@ -3,6 +3,7 @@
 package input
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"runtime"
@@ -97,13 +98,9 @@ func Map[T any](ctx context.Context, l *Loader, paths []string, visit func(*code
 		})
 		return nil
 	})
-	for _, err := range []error{group.Wait(), err} {
-		if ctx.Err() != nil {
-			return nil, errors.New("interrupted")
-		}
-		if err != nil {
-			return nil, err
-		}
+	// A failed visit cancels the walk, and an interrupt fails both.
+	if err := cmp.Or(group.Wait(), err); err != nil {
+		return nil, cmp.Or(ctx.Err(), err)
 	}
 	if len(slots) == 0 {
 		return nil, l.Err()

@@ -50,7 +50,7 @@ func TestReaderStepsThroughThePage(t *testing.T) {
 	}
 	_, seen, _ := strings.Cut(inChromium(t, page+reader), `<pre id="seen">`)
 	seen, _, _ = strings.Cut(seen, "</pre>")
-	expect(t, "what the reader saw", strings.Split(html.UnescapeString(seen), "\n"), []string{
+	testkit.Equal(t, "what the reader saw", strings.Split(html.UnescapeString(seen), "\n"), []string{
 		"Step 3 of 4. workgroup 1 loads entry[1] = 0 misses step 1 | 9 assert(entry[head] == 42); | 40 global_load_dword | entry[1] = 0 stale | stores entry[1] = 42 ring.hip:5",
 		"Step 2 of 4. workgroup 0 swaps head 0 -> 1 | 6 atomicExch(&head, 1); | 20 global_atomic_swap |  | ",
 		"Step 1 of 4. workgroup 0 stores entry[1] = 42 stays dirty | 5 entry[1] = 42; | 10 global_store_dword | entry[1] = 0 stale | ",

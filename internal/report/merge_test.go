@@ -29,7 +29,7 @@ func TestMergeUndoesAnySplit(t *testing.T) {
 		for i, results := range dealt {
 			paths = append(paths, shardFile(t, &report.Shard{Index: i + 1, Count: count}, false, results...))
 		}
-		merged := must(report.Merge(rapid.Permutation(paths).Draw(r, "order")))
+		merged := testkit.Must(report.Merge(rapid.Permutation(paths).Draw(r, "order")))
 		if len(merged.Results) != checks || !merged.Complete() {
 			r.Fatalf("%d checks became %+v", checks, merged)
 		}
@@ -46,14 +46,14 @@ func TestMergeAddsSamplesAndKeepsTheFailure(t *testing.T) {
 	clean.Samples, clean.Outcomes = 10, []finding.Outcome{{"x": "1"}}
 	other := clean
 	other.Outcomes = []finding.Outcome{{"x": "2"}, {"x": "1"}}
-	merged := must(report.Merge([]string{
+	merged := testkit.Must(report.Merge([]string{
 		shardFile(t, &report.Shard{Index: 1, Count: 3}, true, clean, clean),
 		shardFile(t, &report.Shard{Index: 3, Count: 3}, true, other, result("gfx942", finding.Failed, 0, staleEntry("gfx942"))),
 	}))
-	expect(t, "samples", merged.Results[0].Samples, 20)
-	expect(t, "outcomes", fmt.Sprint(merged.Results[0].Outcomes), "[map[x:1] map[x:2]]")
-	expect(t, "second verdict", merged.Results[1].Verdict, finding.Failed)
-	expect(t, "missing", merged.Unjudged, []report.Unjudged{{Input: "shard 2/3", Reason: "its report is missing"}})
+	testkit.Equal(t, "samples", merged.Results[0].Samples, 20)
+	testkit.Equal(t, "outcomes", fmt.Sprint(merged.Results[0].Outcomes), "[map[x:1] map[x:2]]")
+	testkit.Equal(t, "second verdict", merged.Results[1].Verdict, finding.Failed)
+	testkit.Equal(t, "missing", merged.Unjudged, []report.Unjudged{{Input: "shard 2/3", Reason: "its report is missing"}})
 }
 
 func TestMergeRefusesWhatDoesNotFit(t *testing.T) {

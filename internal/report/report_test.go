@@ -8,11 +8,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/report"
+	"github.com/wavecheck/wavecheck/internal/testkit"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -83,27 +83,13 @@ func written(t *testing.T, r *report.Report, format report.Format) string {
 	return out.String()
 }
 
-func expect[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func TestText(t *testing.T) {
 	for golden, r := range map[string]*report.Report{"testdata/check.txt": checkReport(), "testdata/audit.txt": auditReport()} {
 		got := written(t, r, report.Text)
 		if *update {
-			expect(t, "writing", os.WriteFile(golden, []byte(got), 0o600), nil)
+			testkit.Equal(t, "writing", os.WriteFile(golden, []byte(got), 0o600), nil)
 		}
-		expect(t, golden, got, string(must(os.ReadFile(golden))))
+		testkit.Equal(t, golden, got, string(testkit.Must(os.ReadFile(golden))))
 	}
 }
 
@@ -122,7 +108,7 @@ func TestJSONHasListsWhereNothingWasFound(t *testing.T) {
 
 func validSARIF(t *testing.T, r *report.Report) *sarif.Run {
 	t.Helper()
-	return must(sarif.FromString(written(t, r, report.SARIF), sarif.WithStrictValidation())).Runs[0]
+	return testkit.Must(sarif.FromString(written(t, r, report.SARIF), sarif.WithStrictValidation())).Runs[0]
 }
 
 func TestSARIFOfAnAudit(t *testing.T) {
@@ -130,24 +116,24 @@ func TestSARIFOfAnAudit(t *testing.T) {
 	var got [][]any
 	for _, r := range run.Results {
 		got = append(got, []any{*r.RuleID, r.Level, *r.Locations[0].PhysicalLocation.ArtifactLocation.URI, len(r.Suppressions)})
-		expect(t, "rule at the index", run.Tool.Driver.Rules[r.RuleIndex].ID, r.RuleID)
+		testkit.Equal(t, "rule at the index", run.Tool.Driver.Rules[r.RuleIndex].ID, r.RuleID)
 	}
-	expect(t, "results", got, [][]any{
+	testkit.Equal(t, "results", got, [][]any{
 		{"wave-lock", "error", "my%20lib.so", 0},
 		{"stale-poll", "warning", "testdata/ring.hip", 0},
 		{"stale-poll", "warning", "testdata/ring.hip", 1},
 	})
-	expect(t, "message", *run.Results[1].Message.Text, "a poll can stay stale on gfx942, gfx1100\nFix: use an atomic load")
-	expect(t, "justification", *run.Results[2].Suppressions[0].Justification, "uncached memory")
-	expect(t, "notifications", len(run.Invocations[0].ToolExecutionNotifications), 1)
+	testkit.Equal(t, "message", *run.Results[1].Message.Text, "a poll can stay stale on gfx942, gfx1100\nFix: use an atomic load")
+	testkit.Equal(t, "justification", *run.Results[2].Suppressions[0].Justification, "uncached memory")
+	testkit.Equal(t, "notifications", len(run.Invocations[0].ToolExecutionNotifications), 1)
 }
 
 func TestSARIFOfACheckHoldsTheRun(t *testing.T) {
 	run := validSARIF(t, checkReport())
 	steps := run.Results[0].CodeFlows[0].ThreadFlows[0].Locations
-	expect(t, "third step", *steps[2].Location.Message.Text, "workgroup 1 loads entry[1] = 0 (misses step 1)")
-	expect(t, "targets with no verdict", len(run.Invocations[0].ToolExecutionNotifications), 2)
-	expect(t, "results of an empty report", len(validSARIF(t, &report.Report{}).Results), 0)
+	testkit.Equal(t, "third step", *steps[2].Location.Message.Text, "workgroup 1 loads entry[1] = 0 (misses step 1)")
+	testkit.Equal(t, "targets with no verdict", len(run.Invocations[0].ToolExecutionNotifications), 2)
+	testkit.Equal(t, "results of an empty report", len(validSARIF(t, &report.Report{}).Results), 0)
 }
 
 func TestComplete(t *testing.T) {
@@ -162,6 +148,6 @@ func TestComplete(t *testing.T) {
 		"unsupported":     {report.Report{Sampled: true, Results: []finding.Result{{Verdict: finding.Unsupported}}}, false},
 		"interrupted":     {report.Report{Sampled: true, Interrupted: true}, false},
 	} {
-		expect(t, name, c.r.Complete(), c.want)
+		testkit.Equal(t, name, c.r.Complete(), c.want)
 	}
 }
