@@ -36,7 +36,10 @@ seems to fill the next buffer of a pipeline.`,
 }
 
 func checkLDSInFlight(p *pass) {
-	if !slices.ContainsFunc(p.Memory, p.arrives) {
+	mayBeOpen := func(i int) bool {
+		return p.Insts[i].Has(isa.LDSDirect) || p.arrives(i) && !p.Drained(i, access.LDSCounter)
+	}
+	if !slices.ContainsFunc(p.Memory, mayBeOpen) {
 		return
 	}
 	outstanding := map[int][]int{} // for each barrier

@@ -39,7 +39,7 @@ func checkStalePoll(p *pass) {
 		for _, test := range spin.Tests {
 			// Beside a fresh read, a cached one is the value waited for, loaded again.
 			stale := !slices.ContainsFunc(test.Reads, func(i int) bool { return judged[i] || p.staleCaches(spin, i) == 0 })
-			if stale && !(spin.Bounded && p.isAssertion(spin, test)) {
+			if stale && (!spin.Bounded || !p.isAssertion(spin, test) && !p.mayChange(spin, test.Reads[0])) {
 				p.report(test.Reads[0], p.diagnosePoll(spin, test.Reads[0]))
 			}
 			for _, i := range test.Reads {
@@ -73,8 +73,12 @@ func (p *pass) staleCaches(spin *flow.Spin, i int) access.Caches {
 
 // runsEveryTurn reports whether no counter or clock decides that a turn of the loop runs instruction i.
 func (p *pass) runsEveryTurn(l *flow.Loop, i int) bool {
-	guards := p.Guards(p.BlockOf(i), l)
-	return !slices.ContainsFunc(p.Leaves(l, guards), func(v *flow.Value) bool { return p.Variation(l, v) == flow.Advancing })
+	for v := range p.Leaves(l, p.Guards(p.BlockOf(i), l)) {
+		if p.Variation(l, v) == flow.Advancing {
+			return false
+		}
+	}
+	return true
 }
 
 // isAssertion reports whether one outcome of a test always ends in an abort: the loop checks the value, and does not wait for it.

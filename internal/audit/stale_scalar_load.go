@@ -38,8 +38,8 @@ func checkStaleScalarLoad(p *pass) {
 	if !slices.ContainsFunc(p.Memory, p.invalidatesForAgent) {
 		return
 	}
-	loads := p.scalarLoadsAfter(p.filter(p.invalidatesForAgent))
-	if loads = slices.DeleteFunc(loads, p.readsConstant); len(loads) == 0 {
+	loads := p.filter(func(i int) bool { return p.Insts[i].Op.Unit == isa.ScalarMemory && p.Reads(i) && !p.readsConstant(i) })
+	if len(loads) == 0 {
 		return
 	}
 	signals := p.filter(func(i int) bool {

@@ -11,16 +11,19 @@ import (
 
 // Address returns the low word of the address that instruction i accesses.
 func (f *Func) Address(i int) Sum {
-	in := &f.Insts[i]
-	sum := Sum{Const: uint32(in.Offset)}
-	for k, part := range f.addressParts(i) {
-		factor := uint32(1)
-		if isIndex := k != 1 && in.Has(isa.ScaleOffset); isIndex {
-			factor = uint32(in.Op.Bytes)
+	address := f.recall(i, addressMemo, 0)
+	if address == nil {
+		in := &f.Insts[i]
+		sum, scale := Sum{Const: uint32(in.Offset)}, uint32(1)
+		if in.Has(isa.ScaleOffset) {
+			scale = uint32(in.Op.Bytes)
 		}
-		sum = sum.plus(f.Sum(f.simplified(part)), factor)
+		sum = sum.plus(f.Sum(f.Operand(i, in.Base(), 0)), 1).
+			plus(f.Sum(f.Operand(i, in.Address(), 0)), scale).
+			plus(f.Sum(f.Operand(i, in.ScalarOffset(), 0)), scale)
+		address = f.remember(i, addressMemo, 0, f.newValue(Value{sum: &sum}))
 	}
-	return sum
+	return *address.sum
 }
 
 // InLDS reports whether access i certainly goes to LDS.
@@ -29,16 +32,20 @@ func (f *Func) InLDS(i int) bool {
 	if in.Op.Space != isa.Flat || in.Address().Count < 2 {
 		return in.Op.Space == isa.LDS
 	}
-	isAperture := func(v *Value) bool { return v.Op == Entry && v.place == special(isa.SharedBase) }
-	return f.Depends(isAperture, f.Operand(i, in.Address(), 1))
+	const nearby = 32
+	steps, found := 0, false
+	f.Trace(func(v *Value) bool {
+		steps++
+		found = found || v.Op == Entry && v.place == special(isa.SharedBase)
+		return !found && steps < nearby && v.Op != Read && !v.IsComparison()
+	}, f.Operand(i, in.Address(), 1))
+	return found
 }
 
 // Distance returns how many bytes access i lies after access j, if that is a constant.
 func (f *Func) Distance(i, j int) (bytes int, ok bool) {
-	if !f.shareSpace(i, j) {
-		return 0, false
-	}
-	return f.Address(i).Distance(f.Address(j))
+	bytes, ok = f.Address(i).Distance(f.Address(j))
+	return bytes, ok && f.shareSpace(i, j)
 }
 
 func (f *Func) shareSpace(i, j int) bool {

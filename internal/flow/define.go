@@ -116,9 +116,7 @@ func (f *Func) sources(v *Value, in *isa.Inst) []*Value {
 	source := func(k int) *Value { return f.operand(v.Inst, in.Src[k], v.Word) }
 	form := formOf(in.Op)
 	if form.inner != Const && v.part != innerPart {
-		inner := *v
-		inner.Op, inner.part = form.inner, innerPart
-		return []*Value{f.newValue(inner), source(2)}
+		return []*Value{f.step(v, form.inner, innerPart), source(2)}
 	}
 	args := append(make([]*Value, 0, 3), source(0))
 	if in.Src[1].File != isa.None {
@@ -142,9 +140,12 @@ func (f *Func) newLanes(v *Value, in *isa.Inst) *Value {
 	if form.savesExec {
 		return f.operand(v.Inst, in.Src[0], 0)
 	}
-	comparison := *v
-	comparison.Op, comparison.part = form.op, mainPart
-	return f.newValue(comparison)
+	return f.step(v, form.op, mainPart)
+}
+
+// step makes a value that the instruction of v computes on its way there.
+func (f *Func) step(v *Value, op Op, part part) *Value {
+	return f.newValue(Value{Op: op, Inst: v.Inst, Block: v.Block, Word: v.Word, Name: v.Name, place: v.place, part: part})
 }
 
 func (f *Func) comparedWords(i int, in *isa.Inst) []*Value {
@@ -172,7 +173,13 @@ func (f *Func) everySource(v *Value, in *isa.Inst) []*Value {
 	return args
 }
 
+// addressParts returns the values whose sum, with the offset, is the address of access i.
 func (f *Func) addressParts(i int) []*Value {
-	in := &f.Insts[i]
-	return []*Value{f.operand(i, in.Address(), 0), f.operand(i, in.Base(), 0), f.operand(i, in.ScalarOffset(), 0)}
+	parts, in := make([]*Value, 0, 2), &f.Insts[i]
+	for _, o := range [...]isa.Operand{in.Address(), in.Base(), in.ScalarOffset()} {
+		if o.File != isa.None {
+			parts = append(parts, f.Operand(i, o, 0))
+		}
+	}
+	return parts
 }

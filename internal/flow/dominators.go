@@ -10,10 +10,8 @@ func (f *Func) prepare() {
 	f.prepared = true
 	f.findDominators()
 	f.written, f.merged = resized(f.written, len(f.Blocks)), resized(f.merged, len(f.Blocks))
-	for i := range f.summaries {
-		if s := &f.summaries[i]; s.writes != (signature{}) || s.spills {
-			f.addWrites(&f.written[s.block], i)
-		}
+	for b := range f.Blocks {
+		f.addWrites(&f.written[b], &f.Blocks[b])
 	}
 	for f.spreadMerges() {
 	}

@@ -21,7 +21,7 @@ func (f *Func) Emulates(r Retry) (Emulation, bool) {
 	}
 	e := emulator{f, r}
 	emulation, ok := e.update()
-	for _, v := range f.Deciders(r.Loop) {
+	for v := range f.Deciders(r.Loop) {
 		if f.Variation(r.Loop, v) == Invariant || f.testsSuccess(r, v) {
 			continue
 		}

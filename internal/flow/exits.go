@@ -1,13 +1,14 @@
 package flow
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/isa"
 )
 
-// Deciders returns the comparisons, and any other values, that a loop's exits combine by logic alone.
-func (f *Func) Deciders(l *Loop) []*Value {
+// Deciders yields the comparisons, and any other values, that a loop's exits combine by logic alone.
+func (f *Func) Deciders(l *Loop) iter.Seq[*Value] {
 	var conditions []*Value
 	for from := range f.Exits(l) {
 		if condition := f.Condition(from); condition != nil {
@@ -17,10 +18,16 @@ func (f *Func) Deciders(l *Loop) []*Value {
 	return f.Leaves(l, conditions)
 }
 
-// Leaves follows conditions back through a loop's logic, and returns the values that it starts from.
-func (f *Func) Leaves(l *Loop, conditions []*Value) (leaves []*Value) {
+// Leaves follows conditions back through a loop's logic, and yields the values that it starts from, nearest first.
+func (f *Func) Leaves(l *Loop, conditions []*Value) iter.Seq[*Value] {
+	return func(yield func(*Value) bool) { f.yieldLeaves(l, conditions, yield) }
+}
+
+func (f *Func) yieldLeaves(l *Loop, conditions []*Value, yield func(*Value) bool) {
+	wanted := true
 	f.trace(func(v *Value) []*Value {
 		switch inside := f.Contains(l, v.Block); {
+		case !wanted:
 		case inside && v.Op == Phi && f.isHeader(v) && v.Block == l.Header:
 			return slices.DeleteFunc(slices.Clone(f.Args(v)), func(arg *Value) bool { return !f.Contains(l, arg.Block) })
 		case inside && v.Op == Phi:
@@ -28,11 +35,10 @@ func (f *Func) Leaves(l *Loop, conditions []*Value) (leaves []*Value) {
 		case inside && f.isLogic(v):
 			return f.Args(v)
 		case v.IsComparison(), v.Op != Const && v.place != isa.EXEC:
-			leaves = append(leaves, v)
+			wanted = yield(v)
 		}
 		return nil
 	}, conditions)
-	return leaves
 }
 
 // isLogic reports whether v combines truth values, or moves one between a mask, SCC and a number.
@@ -67,8 +73,12 @@ func (f *Func) Endless(l *Loop) (conditions []*Value, endless bool) {
 		return nil, false
 	}
 	for range f.Exits(l) {
-		conditions = f.Deciders(l)
-		return conditions, !slices.ContainsFunc(conditions, func(v *Value) bool { return f.Variation(l, v) != Invariant })
+		for v := range f.Deciders(l) {
+			if conditions = append(conditions, v); f.Variation(l, v) != Invariant {
+				return nil, false
+			}
+		}
+		return conditions, true
 	}
 	guards := f.Guards(l.Header, nil)
 	return guards[:min(1, len(guards))], true

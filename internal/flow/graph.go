@@ -13,6 +13,7 @@ type Block struct {
 	Preds      []int
 	Loop       *Loop // the innermost that holds it
 
+	memoryFrom, memoryTo int32
 	// A depth-first search numbers the block entered and its descendants up to left.
 	entered, left int
 	rank          int // in reverse postorder
@@ -51,22 +52,28 @@ func (f *Func) findBlocks() {
 	if f.Blocks = f.Blocks[:0]; len(f.Insts) == 0 {
 		return
 	}
-	f.summaries[0].leads = true
+	f.summaries[0].traits |= leadsBlock
 	for k := range f.jumps {
 		j := &f.jumps[k]
 		if j.to = f.destination(j.from); j.to != none {
-			f.summaries[j.to].leads = true
+			f.summaries[j.to].traits |= leadsBlock
 		}
 		if j.from+1 < len(f.Insts) {
-			f.summaries[j.from+1].leads = true
+			f.summaries[j.from+1].traits |= leadsBlock
 		}
 	}
+	var block *Block
+	memory := int32(0)
 	for i := range f.summaries {
-		if f.summaries[i].leads {
-			f.Blocks = append(f.Blocks, Block{First: i})
+		s := &f.summaries[i]
+		if s.has(leadsBlock) {
+			f.Blocks = append(f.Blocks, Block{First: i, memoryFrom: memory})
+			block = &f.Blocks[len(f.Blocks)-1]
 		}
-		f.Blocks[len(f.Blocks)-1].End = i + 1
-		f.summaries[i].block = int32(len(f.Blocks) - 1)
+		if s.has(inMemory) {
+			memory++
+		}
+		block.End, block.memoryTo, s.block = i+1, memory, int32(len(f.Blocks)-1)
 	}
 	f.findSuccessors()
 }
@@ -192,40 +199,30 @@ func (f *Func) descends(b, ancestor int) bool {
 	return f.Blocks[ancestor].entered <= f.Blocks[b].entered && f.Blocks[b].entered <= f.Blocks[ancestor].left
 }
 
-// Walk visits, once each, the elements of Memory that can run after any of the instructions from.
+// Walk visits the elements of Memory that can run after any of the instructions from, some more than once.
 // A path ends where visit returns false.
 func (f *Func) Walk(visit func(i int) bool, from ...int) {
-	seen := map[int]bool{}
+	entered := make([]bool, len(f.Blocks))
 	var pending []int
-	follow := func(i int) {
-		if block := &f.Blocks[f.BlockOf(i)]; i+1 < block.End {
-			pending = append(pending, i+1)
-		} else {
-			for _, succ := range block.Succs {
-				pending = append(pending, f.Blocks[succ].First)
+	walk := func(b, after int) {
+		for _, i := range f.MemoryIn(b) {
+			if i > after && !visit(i) {
+				return
+			}
+		}
+		for _, succ := range f.Blocks[b].Succs {
+			if !entered[succ] {
+				entered[succ], pending = true, append(pending, succ)
 			}
 		}
 	}
 	for _, i := range from {
-		follow(i)
+		walk(f.BlockOf(i), i)
 	}
-	for len(pending) > 0 {
-		i := pending[len(pending)-1]
-		pending = pending[:len(pending)-1]
-		for end := f.Blocks[f.BlockOf(i)].End; i+1 < end && !f.summaries[i].memory; {
-			i++
-		}
-		if !seen[i] {
-			if seen[i] = true; !f.summaries[i].memory || visit(i) {
-				follow(i)
-			}
-		}
+	for k := 0; k < len(pending); k++ {
+		walk(pending[k], none)
 	}
 }
 
 // MemoryIn returns the part of Memory that lies in a block.
-func (f *Func) MemoryIn(b int) []int {
-	first, _ := slices.BinarySearch(f.Memory, f.Blocks[b].First)
-	end, _ := slices.BinarySearch(f.Memory, f.Blocks[b].End)
-	return f.Memory[first:end]
-}
+func (f *Func) MemoryIn(b int) []int { return f.Memory[f.Blocks[b].memoryFrom:f.Blocks[b].memoryTo] }

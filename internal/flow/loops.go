@@ -19,8 +19,7 @@ type Loop struct {
 	index, end int
 	outermost  *Loop // a short cut towards it, while loops are being found
 
-	variation map[*Value]*variation
-	writes    []int // nil until asked for
+	writes []int // nil until asked for
 }
 
 // Contains reports whether the loop, or one inside it, holds a block.
@@ -87,9 +86,10 @@ func (f *Func) doomed(b int) bool {
 // A branch on EXEC alone is how compilers spell one that is always, or never, taken.
 func (f *Func) Divergent(b int) bool {
 	block := &f.Blocks[b]
-	cond := f.Insts[block.End-1].Op.Cond
-	return (cond == isa.IfEXECZ || cond == isa.IfEXECNZ) &&
-		slices.ContainsFunc(f.summaries[block.First:block.End], func(s summary) bool { return s.setsExec })
+	if cond := f.Insts[block.End-1].Op.Cond; cond != isa.IfEXECZ && cond != isa.IfEXECNZ {
+		return false
+	}
+	return f.narrowedBefore(block.End - 1)
 }
 
 // partial reports whether the loop may be no more than one path through its parent, as a continue makes.

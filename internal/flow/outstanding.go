@@ -1,6 +1,8 @@
 package flow
 
 import (
+	"slices"
+
 	"github.com/wavecheck/wavecheck/internal/access"
 	"github.com/wavecheck/wavecheck/internal/isa"
 )
@@ -64,10 +66,10 @@ func (f *Func) followBlock(flight *Flight, from position, end int, visit func(in
 	later = from.later
 	for i := from.inst; i < end; i++ {
 		s := &f.summaries[i]
-		if s.stops && s.waits.Covers(flight.Counter, flight.Unordered, later) {
+		if s.has(waits) && s.waits.Covers(flight.Counter, flight.Unordered, later) {
 			return 0, false
 		}
-		if (s.touches.meets(wanted) || everyAccess && s.memory) && !visit(i) {
+		if (s.touches.meets(wanted) || everyAccess && s.has(inMemory)) && !visit(i) {
 			return 0, false
 		}
 		if s.counters>>flight.Counter&1 != 0 && !flight.Unordered {
@@ -85,7 +87,7 @@ func (f *Func) Straight(i, j int) bool {
 		return false
 	}
 	for k := i + 1; k < j; k++ {
-		if f.summaries[k].setsExec {
+		if f.summaries[k].has(setsExec) {
 			return false
 		}
 	}
@@ -100,6 +102,27 @@ func (f *Func) Awaits(i, j int) bool {
 		return !overtaken
 	})
 	return !overtaken
+}
+
+// Drained reports whether the few blocks before instruction i show that nothing is outstanding on a counter there.
+func (f *Func) Drained(i int, c access.Counter) bool {
+	const farthest = 32
+	return f.drained(f.BlockOf(i), i, c, farthest)
+}
+
+func (f *Func) drained(b, end int, c access.Counter, blocksLeft int) bool {
+	block := &f.Blocks[b]
+	for i := end - 1; i >= block.First; i-- {
+		switch s := &f.summaries[i]; {
+		case s.has(waits) && s.waits.Covers(c, true, 0):
+			return true
+		case s.counters>>c&1 != 0:
+			return false
+		}
+	}
+	return blocksLeft > 0 && !slices.ContainsFunc(block.Preds, func(pred int) bool {
+		return !f.drained(pred, f.Blocks[pred].End, c, (blocksLeft-1)/len(block.Preds))
+	})
 }
 
 // LastWait returns the limit of the last wait on a counter before instruction i in its block.

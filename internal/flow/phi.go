@@ -107,20 +107,25 @@ func (f *Func) isHeader(phi *Value) bool {
 // missesLanes reports whether instruction reader may run for lanes that skipped the vector instruction writer.
 // Compilers put no branch around a short conditional, so there is no join to show it.
 func (f *Func) missesLanes(writer, reader int) bool {
-	block := &f.Blocks[f.BlockOf(writer)]
-	opener := writer - 1
-	for opener >= block.First && !f.summaries[opener].setsExec {
-		opener--
-	}
-	if opener < block.First || f.restores(opener) || f.Insts[opener].Src[0].IsConst() && !f.narrows(opener) {
+	if !f.narrowedBefore(writer) {
 		return false
 	}
-	if reader <= writer || reader > block.End {
+	if reader <= writer || reader > f.Blocks[f.BlockOf(writer)].End {
 		return true
 	}
 	for j := writer + 1; j < reader; j++ {
-		if f.summaries[j].setsExec && !f.narrows(j) {
+		if f.summaries[j].has(setsExec) && !f.narrows(j) {
 			return true
+		}
+	}
+	return false
+}
+
+// narrowedBefore reports whether the last change of EXEC before instruction i lies in its block, and chose lanes.
+func (f *Func) narrowedBefore(i int) bool {
+	for j := i - 1; j >= f.Blocks[f.BlockOf(i)].First; j-- {
+		if f.summaries[j].has(setsExec) {
+			return f.narrows(j) || !f.restores(j) && !f.Insts[j].Src[0].IsConst()
 		}
 	}
 	return false

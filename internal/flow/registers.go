@@ -1,9 +1,9 @@
 package flow
 
 import (
+	"math"
 	"math/bits"
 
-	"github.com/wavecheck/wavecheck/internal/access"
 	"github.com/wavecheck/wavecheck/internal/isa"
 )
 
@@ -58,148 +58,39 @@ func (s *placeSet) include(a, b *placeSet) {
 	}
 }
 
-// signature holds register numbers modulo 64. A scan tests it first, and so rarely reads an instruction.
+// signature holds register numbers modulo 64, of the scalar file and of the others. A scan tests it first,
+// and so rarely reads an instruction.
 type signature struct{ scalar, vector uint64 }
 
 func (s *signature) add(o isa.Operand) {
-	run := bits.RotateLeft64(1<<o.Count-1, int(o.Reg))
-	switch o.File {
-	case isa.Scalar, isa.Special: // SCC is 253, which is 125 modulo 64
-		s.scalar |= run
-	case isa.Vector, isa.Accum:
-		s.vector |= run
-	}
+	registers := bits.RotateLeft64(1<<(o.Count&63)-1, int(o.Reg))
+	s.scalar |= registers & inScalarFile[o.File&15]
+	s.vector |= registers & inVectorFile[o.File&15]
 }
+
+// Masks spare add a branch that no processor could predict.
+var (
+	inScalarFile = [16]uint64{isa.Scalar: math.MaxUint64}
+	inVectorFile = [16]uint64{isa.Vector: math.MaxUint64, isa.Accum: math.MaxUint64}
+)
+
+// implicit holds the registers that an instruction can read without naming them.
+var implicit = signature{scalar: 3<<(isa.VCC%64) | 1<<(isa.M0%64) | 3<<(isa.EXEC%64)}
 
 func (s signature) meets(t signature) bool { return s.scalar&t.scalar|s.vector&t.vector != 0 }
 
-func (p place) signature() signature {
-	if p < firstVector {
-		return signature{scalar: 1 << (p % 64)}
+// run is some registers in a row.
+type run struct{ first, count uint16 }
+
+func runOf(o isa.Operand) run {
+	if !o.IsReg() {
+		return run{}
 	}
-	return signature{vector: 1 << (p % 64)}
+	first, _ := placeOf(o)
+	return run{uint16(first), uint16(o.Count)}
 }
 
-// summary is what scans need to know of an instruction.
-type summary struct {
-	writes, touches signature
-	block           int32
-	waits           access.Waits
-	counters        uint8 // a bit for each counter on which it completes in order
-	leads           bool  // it starts a block
-	memory          bool  // it is in Func.Memory
-	stops           bool  // waits is not empty
-	setsExec        bool
-	spills          bool // it writes a spill slot
-}
-
-func (s *summary) waitForAll() {
-	s.stops = true
-	for c := range access.NumCounters {
-		s.waits = s.waits.With(c, 0)
-	}
-}
-
-// results are the registers in which a function may return a value. Compiled code reads no other that a call changes.
-var results = isa.Operand{File: isa.Vector, Count: 32}
-
-func (f *Func) writtenRegisters(i int, regs []isa.Operand) []isa.Operand {
-	if f.Insts[i].Op.Class == isa.Call {
-		regs = append(regs, results)
-	}
-	return f.Insts[i].Writes(regs)
-}
-
-func (f *Func) summarise() {
-	f.summaries = resized(f.summaries, len(f.Insts))
-	f.Memory, f.jumps, f.Undecoded = f.Memory[:0], f.jumps[:0], 0
-	f.spills.reset(f)
-	var buffer [isa.MaxRegs + 1]isa.Operand
-	for i := range f.Insts {
-		in, s := &f.Insts[i], &f.summaries[i]
-		for _, o := range f.writtenRegisters(i, buffer[:0]) {
-			s.writes.add(o)
-			s.setsExec = s.setsExec || o.Is(isa.Scalar, isa.EXEC)
-		}
-		s.touches = s.writes
-		for _, o := range in.Reads(buffer[:0]) {
-			s.touches.add(o)
-		}
-		if in.Op.Class != isa.ALU {
-			f.summariseEffects(i)
-		}
-		f.noteSpill(i)
-	}
-}
-
-func (f *Func) summariseEffects(i int) {
-	in, s := &f.Insts[i], &f.summaries[i]
-	switch in.Op.Class {
-	case isa.Unknown:
-		f.Undecoded++
-		s.waitForAll() // what seems to follow may be the rest of it
-	case isa.Wait:
-		s.waits, s.stops = access.Of(f.Target, in).Waits, true
-	case isa.Load, isa.Store, isa.Atomic, isa.Cache, isa.Permute, isa.Message:
-		s.memory = true
-		if a := access.Of(f.Target, in); !a.Unordered {
-			s.counters = 1 << a.Counter
-		}
-		if in.Op.Space == isa.Flat {
-			s.counters |= 1 << access.LDSCounter
-		}
-	case isa.Call:
-		s.memory = true
-		s.waitForAll() // as every function does first
-	case isa.Barrier, isa.BarrierSignal, isa.BarrierWait, isa.Sleep, isa.Trap:
-		s.memory = true
-	}
-	if s.memory {
-		f.Memory = append(f.Memory, i)
-	}
-	if f.endsBlock(i) {
-		f.jumps = append(f.jumps, jump{from: i})
-	}
-}
-
-func (f *Func) addWrites(set *placeSet, i int) {
-	var buffer [isa.MaxRegs + 1]isa.Operand
-	for _, o := range f.writtenRegisters(i, buffer[:0]) {
-		if first, ok := placeOf(o); ok {
-			for word := range place(o.Count) {
-				set.add(first + word)
-			}
-		}
-	}
-	if f.summaries[i].spills {
-		first, data := f.spilled(i)
-		for word := range place(data.Count) {
-			set.add(first + word)
-		}
-	}
-}
-
-// writesPlace reports whether instruction i writes p.
-func (f *Func) writesPlace(i int, p place) bool {
-	s := &f.summaries[i]
-	if p >= firstLane {
-		if !s.spills {
-			return false
-		}
-		first, data := f.spilled(i)
-		return p-first < place(data.Count)
-	}
-	if !s.writes.meets(p.signature()) {
-		return false
-	}
-	var buffer [isa.MaxRegs + 1]isa.Operand
-	for _, o := range f.writtenRegisters(i, buffer[:0]) {
-		if _, ok := wordOf(o, p); ok {
-			return true
-		}
-	}
-	return false
-}
+func (r run) has(p place) bool { return p-place(r.first) < place(r.count) }
 
 // wordOf says which of an operand's registers p is.
 func wordOf(o isa.Operand, p place) (word int, ok bool) {

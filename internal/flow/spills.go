@@ -47,12 +47,8 @@ func (f *Func) IsPrivate(i int) bool {
 }
 
 func (f *Func) noteSpill(i int) {
-	in := &f.Insts[i]
-	if in.Op.Class != isa.Store && in.Op.Name != "v_writelane_b32" {
-		return
-	}
 	if first, data := f.spilled(i); data.File != isa.None {
-		f.summaries[i].spills = true
+		f.summaries[i].traits |= fillsSlot
 		for word := range place(data.Count) {
 			f.slots[first+word] = struct{}{}
 		}

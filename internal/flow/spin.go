@@ -45,9 +45,13 @@ func (f *Func) spinOf(l *Loop) *Spin {
 		return nil
 	}
 	spin := &Spin{Loop: l}
-	for _, v := range f.Deciders(l) {
+	for v := range f.Deciders(l) {
 		switch f.Variation(l, v) {
 		case Advancing:
+			// A loop that ends by itself and gets on with other data only looks at a flag in passing.
+			if !spin.Bounded && (f.partial(l) || f.Works(l)) {
+				return nil
+			}
 			spin.Bounded = true
 		case Polled:
 			if reads := f.readsBehind(l, v); !f.belongsToRetry(l, v, reads) {
@@ -55,8 +59,7 @@ func (f *Func) spinOf(l *Loop) *Spin {
 			}
 		}
 	}
-	// A loop that ends by itself and gets on with other data only looks at a flag in passing.
-	if len(spin.Tests) == 0 || spin.Bounded && (f.partial(l) || f.Works(l)) {
+	if len(spin.Tests) == 0 {
 		return nil
 	}
 	for from := range f.Exits(l) {
@@ -88,10 +91,10 @@ func (f *Func) readsBehind(l *Loop, v *Value) (reads []int) {
 	return slices.Compact(reads)
 }
 
-// Works reports whether a loop calls a function or moves on through memory.
+// Works reports whether a loop calls a function, has a loop inside that writes, or moves on through memory.
 func (f *Func) Works(l *Loop) bool {
-	return f.anyIn(l, func(i int) bool {
-		op := f.Insts[i].Op
-		return op.Class == isa.Call || op.IsAccess() && !f.IsPrivate(i) && f.AddressVariation(l, i) == Advancing
-	})
+	return f.anyIn(l, func(i int) bool { return f.Insts[i].Op.Class == isa.Call || f.LoopOf(i) != l && f.Writes(i) }) ||
+		f.anyIn(l, func(i int) bool {
+			return f.Insts[i].Op.IsAccess() && !f.IsPrivate(i) && f.AddressVariation(l, i) == Advancing
+		})
 }

@@ -14,12 +14,16 @@ type Value struct {
 
 	place    place
 	part     part
-	args     []*Value
 	expanded bool
+	marks    uint8 // see trace
+	args     []*Value
 	same     *Value // what a Phi comes to: itself, unless all its arguments are one value
-	id       uint64 // see identity
-	sum      *Sum
-	bound    uint32 // 0 until asked for
+
+	// What has been worked out so far.
+	id    uint64 // see identity
+	sum   *Sum
+	bound uint32
+	cycle cycleNode
 }
 
 // Op is how a Value comes from its arguments.
@@ -73,41 +77,51 @@ func (v *Value) IsEntry(file isa.File, reg int) bool {
 type values struct {
 	prepared        bool
 	written, merged []placeSet // for each block
-	known           map[valueKey]*Value
 	arena           []Value
 	depth           int
+
+	leaves map[leafKey]*Value
+	// memos holds a list for each instruction: its results, and the Phis of the block that it leads.
+	// A summary names the head of the list, from 1.
+	memos []memo
+
+	tracing int      // how many traces are under way
+	traced  []*Value // that they have reached
 
 	spins   []*Spin
 	retries []Retry
 	found   struct{ spins, retries bool }
 }
 
-type valueKey struct {
-	kind  keyKind
-	at    int32
-	place place
+type leafKey struct {
+	op   uint32
+	name uint32 // the constant, or the place
 }
 
-type keyKind uint32
+type memo struct {
+	kind  memoKind
+	place place
+	next  int32
+	value *Value
+}
+
+type memoKind uint8
 
 const (
-	constantKey keyKind = iota
-	entryKey
-	phiKey
-	resultKey
-	partialKey
+	resultMemo memoKind = iota
+	phiMemo
+	partialMemo
+	addressMemo
 )
 
 // maxDepth bounds every recursion over values. What lies deeper is Opaque.
 const maxDepth = 10000
 
 func (s *values) reset() {
-	const worthKeeping = 1024 // clearing a map costs as much as its largest size
-	if s.known == nil || len(s.known) > worthKeeping {
-		s.known = map[valueKey]*Value{}
+	if len(s.leaves) > 0 || s.leaves == nil {
+		s.leaves = map[leafKey]*Value{}
 	}
-	clear(s.known)
-	*s = values{written: s.written, merged: s.merged, known: s.known, arena: s.arena[:0]}
+	*s = values{written: s.written, merged: s.merged, arena: s.arena[:0], leaves: s.leaves, memos: s.memos[:0], traced: s.traced[:0]}
 }
 
 func (s *values) newValue(v Value) *Value {
@@ -118,21 +132,32 @@ func (s *values) newValue(v Value) *Value {
 	return &s.arena[len(s.arena)-1]
 }
 
-func (s *values) intern(key valueKey, v Value) *Value {
-	found := s.known[key]
-	if found == nil {
-		found = s.newValue(v)
-		s.known[key] = found
+func (s *values) leaf(op Op, constant uint32, p place) *Value {
+	key := leafKey{uint32(op), constant | uint32(p)}
+	v := s.leaves[key]
+	if v == nil {
+		v = s.newValue(Value{Op: op, Const: constant, Inst: none, Block: none, place: p})
+		s.leaves[key] = v
 	}
-	return found
+	return v
 }
 
-func (s *values) constant(c uint32) *Value {
-	return s.intern(valueKey{constantKey, 0, place(c)}, Value{Op: Const, Const: c, Inst: none, Block: none})
+func (s *values) constant(c uint32) *Value { return s.leaf(Const, c, 0) }
+func (s *values) entry(p place) *Value     { return s.leaf(Entry, 0, p) }
+
+func (f *Func) recall(i int, kind memoKind, p place) *Value {
+	for k := f.summaries[i].memos; k != 0; k = f.memos[k-1].next {
+		if m := &f.memos[k-1]; m.place == p && m.kind == kind {
+			return m.value
+		}
+	}
+	return nil
 }
 
-func (s *values) entry(p place) *Value {
-	return s.intern(valueKey{entryKey, 0, p}, Value{Op: Entry, Inst: none, Block: none, place: p})
+func (f *Func) remember(i int, kind memoKind, p place, v *Value) *Value {
+	f.memos = append(f.memos, memo{kind, p, f.summaries[i].memos, v})
+	f.summaries[i].memos = int32(len(f.memos))
+	return v
 }
 
 // Operand returns one word of an operand as instruction i reads it.
@@ -165,16 +190,28 @@ func (f *Func) Trace(visit func(*Value) bool, roots ...*Value) {
 	}, roots)
 }
 
-// trace visits the roots and, once each, the values that visit returns.
+// trace visits the roots and, once each and nearest first, the values that visit returns.
+// A visit may start a trace of its own, which marks values with another bit.
 func (f *Func) trace(visit func(*Value) []*Value, roots []*Value) {
-	seen := map[*Value]bool{}
-	for pending := append(make([]*Value, 0, 16), roots...); len(pending) > 0; {
-		v := pending[len(pending)-1]
-		if pending = pending[:len(pending)-1]; !seen[v] {
-			seen[v] = true
-			pending = append(pending, visit(v)...)
+	mark, start := uint8(1)<<f.tracing, len(f.traced)
+	f.tracing++
+	for k, next := start, roots; ; k++ {
+		for _, v := range next {
+			if v.marks&mark == 0 {
+				v.marks |= mark
+				f.traced = append(f.traced, v)
+			}
 		}
+		if k == len(f.traced) {
+			break
+		}
+		next = visit(f.traced[k])
 	}
+	for _, v := range f.traced[start:] {
+		v.marks &^= mark
+	}
+	f.traced = f.traced[:start]
+	f.tracing--
 }
 
 // Depends reports whether any of the roots is computed, without passing through memory, from a value that matches.
@@ -208,15 +245,19 @@ func special(reg uint16) place { return ^place(reg) }
 // lookUp returns what p holds in block b just before instruction i, which may be the block's End.
 func (f *Func) lookUp(b, i int, p place) *Value {
 	writer, at := f.lastWrite(b, i, p)
-	switch {
-	case at == none:
+	if at == none {
 		return f.entry(p)
-	case writer == none:
-		return f.intern(valueKey{phiKey, int32(at), p}, Value{Op: Phi, Inst: none, Block: at, place: p})
-	case p.isVector() && f.missesLanes(writer, i):
-		return f.intern(valueKey{partialKey, int32(writer), p}, Value{Op: Phi, Inst: writer, Block: at, place: p})
 	}
-	return f.result(writer, p)
+	holder, kind := writer, partialMemo
+	if writer == none {
+		holder, kind = f.Blocks[at].First, phiMemo
+	} else if !p.isVector() || !f.missesLanes(writer, i) {
+		return f.result(writer, p)
+	}
+	if phi := f.recall(holder, kind, p); phi != nil {
+		return phi
+	}
+	return f.remember(holder, kind, p, f.newValue(Value{Op: Phi, Inst: writer, Block: at, place: p}))
 }
 
 // lastWrite returns the instruction that gave p its value, and its block. There is only a block where several
@@ -243,8 +284,7 @@ func (f *Func) lastWrite(b, i int, p place) (writer, block int) {
 
 // result returns what instruction i leaves in p.
 func (f *Func) result(i int, p place) *Value {
-	key := valueKey{resultKey, int32(i), p}
-	v := f.known[key]
+	v := f.recall(i, resultMemo, p)
 	if v == nil {
 		if f.depth++; f.depth > maxDepth {
 			v = f.newValue(Value{Op: Opaque, Inst: i, Block: f.BlockOf(i), place: p})
@@ -252,7 +292,7 @@ func (f *Func) result(i int, p place) *Value {
 			v = f.define(i, p)
 		}
 		f.depth--
-		f.known[key] = v
+		f.remember(i, resultMemo, p, v)
 	}
 	return v
 }

@@ -16,11 +16,12 @@ const (
 	Advancing           // the loop itself, through a counter, a pointer, a clock or its own writes
 )
 
-// variation is a node of Tarjan's search for the cycles among a loop's values.
-type variation struct {
+// cycleNode is a value's place in Tarjan's search for the cycles of the loop that last asked about it.
+type cycleNode struct {
+	loop       *Loop
+	index, low int32
 	Variation
-	index, low int
-	onStack    bool
+	onStack bool
 }
 
 // Variation says how v varies between the turns of l.
@@ -28,24 +29,18 @@ func (f *Func) Variation(l *Loop, v *Value) Variation {
 	if !f.Contains(l, v.Block) {
 		return Invariant
 	}
-	if l.variation == nil {
-		l.variation = map[*Value]*variation{}
+	if v.cycle.loop != l {
+		search := cycleSearch{Func: f, loop: l, stack: make([]*Value, 0, 16)}
+		search.visit(v)
 	}
-	if node := l.variation[v]; node != nil {
-		if node.onStack { // asked by a search that has yet to return to it
-			return Advancing
-		}
-		return node.Variation
-	}
-	search := cycleSearch{Func: f, loop: l}
-	return search.visit(v).Variation
+	return v.cycle.Variation
 }
 
 // AddressVariation says how the address of access i varies between the turns of l.
 func (f *Func) AddressVariation(l *Loop, i int) Variation {
 	worst := Invariant
 	for _, part := range f.addressParts(i) {
-		worst = max(worst, f.Variation(l, f.simplified(part)))
+		worst = max(worst, f.Variation(l, part))
 	}
 	return worst
 }
@@ -62,10 +57,9 @@ type cycleSearch struct {
 	stack []*Value
 }
 
-func (s *cycleSearch) visit(v *Value) *variation {
-	node := &variation{index: len(s.loop.variation), low: len(s.loop.variation), onStack: true}
-	s.loop.variation[v] = node
-	base := len(s.stack)
+func (s *cycleSearch) visit(v *Value) {
+	base, node := len(s.stack), &v.cycle
+	*node = cycleNode{loop: s.loop, index: int32(base), low: int32(base), onStack: true}
 	s.stack = append(s.stack, v)
 	if s.depth++; s.depth > maxDepth || v.Op == Opaque {
 		node.Variation = Advancing
@@ -77,9 +71,9 @@ func (s *cycleSearch) visit(v *Value) *variation {
 		if !s.Contains(s.loop, arg.Block) {
 			continue
 		}
-		next := s.loop.variation[arg]
-		if next == nil {
-			next = s.visit(arg)
+		next := &arg.cycle
+		if next.loop != s.loop {
+			s.visit(arg)
 		}
 		if next.onStack {
 			node.low = min(node.low, next.low)
@@ -93,7 +87,6 @@ func (s *cycleSearch) visit(v *Value) *variation {
 	if node.low == node.index {
 		s.closeCycle(base)
 	}
-	return node
 }
 
 // inputs are the arguments of v, and for a choice among invariants, what makes the choice.
@@ -115,7 +108,7 @@ func (s *cycleSearch) closeCycle(base int) {
 	s.stack = s.stack[:base]
 	worst, computes, carried := Invariant, false, false
 	for _, v := range members {
-		worst = max(worst, s.loop.variation[v].Variation)
+		worst = max(worst, v.cycle.Variation)
 		computes = computes || v.Op >= Add || v.Op == Xor && v.place.isVector()
 		carried = carried || v.Op == Phi && v.Inst == none && v.Block == s.loop.Header
 	}
@@ -123,8 +116,7 @@ func (s *cycleSearch) closeCycle(base int) {
 		worst = Advancing
 	}
 	for _, v := range members {
-		node := s.loop.variation[v]
-		node.Variation, node.onStack = worst, false
+		v.cycle.Variation, v.cycle.onStack = worst, false
 	}
 }
 
@@ -136,9 +128,10 @@ func (s *cycleSearch) rereading(i int) Variation {
 		}
 		return Polled
 	}
+	isLDS := s.Insts[i].Op.Space == isa.LDS
 	for _, w := range s.WritesIn(s.loop) {
 		// A load may spin beside the atomic that tries to take what it waits for.
-		if (!s.Insts[w].Returns() || s.accumulates(w)) && s.Overlap(i, w) {
+		if isLDS == (s.Insts[w].Op.Space == isa.LDS) && (!s.Insts[w].Returns() || s.accumulates(w)) && s.Overlap(i, w) {
 			return Advancing
 		}
 	}
