@@ -55,6 +55,16 @@ func (p *pass) readsConstant(i int) bool {
 	return p.readsLaunchData(i)
 }
 
+// workgroupSize returns the most work-items that the function's workgroup can have.
+func (p *pass) workgroupSize() int {
+	if k := p.Source.Kernel; k != nil {
+		if metadata, err := k.Metadata(); err == nil && metadata.MaxWorkgroupSize > 0 {
+			return metadata.MaxWorkgroupSize
+		}
+	}
+	return flow.LargestWorkgroup
+}
+
 func (p *pass) isWorkgroupID(v *flow.Value) bool {
 	const axes, firstTemporary = 3, isa.TTMP + 7
 	switch k := p.Source.Kernel; {

@@ -3,6 +3,7 @@ package audit
 
 import (
 	"context"
+	"fmt"
 	"runtime"
 	"slices"
 	"sync"
@@ -15,13 +16,13 @@ import (
 
 // Result is what the rules found in some code objects. It refers to none of them.
 type Result struct {
-	Findings   []finding.Finding
-	Unreadable []Unreadable
+	Findings []finding.Finding
+	Unjudged []Unjudged
 	Counts
 }
 
-// Unreadable is a function with instructions that did not decode. The rest of it was still judged.
-type Unreadable struct{ Object, Function, Target string }
+// Unjudged is a function that the rules could not be applied to, or not to all of it.
+type Unjudged struct{ Function, Reason string }
 
 // Counts says how much code was judged.
 type Counts struct {
@@ -30,6 +31,9 @@ type Counts struct {
 	Instructions int `json:"instructions"`
 	Undecoded    int `json:"undecoded"`
 }
+
+// maxNesting bounds the times that an instruction is looked at, once for each loop around it.
+const maxNesting = 256
 
 var workspaces = sync.Pool{New: func() any { return new(flow.Func) }}
 
@@ -55,15 +59,23 @@ func Object(ctx context.Context, o *codeobj.Object) (Result, error) {
 }
 
 func judge(f *flow.Func, calls func() callGraph) Result {
+	result := Result{Counts: Counts{Functions: 1, Instructions: len(f.Insts), Undecoded: f.Undecoded}}
+	skip := func(reason string) {
+		result.Unjudged = append(result.Unjudged, Unjudged{f.Object.String() + ": " + f.Source.Name(), reason})
+	}
+	if f.Undecoded > 0 {
+		skip("instructions that do not decode on " + f.Target.Name)
+	}
+	if f.Nesting > maxNesting {
+		skip(fmt.Sprintf("loops nested over %d deep", maxNesting))
+		return result
+	}
 	p := &pass{Func: f, calls: calls}
 	for _, rule := range Rules() {
 		rule.check(p)
 		p.file(rule)
 	}
-	result := Result{Findings: p.findings, Counts: Counts{Functions: 1, Instructions: len(f.Insts), Undecoded: f.Undecoded}}
-	if f.Undecoded > 0 {
-		result.Unreadable = []Unreadable{{f.Object.String(), f.Source.Name(), f.Target.Name}}
-	}
+	result.Findings = p.findings
 	return result
 }
 
@@ -83,7 +95,7 @@ func Merge(results []Result) Result {
 			f.Sites = slices.Clip(f.Sites)
 			all.Findings = append(all.Findings, f)
 		}
-		all.Unreadable = append(all.Unreadable, r.Unreadable...)
+		all.Unjudged = append(all.Unjudged, r.Unjudged...)
 		all.Objects += r.Objects
 		all.Functions += r.Functions
 		all.Instructions += r.Instructions

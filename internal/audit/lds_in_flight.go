@@ -96,16 +96,30 @@ func (p *pass) judgeExchange(write, barrier, read int) {
 		p.report(barrier, d)
 		return
 	}
-	written, wanted := p.Address(write), p.Address(read)
-	bytes, fixed := wanted.Distance(written)
-	ownWord := fixed && !p.UniformSum(written) && p.Overlap(read, write)
+	_, fixed := p.Distance(read, write)
 	switch reaches, sure := p.mayMeet(write, read); {
-	case ownWord && p.Distinct(written), !reaches:
+	case p.Overlap(read, write) && p.Distinct(p.Address(write)), !reaches:
 		return
-	case !sure, fixed && p.Exec(write) == p.Exec(read) && max(bytes, -bytes) >= 4*p.WaveSize:
+	case !sure, fixed && p.inDifferentArrays(write, read):
 		d = d.doubted(finding.Note, pipelined)
 	}
 	p.report(barrier, d)
+}
+
+// inDifferentArrays reports whether two accesses with the same index lie further apart than that index can reach.
+// The access with that index that lies highest must still be inside the kernel's LDS.
+func (p *pass) inDifferentArrays(write, read int) bool {
+	highest, size := 0, 0
+	for _, i := range p.Memory {
+		if bytes, fixed := p.Distance(i, write); fixed && p.Insts[i].Op.IsAccess() && p.Exec(i) == p.Exec(write) {
+			highest = max(highest, bytes+int(int32(p.Address(write).Const)))
+		}
+	}
+	if k := p.Source.Kernel; k != nil {
+		size = int(k.LDSSize)
+	}
+	bytes, _ := p.Distance(read, write)
+	return p.Exec(write) == p.Exec(read) && max(bytes, -bytes) >= max(size-highest, 4*p.WaveSize)
 }
 
 // mayMeet reports whether the bytes that any lanes write and read can overlap. It is not sure if a wave-wide
@@ -138,7 +152,7 @@ func (p *pass) mayMeet(write, read int) (reaches, sure bool) {
 func (p *pass) extent(i int, varying flow.Sum) (from, to int64) {
 	const allOfLDS = 1 << 32
 	in := &p.Insts[i]
-	from, to, bounded := p.Range(varying)
+	from, to, bounded := p.Range(varying, p.workgroupSize())
 	if !bounded {
 		return -allOfLDS, allOfLDS
 	}

@@ -45,7 +45,7 @@ func checkTornPoll(p *pass) {
 		}
 		for i := range p.Body(spin.Loop) {
 			isCandidate := p.Insts[i].Op.Class == isa.Load && p.Reads(i) && p.LoopOf(i) == spin.Loop && !spin.Polls(i)
-			if isCandidate && p.ResultVariation(spin.Loop, i) == flow.Polled {
+			if isCandidate && p.Variation(spin.Loop, p.Result(i)) == flow.Polled {
 				p.judgePayload(spin, i)
 			}
 		}

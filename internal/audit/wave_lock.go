@@ -41,28 +41,28 @@ func checkWaveLock(p *pass) {
 	for _, spin := range p.Spins() {
 		for _, test := range spin.Tests {
 			for _, read := range test.Reads {
-				if spin.Divergent && !judged[read] {
-					judged[read] = true
-					p.judgeLock(spin, test, read)
+				if retry, ok := p.takerAround(spin, read); ok {
+					p.judgeLock(retry.Loop, spin.Bounded, retry.Inst)
+				} else if spin.Divergent && !judged[read] {
+					if judged[read] = true; p.takes(read) || p.awaitsTurn(spin, test, read) {
+						p.judgeLock(spin.Loop, spin.Bounded, read)
+					}
 				}
 			}
 		}
 	}
 }
 
-func (p *pass) judgeLock(spin *flow.Spin, test flow.Test, read int) {
-	read = p.takerBeside(spin, read)
+// judgeLock judges a loop that lanes leave as a read gives them the lock.
+func (p *pass) judgeLock(l *flow.Loop, bounded bool, read int) {
 	takes := p.takes(read)
-	if !takes && !p.awaitsTurn(spin, test, read) {
+	lanes := p.contenders(l, read)
+	if lanes == flow.Single {
 		return
 	}
-	lanes := p.LanesEntering(spin.Loop)
-	if lanes == flow.Single || p.Lanes(read) == flow.Single {
-		return
-	}
-	releasesInside := slices.ContainsFunc(p.WritesIn(spin.Loop), func(i int) bool { return p.releases(i, read) })
+	releasesInside := slices.ContainsFunc(p.WritesIn(l), func(i int) bool { return p.releases(i, read) })
 	handedToCaller := takes && !releasesInside && p.Source.Kernel == nil
-	if !p.releasedAfter(spin.Loop, read) && !handedToCaller || p.runsAlone() {
+	if !p.releasedAfter(l, read) && !handedToCaller || p.runsAlone() {
 		return
 	}
 	d := diagnosis{
@@ -72,7 +72,7 @@ func (p *pass) judgeLock(spin *flow.Spin, test flow.Test, read int) {
 	}
 	address := p.Address(read)
 	switch {
-	case spin.Bounded:
+	case bounded:
 		d = d.doubted(finding.Note, "a counter or a clock may end the wait")
 	case p.Distinct(address):
 		d = d.doubted(finding.Note, "each lane has its own lock, so it takes two waves that each hold some")
@@ -84,14 +84,29 @@ func (p *pass) judgeLock(spin *flow.Spin, test flow.Test, read int) {
 	p.report(read, d)
 }
 
-// takerBeside returns the swap by which a loop sets a bit once a load has seen it clear, or else the load.
-func (p *pass) takerBeside(spin *flow.Spin, read int) int {
-	for _, r := range p.Retries() {
-		if r.Loop == spin.Loop && p.Overlap(r.Inst, read) && r.Desired[0].Op == flow.Or {
-			return r.Inst
+// contenders says how many lanes try for a lock together.
+func (p *pass) contenders(l *flow.Loop, read int) flow.Lanes {
+	lanes := p.LanesEntering(l)
+	if lanes == flow.Single || p.Lanes(read) == flow.Single && !p.Accumulates(read) { // one lane adds for the whole wave
+		return flow.Single
+	}
+	for _, first := range p.Memory { // a compiler may peel the first try off the loop
+		isPeeled := p.Insts[first].Op == p.Insts[read].Op && !p.Contains(l, p.BlockOf(first)) && p.Dominates(first, read)
+		if isPeeled && p.takes(first) && p.Overlap(first, read) && !p.isAttempt(first) && p.Insts[first].Returns() {
+			lanes = max(lanes, p.Lanes(first))
 		}
 	}
-	return read
+	return lanes
+}
+
+// takerAround finds the swap by which a loop, this one or one around it, sets a bit that a load has seen clear.
+func (p *pass) takerAround(spin *flow.Spin, load int) (flow.Retry, bool) {
+	for _, r := range p.Retries() {
+		if r.Inst != load && r.Desired[0].Op == flow.Or && p.Contains(r.Loop, spin.Loop.Latch) && p.Divergent(r.Loop.Latch) && p.Overlap(r.Inst, load) {
+			return r, true
+		}
+	}
+	return flow.Retry{}, false
 }
 
 // takes reports whether instruction i is an atomic that, where it succeeds, makes the next one fail.
@@ -109,15 +124,15 @@ func (p *pass) takes(i int) bool {
 		passesTurnOn := !p.Uniform(expected[0]) && len(p.Sum(desired[0]).Minus(p.Sum(expected[0])).Terms) == 0
 		return !slices.Equal(expected, desired) && !passesTurnOn
 	}
-	return false
+	return p.Accumulates(i)
 }
 
 // choosesBit reports whether the lanes of an atomic may each go for a different bit of the word.
 func (p *pass) choosesBit(i int) bool {
 	in := &p.Insts[i]
 	if in.Op.Atomic == isa.AtomicCmpSwap {
-		expected, _ := p.Swapped(i)
-		return !p.Uniform(expected[0])
+		expected, desired := p.Swapped(i)
+		return !p.Uniform(expected[0]) || desired[0].Op == flow.Or
 	}
 	return (in.Op.Atomic == isa.AtomicOr || in.Op.Atomic == isa.AtomicAnd) && !p.Uniform(p.Operand(i, in.Data(), 0))
 }
@@ -185,9 +200,8 @@ func (p *pass) calleeWrites(i, read int) bool {
 
 // runsAlone reports whether the function only ever starts with one lane.
 func (p *pass) runsAlone() bool {
-	if k := p.Source.Kernel; k != nil {
-		metadata, err := k.Metadata()
-		return err == nil && metadata.MaxWorkgroupSize == 1
+	if p.Source.Kernel != nil {
+		return p.workgroupSize() == 1
 	}
 	return p.calls().entersAlone(p.Source, map[*codeobj.Function]bool{})
 }

@@ -40,8 +40,8 @@ func auditReport(result audit.Result) *report.Report {
 	for _, rule := range audit.Rules() {
 		r.Rules[rule.Name] = report.Rule{Title: rule.Title, Help: rule.Help()}
 	}
-	for _, u := range result.Unreadable {
-		r.Unjudged = append(r.Unjudged, report.Unjudged{Input: u.Object + ": " + u.Function, Reason: "instructions that do not decode on " + u.Target})
+	for _, u := range result.Unjudged {
+		r.Unjudged = append(r.Unjudged, report.Unjudged{Input: u.Function, Reason: u.Reason})
 	}
 	return r
 }

@@ -1,8 +1,6 @@
 package flow
 
 import (
-	"math"
-	"math/bits"
 	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/codeobj"
@@ -29,8 +27,12 @@ func (f *Func) Address(i int) Sum {
 // InLDS reports whether access i certainly goes to LDS.
 func (f *Func) InLDS(i int) bool {
 	in := &f.Insts[i]
-	if in.Op.Space != isa.Flat || in.Address().Count < 2 {
+	if in.Op.Space != isa.Flat {
 		return in.Op.Space == isa.LDS
+	}
+	pointer := in.Address()
+	if pointer.Count < 2 {
+		pointer = in.Base()
 	}
 	const nearby = 32
 	steps, found := 0, false
@@ -38,7 +40,7 @@ func (f *Func) InLDS(i int) bool {
 		steps++
 		found = found || v.Op == Entry && v.place == special(isa.SharedBase)
 		return !found && steps < nearby && v.Op != Read && !v.IsComparison()
-	}, f.Operand(i, in.Address(), 1))
+	}, f.Operand(i, pointer, 1))
 	return found
 }
 
@@ -126,61 +128,4 @@ func (f *Func) chosenFrom(v *Value) []*Value {
 		return f.Args(v)[:2]
 	}
 	return f.Args(v)
-}
-
-// Range returns the least and the greatest value of a sum, if each of its terms has a bound.
-func (f *Func) Range(s Sum) (least, greatest int64, ok bool) {
-	least, greatest = int64(int32(s.Const)), int64(int32(s.Const))
-	for _, t := range s.Terms {
-		bound := f.bound(t.Value)
-		if bound > math.MaxUint16 {
-			return 0, 0, false
-		}
-		reach := int64(int32(t.Factor)) * int64(bound)
-		least, greatest = least+min(reach, 0), greatest+max(reach, 0)
-	}
-	return least, greatest, true
-}
-
-// largest returns a bound on a sum as an unsigned number.
-func (f *Func) largest(s Sum) uint64 {
-	if least, greatest, ok := f.Range(s); ok && least >= 0 && greatest < math.MaxUint32 {
-		return uint64(greatest)
-	}
-	return math.MaxUint32
-}
-
-// bound is largest for a value that is no sum.
-func (f *Func) bound(v *Value) uint64 {
-	if v.bound == 0 {
-		v.bound = math.MaxUint32
-		if f.depth++; f.depth <= maxDepth {
-			v.bound = uint32(max(1, f.findBound(v)))
-		}
-		f.depth--
-	}
-	return uint64(v.bound)
-}
-
-func (f *Func) findBound(v *Value) uint64 {
-	arg := func(k int) uint64 { return f.largest(f.Sum(f.Args(v)[k])) }
-	switch {
-	case f.isThreadID(v):
-		return largestWorkgroup - 1
-	case v.Op == LaneCount:
-		return uint64(f.WaveSize - 1)
-	case v.Op == And:
-		return min(arg(0), arg(1))
-	case v.Op == Or, v.Op == Xor:
-		return 1<<bits.Len64(arg(0)|arg(1)) - 1
-	case v.Op == Select:
-		return max(arg(0), arg(1))
-	case v.Op == OneLane:
-		return arg(0)
-	case v.Op == ShiftRight && f.Args(v)[1].Op == Const:
-		return arg(0) >> (arg(1) % 32)
-	case v.Op == Field && f.Args(v)[2].Op == Const:
-		return 1<<(arg(2)%32) - 1
-	}
-	return math.MaxUint32
 }

@@ -31,7 +31,7 @@ func (f *Func) define(i int, p place) *Value {
 		return f.operand(i, data, int(p-first))
 	}
 	in := f.operation(i, p)
-	form := formOf(in.Op)
+	form := formOf(in)
 	word, isResult := wordOf(in.Dst[0], p)
 	if copied := f.copied(i, in, form, p); copied != nil {
 		return copied
@@ -114,7 +114,7 @@ func (f *Func) arguments(v *Value) []*Value {
 
 func (f *Func) sources(v *Value, in *isa.Inst) []*Value {
 	source := func(k int) *Value { return f.operand(v.Inst, in.Src[k], v.Word) }
-	form := formOf(in.Op)
+	form := formOf(in)
 	if form.inner != Const && v.part != innerPart {
 		return []*Value{f.step(v, form.inner, innerPart), source(2)}
 	}
@@ -136,7 +136,7 @@ func (f *Func) sources(v *Value, in *isa.Inst) []*Value {
 
 // newLanes returns what a saveexec or a v_cmpx combines with EXEC.
 func (f *Func) newLanes(v *Value, in *isa.Inst) *Value {
-	form := formOf(in.Op)
+	form := formOf(in)
 	if form.savesExec {
 		return f.operand(v.Inst, in.Src[0], 0)
 	}

@@ -1,6 +1,10 @@
 package flow
 
-import "github.com/wavecheck/wavecheck/internal/isa"
+import (
+	"slices"
+
+	"github.com/wavecheck/wavecheck/internal/isa"
+)
 
 // prepare finds each block's dominator, the registers that it writes and those whose values merge at its start.
 func (f *Func) prepare() {
@@ -32,10 +36,11 @@ func (f *Func) findDominators() {
 			if len(block.Preds) < 2 || block.dominator == none {
 				continue
 			}
-			common := block.dominator
-			for _, pred := range block.Preds {
+			common := block.Preds[len(block.Preds)-1] // from the deepest, so that a long chain is climbed once
+			for _, pred := range slices.Backward(block.Preds) {
 				common = f.commonDominator(common, pred)
 			}
+			common = f.commonDominator(common, block.dominator)
 			changed = changed || common != block.dominator
 			block.dominator = common
 		}
@@ -53,20 +58,27 @@ func (f *Func) commonDominator(a, b int) int {
 }
 
 // spreadMerges takes one step towards the iterated dominance frontiers of all registers at once.
-// It reports whether a loop header changed, since only that can call for another step.
+// It reports whether a block in a loop changed, since only that can call for another step.
 func (f *Func) spreadMerges() (again bool) {
 	for _, b := range f.order {
-		block := &f.Blocks[b]
-		before, isHeader := f.merged[b], false
-		for _, pred := range block.Preds {
-			isHeader = isHeader || f.Blocks[pred].rank >= block.rank
-			for x := pred; x != block.dominator; x = f.Blocks[x].dominator {
-				f.merged[b].include(&f.written[x], &f.merged[x])
-			}
+		if block := &f.Blocks[b]; len(block.Preds) > 1 || block.dominator == none {
+			before := f.merged[b]
+			f.eachBetween(b, func(x int) { f.merged[b].include(&f.written[x], &f.merged[x]) })
+			again = again || block.Loop != nil && f.merged[b] != before
 		}
-		again = again || isHeader && f.merged[b] != before
 	}
 	return again
+}
+
+// eachBetween visits the dominators of a block's predecessors that lie below its own dominator.
+func (f *Func) eachBetween(b int, visit func(x int)) {
+	f.climbs++
+	for _, x := range f.Blocks[b].Preds {
+		for ; x != f.Blocks[b].dominator && f.Blocks[x].climb != f.climbs; x = f.Blocks[x].dominator {
+			f.Blocks[x].climb = f.climbs
+			visit(x)
+		}
+	}
 }
 
 // Dominates reports whether every path to instruction j passes instruction i first.
@@ -91,7 +103,9 @@ func (f *Func) Condition(b int) *Value {
 	case isa.IfVCCZ, isa.IfVCCNZ:
 		return f.before(last, isa.VCC)
 	case isa.IfEXECZ, isa.IfEXECNZ:
-		return f.Exec(last)
+		if f.Divergent(b) {
+			return f.Exec(last)
+		}
 	}
 	return nil
 }

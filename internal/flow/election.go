@@ -24,7 +24,7 @@ func (f *Func) LanesEntering(l *Loop) Lanes {
 	for l.Parent != nil && l.Parent.Header == l.Header {
 		l = l.Parent
 	}
-	return f.lanesOf(f.execOnEntry(l, l.Header))
+	return f.lanesOf(f.entering(l))
 }
 
 func (f *Func) lanesOf(exec *Value) Lanes {
@@ -126,6 +126,27 @@ func (e *election) proveComparison(args []*Value, equal bool) bool {
 		if v.Op == Select && e.Args(v)[0].Op == Const && e.Args(v)[1].Op == Const { // a flag kept as a number
 			return e.single(e.Args(v)[2], equal == (e.Args(v)[1] == constant))
 		}
+		if constant.Is(0) && e.findsLaneInBallot(v) {
+			return true
+		}
 	}
 	return false
+}
+
+// findsLaneInBallot reports whether v is computed from both a lane's number and a set of lanes. There are many
+// ways to elect a lane by such bits, and hardly another use for them.
+func (e *election) findsLaneInBallot(v *Value) bool {
+	lane, ballot := false, false
+	e.trace(func(v *Value) []*Value {
+		lane = lane || v.Op == LaneCount || e.isThreadID(v)
+		ballot = ballot || v.place == isa.EXEC || v.IsComparison() && !e.isScalar(v)
+		switch {
+		case v.Op == Read, v.IsComparison(), v.place == isa.EXEC:
+			return nil
+		case v.Op == Select:
+			return e.chosenFrom(v)
+		}
+		return e.Args(v)
+	}, []*Value{v})
+	return lane && ballot
 }

@@ -89,10 +89,11 @@ func (e emulator) update() (Emulation, bool) {
 		}
 	}
 	low, high := e.Desired[0], e.Desired[len(e.Desired)-1]
+	isWhole := high.Inst == low.Inst && high.Word == len(e.Desired)-1
 	switch low.Op {
 	case Add, Sub:
 		change := e.Sum(low).Minus(e.Sum(e.Expected[0]))
-		carries := high.Inst == low.Inst || strings.HasSuffix(high.Name, "_co_ci_u32")
+		carries := isWhole || strings.HasSuffix(high.Name, "_co_ci_u32")
 		return Emulation{"add", target.IntegerAdd}, carries && !slices.ContainsFunc(change.Terms, func(t Term) bool { return !e.fixed(t.Value) })
 	case Select:
 		args := e.Args(low)
@@ -100,7 +101,7 @@ func (e emulator) update() (Emulation, bool) {
 			!slices.ContainsFunc(e.Args(args[2])[:2], func(v *Value) bool { return e.fixed(v) && !slices.Contains(args, v) })
 	case Other:
 		emulation, ok := e.arithmetic(low)
-		return emulation, ok && high.Inst == low.Inst
+		return emulation, ok && isWhole
 	}
 	return Emulation{}, false
 }

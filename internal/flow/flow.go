@@ -20,9 +20,10 @@ type Func struct {
 	Source *codeobj.Function
 	Target *target.Target
 
-	Insts  []isa.Inst
-	Blocks []Block // by address
-	Loops  []*Loop // inner before outer
+	Insts   []isa.Inst
+	Blocks  []Block // by address
+	Loops   []*Loop // inner before outer
+	Nesting int     // of the deepest loop
 
 	// Memory lists the accesses, cache instructions, barriers, calls and whatever else takes a counter, by address.
 	Memory    []int

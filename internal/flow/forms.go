@@ -65,13 +65,16 @@ func init() {
 	}
 }
 
-func formOf(op *isa.Opcode) form {
+func formOf(in *isa.Inst) form {
+	op := in.Op
 	if f, ok := forms[op.Name]; ok {
 		return f
 	}
 	switch name := op.Name; {
 	case op.Class != isa.ALU:
 		return form{op: Opaque}
+	case strings.HasPrefix(name, "v_bitop"):
+		return formOfTable(in)
 	case !strings.Contains(name, "cmp"):
 		return form{op: Other}
 	case strings.Contains(name, "_eq_"):
@@ -80,6 +83,23 @@ func formOf(op *isa.Opcode) form {
 		return form{op: NotEqual}
 	}
 	return form{op: Compare}
+}
+
+// formOfTable recognises the truth tables of v_bitop that are one or two plain operations.
+func formOfTable(in *isa.Inst) form {
+	const a, b, c = 0xf0, 0xcc, 0xaa
+	apply := func(op Op, x, y uint8) uint8 { return [...]uint8{x & y, x | y, x ^ y}[op-And] }
+	for first := And; first <= Xor; first++ {
+		if in.Src[2].File == isa.None && in.BitOp&^c == apply(first, a, b)&^c {
+			return form{op: first}
+		}
+		for second := And; second <= Xor && in.Src[2].File != isa.None; second++ {
+			if in.BitOp == apply(second, apply(first, a, b), c) {
+				return form{op: second, inner: first}
+			}
+		}
+	}
+	return form{op: Other}
 }
 
 // wordwise reports whether each word of the result comes from the same word of the sources.

@@ -17,15 +17,17 @@ type Block struct {
 	// A depth-first search numbers the block entered and its descendants up to left.
 	entered, left int
 	rank          int // in reverse postorder
+	climb         int // the last call of eachBetween that passed it
 	dominator     int // the immediate one, or none
 }
 
 const none = -1
 
 type graph struct {
-	jumps []jump
-	edges []int // the memory of every Succs and Preds
-	order []int // blocks in reverse postorder
+	jumps  []jump
+	edges  []int // the memory of every Succs and Preds
+	climbs int
+	order  []int // blocks in reverse postorder
 }
 
 // jump is an instruction that ends its block, with its destination if that lies in the function.
@@ -121,7 +123,7 @@ func (f *Func) longBranch(i int) (address uint64, ok bool) {
 		if !in.Dst[0].Is(low.File, low.Reg) {
 			continue
 		}
-		switch op := formOf(in.Op).op; {
+		switch op := formOf(in).op; {
 		case op == programCounter:
 			return address + in.Next(), true
 		case op != Add || !in.Src[0].Is(low.File, low.Reg) || !in.Src[1].IsConst():

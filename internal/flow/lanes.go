@@ -6,8 +6,6 @@ import (
 	"github.com/wavecheck/wavecheck/internal/isa"
 )
 
-const largestWorkgroup = 1024
-
 // isThreadID reports whether v is the register in which the work-item IDs arrive, x in its low bits.
 func (f *Func) isThreadID(v *Value) bool {
 	const inKernel, inFunction = 0, 31

@@ -16,8 +16,10 @@ type Loop struct {
 	blocks   []int // those that no inner loop holds
 	children []*Loop
 	// The loop is number index in a preorder of the nest, and those inside it follow it up to end.
-	index, end int
-	outermost  *Loop // a short cut towards it, while loops are being found
+	index, end  int
+	size, depth int   // it counts itself in both
+	sideEntries []int // blocks that jump into it past its header, until a loop around it takes them
+	outermost   *Loop // a short cut towards it, while loops are being found
 
 	writes []int // nil until asked for
 }
@@ -108,7 +110,7 @@ func (f *Func) forks(l *Loop) bool {
 }
 
 func (f *Func) findLoops() {
-	f.Loops = f.Loops[:0]
+	f.Loops, f.Nesting = f.Loops[:0], 0
 	for _, header := range slices.Backward(f.order) {
 		for _, latch := range f.Blocks[header].Preds {
 			if f.descends(latch, header) {
@@ -116,30 +118,43 @@ func (f *Func) findLoops() {
 			}
 		}
 	}
+	f.numberLoops()
+}
+
+// numberLoops gives each loop a range of numbers that holds those of the loops inside it.
+func (f *Func) numberLoops() {
 	next := 0
-	for _, l := range f.Loops {
-		if l.Parent == nil {
-			next = l.number(next)
+	for _, l := range slices.Backward(f.Loops) {
+		free := &next
+		if l.depth = 1; l.Parent != nil {
+			free, l.depth = &l.Parent.end, l.Parent.depth+1
 		}
+		l.index, l.end = *free, *free+1
+		*free += l.size
+		f.Nesting = max(f.Nesting, l.depth)
 	}
 }
 
 // addLoop gathers the blocks that reach the latch without leaving the header's subtree. A second way into
 // the cycle, which makes it irreducible, is thus left outside.
 func (f *Func) addLoop(header, latch int) {
-	l := &Loop{Header: header, Latch: latch}
+	l := &Loop{Header: header, Latch: latch, size: 1}
 	f.Loops = append(f.Loops, l)
 	for pending := append(make([]int, 0, 32), latch, header); len(pending) > 0; {
 		b := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
 		switch inner := f.Blocks[b].Loop.top(); {
-		case inner == l || !f.descends(b, header):
+		case inner == l:
+			continue
+		case !f.descends(b, header):
+			l.sideEntries = append(l.sideEntries, b)
 			continue
 		case inner == nil:
 			f.Blocks[b].Loop, l.blocks = l, append(l.blocks, b)
 		default:
 			inner.Parent, inner.outermost, l.children = l, l, append(l.children, inner)
-			b = inner.Header
+			l.size, b = l.size+inner.size, inner.Header
+			pending, inner.sideEntries = append(pending, inner.sideEntries...), nil
 		}
 		if b != header {
 			pending = append(pending, f.Blocks[b].Preds...)
@@ -147,19 +162,13 @@ func (f *Func) addLoop(header, latch int) {
 	}
 }
 
+// top returns the outermost loop found so far around l, and shortens the way there.
 func (l *Loop) top() *Loop {
-	if l == nil || l.outermost == nil {
-		return l
+	for l != nil && l.outermost != nil {
+		if next := l.outermost.outermost; next != nil {
+			l.outermost = next
+		}
+		l = l.outermost
 	}
-	l.outermost = l.outermost.top()
-	return l.outermost
-}
-
-func (l *Loop) number(next int) int {
-	l.index, next = next, next+1
-	for _, inner := range l.children {
-		next = inner.number(next)
-	}
-	l.end = next
-	return next
+	return l
 }

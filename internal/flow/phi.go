@@ -80,21 +80,17 @@ func (f *Func) Choosers(phi *Value) []*Value {
 	if block.dominator == none || f.isHeader(phi) {
 		return nil
 	}
+	var branches []int
+	f.eachBetween(phi.Block, func(b int) { branches = append(branches, b) })
 	var conditions []*Value
-	add := func(b int) {
+	for _, b := range append(branches, block.dominator) {
 		if l := f.Blocks[b].Loop; l != nil && f.Divergent(b) && !f.Contains(l, phi.Block) {
-			return // every lane gets past a loop
+			continue // every lane gets past a loop
 		}
 		if condition := f.Condition(b); condition != nil {
 			conditions = append(conditions, condition)
 		}
 	}
-	for _, b := range block.Preds {
-		for ; b != block.dominator; b = f.Blocks[b].dominator {
-			add(b)
-		}
-	}
-	add(block.dominator)
 	return conditions
 }
 
@@ -133,14 +129,14 @@ func (f *Func) narrowedBefore(i int) bool {
 
 // narrows reports whether an instruction that sets EXEC can only take lanes away.
 func (f *Func) narrows(i int) bool {
-	form := formOf(f.Insts[i].Op)
+	form := formOf(&f.Insts[i])
 	return form.op == And || form.op == AndNot && !form.savesExec || form.op >= Equal && form.op <= Compare
 }
 
 // restores reports whether an instruction that sets EXEC adds saved lanes to it.
 func (f *Func) restores(i int) bool {
 	in := &f.Insts[i]
-	return formOf(in.Op).op == Or && (in.Src[0].Is(isa.Scalar, isa.EXEC) || formOf(in.Op).savesExec) && !savedLanes(in).IsConst()
+	return formOf(in).op == Or && (in.Src[0].Is(isa.Scalar, isa.EXEC) || formOf(in).savesExec) && !savedLanes(in).IsConst()
 }
 
 func savedLanes(in *isa.Inst) isa.Operand {
@@ -167,7 +163,7 @@ func (f *Func) fork(i int, p place) *Value {
 			return nil
 		}
 		in, ok := &f.Insts[writer], true
-		switch form := formOf(in.Op); {
+		switch form := formOf(in); {
 		case p >= firstLane:
 			p, ok = placeOf(in.Src[0])
 		case form.op == OneLane:
@@ -201,4 +197,12 @@ func (f *Func) execOnEntry(l *Loop, after int) *Value {
 		return f.lookUp(l.Header, f.Blocks[l.Header].First, isa.EXEC)
 	}
 	return f.lookUp(first, f.Blocks[first].End, isa.EXEC)
+}
+
+// entering returns the lanes that enter a loop, or nil if the function starts with it.
+func (f *Func) entering(l *Loop) *Value {
+	if exec := f.execOnEntry(l, l.Header); exec != nil {
+		return f.simplified(exec)
+	}
+	return nil
 }

@@ -33,7 +33,7 @@ func findScratchResource(f *Func) isa.Operand {
 		return isa.Operand{}
 	}
 	for i := range min(prologue, len(f.Insts)) {
-		if in := &f.Insts[i]; formOf(in.Op).op == copyOf && in.Src[0].Is(isa.Scalar, 0) {
+		if in := &f.Insts[i]; formOf(in).op == copyOf && in.Src[0].Is(isa.Scalar, 0) {
 			return in.Dst[0]
 		}
 	}

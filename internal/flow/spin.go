@@ -46,7 +46,11 @@ func (f *Func) spinOf(l *Loop) *Spin {
 	}
 	spin := &Spin{Loop: l}
 	for v := range f.Deciders(l) {
-		switch f.Variation(l, v) {
+		variation := f.Variation(l, v)
+		if variation == Advancing && f.countsItselfIn(l, v) {
+			variation = Polled
+		}
+		switch variation {
 		case Advancing:
 			// A loop that ends by itself and gets on with other data only looks at a flag in passing.
 			if !spin.Bounded && (f.partial(l) || f.Works(l)) {
@@ -54,7 +58,7 @@ func (f *Func) spinOf(l *Loop) *Spin {
 			}
 			spin.Bounded = true
 		case Polled:
-			if reads := f.readsBehind(l, v); !f.belongsToRetry(l, v, reads) {
+			if reads := f.readsBehind(l, v); len(reads) > 0 && !f.belongsToRetry(l, v, reads) {
 				spin.Tests = append(spin.Tests, Test{v, reads})
 			}
 		}
@@ -67,6 +71,20 @@ func (f *Func) spinOf(l *Loop) *Spin {
 	}
 	slices.SortFunc(spin.Tests, func(a, b Test) int { return a.Value.Inst - b.Value.Inst })
 	return spin
+}
+
+// countsItselfIn reports whether v tests an addition that serves as a try-lock or a semaphore: a loop that
+// does nothing else repeats it until it finds zero, or undoes it each time that it fails.
+func (f *Func) countsItselfIn(l *Loop, v *Value) bool {
+	if !v.IsComparison() || !slices.ContainsFunc(f.WritesIn(l), f.Accumulates) || f.Works(l) {
+		return false
+	}
+	reads := f.readsBehind(l, v)
+	if len(reads) != 1 || !f.Accumulates(reads[0]) {
+		return false
+	}
+	findsZero := v.Op != Compare && f.Insts[reads[0]].Op.Atomic != isa.AtomicSub && len(f.WritesIn(l)) == 1
+	return findsZero || slices.ContainsFunc(f.WritesIn(l), func(i int) bool { return i != reads[0] && f.Overlap(i, reads[0]) })
 }
 
 func (f *Func) anyIn(l *Loop, matches func(i int) bool) bool {

@@ -55,7 +55,7 @@ func (f *Func) expandSum(v *Value) (Sum, bool) {
 	case v.Op == Sub:
 		return a.Minus(b), true
 	case v.Op == Or: // compilers add with an or where no bit is in both
-		return a.plus(b, 1), f.largest(b) < 1<<a.alignment() || f.largest(a) < 1<<b.alignment()
+		return a.plus(b, 1), f.fitsIn(b, a.alignment()) || f.fitsIn(a, b.alignment())
 	case v.Op == Mul:
 		return Sum{}.plus(a, b.Const), len(b.Terms) == 0
 	}

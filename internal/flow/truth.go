@@ -4,7 +4,7 @@ import "slices"
 
 // Forces reports whether one outcome of a test, in any turn of a loop, is enough to make a lane run instruction i.
 func (f *Func) Forces(l *Loop, test *Value, i int) bool {
-	inTurn, entering := f.Exec(f.Blocks[l.Header].First), f.execOnEntry(l, l.Header)
+	inTurn, entering := f.Exec(f.Blocks[l.Header].First), f.entering(l)
 	if f.Exec(i) == entering || f.Exec(i) == inTurn { // only the wave's branches lead to it
 		return false
 	}

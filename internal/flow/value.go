@@ -22,7 +22,6 @@ type Value struct {
 	// What has been worked out so far.
 	id    uint64 // see identity
 	sum   *Sum
-	bound uint32
 	cycle cycleNode
 }
 
@@ -163,6 +162,12 @@ func (f *Func) remember(i int, kind memoKind, p place, v *Value) *Value {
 // Operand returns one word of an operand as instruction i reads it.
 func (f *Func) Operand(i int, o isa.Operand, word int) *Value {
 	return f.simplified(f.operand(i, o, word))
+}
+
+// Result returns the first word of what instruction i puts in its destination, which must be a register.
+func (f *Func) Result(i int) *Value {
+	first, _ := placeOf(f.Insts[i].Dst[0])
+	return f.simplified(f.result(i, first))
 }
 
 // Exec returns the lanes that run instruction i.

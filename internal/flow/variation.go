@@ -45,12 +45,6 @@ func (f *Func) AddressVariation(l *Loop, i int) Variation {
 	return worst
 }
 
-// ResultVariation says how what read i brings varies between the turns of l.
-func (f *Func) ResultVariation(l *Loop, i int) Variation {
-	first, _ := placeOf(f.Insts[i].Dst[0])
-	return f.Variation(l, f.result(i, first))
-}
-
 type cycleSearch struct {
 	*Func
 	loop  *Loop
@@ -97,6 +91,8 @@ func (s *cycleSearch) inputs(v *Value) []*Value {
 		return append(slices.Clip(args), s.Exec(v.Inst))
 	case v.Op == Phi && !slices.ContainsFunc(args, func(arg *Value) bool { return s.Contains(s.loop, arg.Block) }):
 		return s.Choosers(v)
+	case v.Op >= And && v.Op <= OrNot && v.place != isa.EXEC: // to a lane that is running, EXEC is simply true
+		return slices.DeleteFunc(slices.Clone(args), func(arg *Value) bool { return arg.place == isa.EXEC && arg.Op == Phi })
 	}
 	return args
 }
@@ -109,7 +105,7 @@ func (s *cycleSearch) closeCycle(base int) {
 	worst, computes, carried := Invariant, false, false
 	for _, v := range members {
 		worst = max(worst, v.cycle.Variation)
-		computes = computes || v.Op >= Add || v.Op == Xor && v.place.isVector()
+		computes = computes || len(members) > 1 && s.computes(v)
 		carried = carried || v.Op == Phi && v.Inst == none && v.Block == s.loop.Header
 	}
 	if computes && carried {
@@ -120,28 +116,36 @@ func (s *cycleSearch) closeCycle(base int) {
 	}
 }
 
+// computes reports whether v is arithmetic on data, and not on truth values.
+func (f *Func) computes(v *Value) bool {
+	if !v.place.isVector() || v.Op == Read {
+		return v.Op >= Add
+	}
+	return (v.Op >= Add || v.Op == Xor) && slices.ContainsFunc(f.Args(v), func(arg *Value) bool { return !f.isTruth(arg, 0) })
+}
+
 // rereading says how the result of read i varies, given that its address does not advance.
 func (s *cycleSearch) rereading(i int) Variation {
+	if s.Accumulates(i) {
+		return Advancing
+	}
 	if s.Insts[i].Op.Class == isa.Atomic {
-		if s.accumulates(i) {
-			return Advancing
-		}
 		return Polled
 	}
 	isLDS := s.Insts[i].Op.Space == isa.LDS
 	for _, w := range s.WritesIn(s.loop) {
 		// A load may spin beside the atomic that tries to take what it waits for.
-		if isLDS == (s.Insts[w].Op.Space == isa.LDS) && (!s.Insts[w].Returns() || s.accumulates(w)) && s.Overlap(i, w) {
+		if isLDS == (s.Insts[w].Op.Space == isa.LDS) && (!s.Insts[w].Returns() || s.Accumulates(w)) && s.Overlap(i, w) {
 			return Advancing
 		}
 	}
 	return Polled
 }
 
-// accumulates reports whether repeating atomic i keeps changing memory.
-func (f *Func) accumulates(i int) bool {
+// Accumulates reports whether instruction i is an atomic that changes memory each time.
+func (f *Func) Accumulates(i int) bool {
 	switch in := &f.Insts[i]; in.Op.Atomic {
-	case isa.AtomicSwap, isa.AtomicCmpSwap, isa.AtomicAnd, isa.AtomicOr, isa.AtomicMin, isa.AtomicMax, isa.AtomicMaskOr:
+	case isa.NoAtomic, isa.AtomicSwap, isa.AtomicCmpSwap, isa.AtomicAnd, isa.AtomicOr, isa.AtomicMin, isa.AtomicMax, isa.AtomicMaskOr:
 		return false
 	case isa.AtomicAdd, isa.AtomicSub, isa.AtomicXor:
 		return !f.Operand(i, in.Data(), 0).Is(0)

@@ -56,14 +56,14 @@ func (t *Target) NativeUnder(a Atomic) []Promises {
 func (t *Target) hasAtomic(a Atomic) bool {
 	family := t.Family
 	isCDNA := family == GFX90A || family == GFX942
-	onlyUnused := t.Name == "gfx908" && !a.ResultUsed && !a.Flat && !a.InLDS
+	onlyUnused := t.Name == "gfx908" && !a.ResultUsed && !a.InLDS
 	switch a.Operation {
 	case AddF32:
 		return a.InLDS || isCDNA || family >= GFX11 || onlyUnused
 	case AddF64:
 		return isCDNA || family == GFX1250
 	case AddPackedF16:
-		return family == GFX942 || family >= GFX12 || family == GFX90A && !a.Flat && !a.InLDS || onlyUnused
+		return family == GFX942 || family >= GFX12 || !a.Flat && (family == GFX90A && !a.InLDS || onlyUnused)
 	case AddPackedBF16:
 		return family == GFX942 || family >= GFX12
 	case MinMaxF32:
