@@ -25,6 +25,8 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
+    staticcheck:
+      checks: [all, -QF*] # as staticcheck itself: QF are an editor's refactorings, not faults
   exclusions:
     presets:
       - std-error-handling
