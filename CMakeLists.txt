@@ -26,8 +26,6 @@ endfunction()
 wavesync_add_backend(hip hip::host)
 wavesync_add_backend(cuda CUDA::cudart_static)
 wavesync_add_backend(host -pthread)
-target_compile_features(wavesync_hip INTERFACE $<$<COMPILE_LANGUAGE:HIP>:hip_std_17>)
-target_compile_features(wavesync_cuda INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:cuda_std_17>)
 
 option(WAVESYNC_INSTALL "Install the headers and the CMake package" ${PROJECT_IS_TOP_LEVEL})
 if(WAVESYNC_INSTALL)

@@ -8,7 +8,7 @@ FUZZTIME ?= 30s
 GO_SOURCES = $(shell git ls-files '*.go')
 C_SOURCES = $(shell git ls-files '*.h' '*.hpp' '*.c' '*.cpp' '*.hip' '*.cu' ':!*/testdata/*')
 
-.PHONY: build compiler rocm test-tools demo test lint format bench fuzz clean
+.PHONY: build compiler rocm test-tools demo test lint format bench wavesync-test-cuda wavesync-bench-cuda fuzz clean
 
 build:
 	go build -o bin/wavecheck ./cmd/wavecheck
@@ -25,6 +25,8 @@ rocm: .cache/rocm
 
 test-tools: compiler rocm
 	@scripts/need llvm-objdump-$(LLVM)=llvm-$(LLVM) clang-offload-bundler-$(LLVM)=clang-tools-$(LLVM) git chromium cmake make
+	@scripts/need clang-19 ld.lld-19=lld-19
+	@echo 'int main(void) {}' | clang-$(LLVM) -x c -fsanitize=thread -o /dev/null - 2>/dev/null || scripts/need libclang-rt-$(LLVM)-dev
 
 demo: compiler build
 	@scripts/demo
@@ -47,6 +49,19 @@ format:
 
 bench: test-tools
 	go test -p 1 -timeout 0 -run '^$$' -bench . ./...
+
+# wavesync on an NVIDIA GPU. These need nvcc.
+NVCC_FLAGS := -std=c++17 -O3 -arch=native --extended-lambda -Iinclude -x cu
+
+wavesync-test-cuda:
+	@mkdir -p build
+	nvcc $(NVCC_FLAGS) -DWAVESYNC_TEST_ALL_TYPES test/wavesync/suite/suite.cpp -o build/wavesync-suite
+	build/wavesync-suite --size large
+
+wavesync-bench-cuda:
+	@mkdir -p build
+	nvcc $(NVCC_FLAGS) test/wavesync/bench/bench.cu -o build/wavesync-bench
+	build/wavesync-bench
 
 fuzz: test-tools
 	scripts/fuzz $(FUZZTIME)

@@ -45,7 +45,7 @@ inline result<size_t> reduce_scatter_scratch_bytes(tier how, unsigned ranks, siz
 
 // The words of signals that each rank needs. Every workgroup has cache lines of its own.
 WAVESYNC_HOST_DEVICE constexpr size_t reduce_scatter_signal_words(unsigned ranks, unsigned groups) {
-  return detail::round_up<size_t>(ranks, 32) * groups;
+  return (32 + detail::round_up<size_t>(ranks, 32)) * groups;
 }
 
 // One rank's memory, which all ranks can address. The output may be the rank's own input slice.
@@ -66,22 +66,25 @@ struct reduce_scatter_links {
 
 namespace detail {
 
-// A barrier with the workgroup of the same number in every rank. Each has a word for every peer;
-// its own counts the barriers so far.
+// A barrier with the workgroup of the same number in every other rank. Its row of signals is one
+// line that counts the barriers so far, and then a word for each peer.
 template <scope Scope>
 WAVESYNC_DEVICE bool meet_peers(const reduce_scatter_links& links) {
-  const size_t row = reduce_scatter_signal_words(links.ranks, links.group);
-  uint32_t* const own = links.memory[links.rank].signals + row;
-  const uint32_t round = atomic_ref<uint32_t, Scope>(own[links.rank]).load(order::relaxed) + 1;
+  const size_t row = reduce_scatter_signal_words(links.ranks, links.group), words = row + 32;
+  const auto peer = [&](unsigned other) { return other + (other >= links.rank); };
+  const unsigned others = links.ranks - 1;
+  uint32_t* const own = links.memory[links.rank].signals;
+  const uint32_t round = own[row] + 1;
   sync_group();
-  if (thread_index() < links.ranks) gpu_fence<Scope>(order::release);
-  for (unsigned peer = thread_index(); peer < links.ranks; peer += group_size()) {
-    atomic_ref<uint32_t, Scope> signal(links.memory[peer].signals[row + links.rank]);
+  if (thread_index() == 0) own[row] = round;
+  if (thread_index() < others) gpu_fence<Scope>(order::release);
+  for (unsigned i = thread_index(); i < others; i += group_size()) {
+    atomic_ref<uint32_t, Scope> signal(links.memory[peer(i)].signals[words + links.rank]);
     signal.store(round, host_order(order::release));
   }
   bool met = true;
-  for (unsigned peer = thread_index(); met && peer < links.ranks; peer += group_size()) {
-    met = wait_to_reach<Scope>(own[peer], round, order::acquire, links.abort);
+  for (unsigned i = thread_index(); met && i < others; i += group_size()) {
+    met = wait_to_reach<Scope>(own[words + peer(i)], round, order::acquire, links.abort);
   }
   return sync_group_all(met);
 }

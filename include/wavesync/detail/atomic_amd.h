@@ -14,35 +14,35 @@ inline constexpr int clang_scope = S == scope::workgroup ? __MEMORY_SCOPE_WRKGRP
                                                          : __MEMORY_SCOPE_SYSTEM;
 
 // The builtin takes only literals.
-#define WAVESYNC_COMPILER_FENCE(order)                                           \
+#define WAVESYNC_COMPILER_FENCE(order)                                             \
   if constexpr (S == scope::workgroup) __builtin_amdgcn_fence(order, "workgroup"); \
-  if constexpr (S == scope::agent) __builtin_amdgcn_fence(order, "agent");       \
+  if constexpr (S == scope::agent) __builtin_amdgcn_fence(order, "agent");         \
   if constexpr (S == scope::system) __builtin_amdgcn_fence(order, "");
 
-// The compiler removes waits that it believes redundant, but never one written as assembly.
-WAVESYNC_HOST_DEVICE void wait_for_stores() {
+// Waits for the wave's earlier accesses. The compiler removes waits that it wrongly believes
+// redundant, after buffer_wbl2 and in loops, but never one that is written as assembly.
+template <scope S>
+WAVESYNC_HOST_DEVICE void drain() {
 #if defined(__GFX9__)
-  asm volatile("s_waitcnt vmcnt(0)" ::: "memory");
+  asm volatile("s_waitcnt lgkmcnt(0)" ::: "memory");
+  // One CU keeps its vector accesses in order.
+  if constexpr (S != scope::workgroup) asm volatile("s_waitcnt vmcnt(0)" ::: "memory");
 #elif defined(__GFX10__) || defined(__GFX11__)
-  asm volatile("s_waitcnt_vscnt null, 0" ::: "memory");
+  asm volatile("s_waitcnt vmcnt(0) lgkmcnt(0)\n\ts_waitcnt_vscnt null, 0" ::: "memory");
 #else
-  asm volatile("s_wait_storecnt 0" ::: "memory");
+  asm volatile("s_wait_loadcnt_dscnt 0\n\ts_wait_storecnt 0" ::: "memory");
 #endif
 }
 
-// A release is a fence before the access, so that a wait can stand between the two: clang 19 and
-// 22.1 can drop the one after buffer_wbl2, and clang 19 has none in a workgroup in CU mode.
+// A release is a fence before a relaxed access, so that the wait can stand between the two.
 template <scope S>
 WAVESYNC_HOST_DEVICE void release_before(order o) {
   if (!releases(o)) return;
 #ifdef __gfx1250__
-  if constexpr (S != scope::workgroup) wait_for_stores();  // global_wb can overtake them
+  if constexpr (S != scope::workgroup) drain<S>();  // global_wb can overtake earlier stores
 #endif
   WAVESYNC_COMPILER_FENCE(__ATOMIC_RELEASE)
-#ifdef __GFX9__
-  if constexpr (S == scope::workgroup) return;  // one CU keeps its accesses in order
-#endif
-  wait_for_stores();
+  drain<S>();
 }
 
 // No acquire empties the scalar cache. The clobber makes later loads take the vector path.

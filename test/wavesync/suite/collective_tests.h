@@ -5,10 +5,9 @@
 #include "testing.h"
 
 // Ranks on two GPUs if there are two, with channels so small that every message takes many steps.
-inline ws::communicator make_communicator(unsigned ranks, ws::stream_t stream = {}) {
-  std::vector<ws::gpu_ranks> gpus = {{0, ranks, stream}};
-  if (ranks > 1 && MUST(ws::device_count()) > 1)
-    gpus = {{0, ranks - ranks / 2, stream}, {1, ranks / 2}};
+inline ws::communicator make_communicator(unsigned ranks) {
+  std::vector<ws::gpu_ranks> gpus = {{0, ranks}};
+  if (ranks > 1 && MUST(ws::device_count()) > 1) gpus = {{0, ranks - ranks / 2}, {1, ranks / 2}};
   return MUST(ws::communicator::create(gpus, {2, size.items > 100'000 ? 16384u : 256u, true}));
 }
 
@@ -209,7 +208,7 @@ TEST(collectives_from_two_host_threads) {
   const auto work = [&](unsigned self) {
     try {
       const own_stream stream;
-      auto all = make_communicator(2 + self, stream.handle);
+      auto all = MUST(ws::communicator::create({{0, 2 + self, stream.handle}}, {2, 256}));
       check_reduce_scatter<float, ws::sum>(all, size.items / 4, {2}, self);
       check_all_reduce<float, ws::sum>(all, size.items / 4, {{}, {}, 1}, self);
     } catch (const failure& failed) {

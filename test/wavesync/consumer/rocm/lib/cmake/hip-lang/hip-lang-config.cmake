@@ -1,0 +1,2 @@
+# CMake's HIP language insists on this target.
+add_library(hip-lang::device INTERFACE IMPORTED)

@@ -1,0 +1,34 @@
+#include <wavesync/mutex.h>
+
+using namespace wavesync;
+
+alignas(256) __device__ mutex<scope::agent> locks[2];
+alignas(256) __device__ unsigned counter;
+
+// weakened: mutex.h: exchange(1, order::acquire) => exchange(1, order::relaxed)
+// caught: count_under_lock on gfx1100: assertion
+// weakened: lanes.h: if (detail::lane_index() == unsigned(__builtin_ctzll(waiting))) section(); => section(); break;
+// caught: count_under_lock on gfx90a: hang
+// wavecheck: grid=2 block=1x2
+// wavecheck: expect counter = 4
+__global__ void count_under_lock() {
+  locks[0].with_lock([] { ++counter; });
+}
+
+// weakened: mutex.h: store(0, order::release) => store(0, order::relaxed)
+// caught: count_by_retries on gfx942: assertion
+// wavecheck: grid=2 block=2
+// wavecheck: expect counter = 4
+__global__ void count_by_retries() {
+  retry_until([] { return locks[0].try_with_lock([] { ++counter; }); });
+}
+
+// weakened: mutex.h: mutexes[detail::smaller(a, b)] => mutexes[a]
+// weakened: mutex.h: mutexes[detail::larger(a, b)] => mutexes[b]
+// caught: lock_in_opposite_orders on gfx1201: hang
+// wavecheck: grid=2 block=1
+// wavecheck: expect counter = 2
+__global__ void lock_in_opposite_orders() {
+  mutex_array_view<scope::agent>{locks, 2}.with_locks(blockIdx.x, 1 - blockIdx.x,
+                                                      [] { ++counter; });
+}
