@@ -18,6 +18,7 @@ func (st *Stepper) arrive(g *group, w *wavefront, in *wave.Instr) {
 		return
 	}
 	w.signalled = true
+	st.state.activity.Local++
 	st.noteUncoveredLDS(w)
 	st.emit(g, w, Event{Kind: Arrived, Instr: in})
 }
@@ -44,7 +45,6 @@ func (st *Stepper) openBarrier(g *group) bool {
 		w.signalled, w.admitted = false, w.registers != nil
 		g.rankQueue(w, len(w.queue))
 	}
-	st.state.activity.Local++
 	st.emit(g, nil, Event{Kind: Opened})
 	return true
 }

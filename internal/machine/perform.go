@@ -18,6 +18,11 @@ func (st *Stepper) performQueued(g *group, w *wavefront, index, choice int) {
 		g.lastRank++
 		g.rankQueue(w, index)
 	}
+	if w.registers == nil {
+		st.state.activity.Global++ // the end of the dispatch waits for it
+	} else if w.queue[index].rank != 0 {
+		st.state.activity.Local++
+	}
 	w.queue = slices.Delete(w.queue, index, index+1)
 	st.perform(g, w, t, choice, false)
 	w.complete(t)

@@ -25,7 +25,7 @@ type State struct {
 // Activity counts events that can let a waiting wave go on. It is no part of a state's identity.
 type Activity struct {
 	Global uint64 // memory or a GPU's L2 changed, or a wave or an operation began or ended
-	Local  uint64 // LDS or a workgroup's caches changed, or a barrier opened
+	Local  uint64 // LDS or a workgroup's caches changed, or a wave did what another may wait for
 }
 
 // Activity returns the counts since the start of the run.
