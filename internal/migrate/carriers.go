@@ -9,6 +9,9 @@ import (
 
 // followDecl follows every value that a declared name can take.
 func (w *follower) followDecl(d *cxx.Decl, g *group) origin {
+	if d.InTemplate() && !isUnit(d.Name.File.Path) {
+		g.pin(fmt.Sprintf("`%s` is a template in a header, so code elsewhere may specialise it with HIP's constants", d.Owner.Name.Text()))
+	}
 	var values []cxx.Span
 	switch d.Kind {
 	case cxx.Parameter, cxx.TemplateParameter, cxx.MacroParameter:
@@ -116,7 +119,7 @@ func (w *follower) passed(parameter *cxx.Decl, mention cxx.Token, g *group) (val
 		values = arguments[parameter.Position : parameter.Position+1]
 		plain = !slices.ContainsFunc(slices.Collect(values[0].Tokens()), cxx.Token.IsNumber)
 	}
-	if !plain {
+	if !plain || !w.tree.project.Certain(mention) {
 		g.pin(fmt.Sprintf("it is not clear what %s passes to `%s`", place(mention), mention.Text()))
 	}
 	return values

@@ -57,7 +57,7 @@ func (e *editor) rewrite(c *call, ordering string) {
 	if first.Prev().Is("::") {
 		first = first.Prev()
 	}
-	text := c.form.expression(c.name.Place(), cxx.Discarded(first, closer))
+	text := c.form.expression(first, closer)
 	if c.form.block {
 		text = strings.ReplaceAll(text, "$", e.temporaries(opener))
 	}

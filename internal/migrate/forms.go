@@ -111,22 +111,35 @@ func rewriteCAS(operands) form {
 	return throughTemporaries("$type $old = @; $type $new = @; %($ptr, &$old, &$new, false, __ATOMIC_RELAXED, ^);", "$old")
 }
 
-// expression closes a form's statements so that they can stand where the call did.
-func (f form) expression(place cxx.Place, discarded bool) string {
+// enclosure lets statements stand where a call did.
+type enclosure struct{ opener, yield, closer string }
+
+var (
+	statementExpression = enclosure{"__extension__({", "", "})"}
+	capturingLambda     = enclosure{"[&]() {", "return ", "}()"}
+	bareLambda          = enclosure{"[]() {", "return ", "}()"}
+)
+
+// expression is the whole text for the call from first to its closing bracket.
+func (f form) expression(first, closer cxx.Token) string {
 	if !f.block {
 		return f.text
 	}
-	opener, yield, closer := "__extension__({", "", "})"
-	switch place {
-	case cxx.MemberInitialiser:
-		opener, yield, closer = "[&]() {", "return ", "}()"
-	case cxx.GlobalInitialiser:
-		opener, yield, closer = "[]() {", "return ", "}()"
+	// clang warns where the value of a statement expression is an unused variable.
+	result, isVariable := f.result, strings.HasPrefix(f.result, "$")
+	if isVariable && cxx.Discarded(first, closer) {
+		result = ""
 	}
-	parts := []string{opener, strings.TrimSpace(f.text)}
-	// clang warns about a statement that is only a variable.
-	if f.result != "" && (!discarded || strings.HasPrefix(f.result, "%")) {
-		parts = append(parts, yield+f.result+";")
+	e := statementExpression
+	switch place := first.Place(); {
+	case place == cxx.GlobalInitialiser:
+		e = bareLambda
+	case place == cxx.MemberInitialiser, cxx.Between(first, closer).NamesPack(), isVariable && cxx.MayBeDiscarded(first, closer):
+		e = capturingLambda
 	}
-	return strings.Join(append(parts, closer), " ")
+	parts := []string{e.opener, strings.TrimSpace(f.text)}
+	if result != "" {
+		parts = append(parts, e.yield+result+";")
+	}
+	return strings.Join(append(parts, e.closer), " ")
 }

@@ -36,7 +36,7 @@ func port(t testing.TB, text string, options migrate.Options) (string, *migrate.
 }
 
 var (
-	atomicInstruction = regexp.MustCompile(`(?m)^define .*@\w+|\b(?:atomicrmw|cmpxchg|(?:load|store) atomic) [^!\n]*align \d+`)
+	atomicInstruction = regexp.MustCompile(`(?m)^define .*@\w+|\b(?:atomicrmw|cmpxchg|(?:load|store) atomic) [^!\n]*, align`)
 	valueName         = regexp.MustCompile(`%\w+`)
 )
 

@@ -178,8 +178,11 @@ func (w *follower) followName(name cxx.Token, called bool, g *group) origin {
 		}
 		c.origin = w.followDecls(decls, c.group)
 	}
-	g.join(c.group)
-	return c.origin
+	if g.join(c.group); w.tree.project.Certain(name) {
+		return c.origin
+	}
+	g.pin(fmt.Sprintf("`%s` at %s may be the member of a class that is out of sight", name.Text(), place(name)))
+	return c.origin.with(origin{doubtful: true})
 }
 
 func (w *follower) followDecls(decls []*cxx.Decl, g *group) (o origin) {

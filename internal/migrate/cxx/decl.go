@@ -52,13 +52,19 @@ func (d *Decl) Local() bool {
 	return d.Kind >= Parameter || d.extent.Len() > 0 && (d.Owner == nil || d.Owner.Kind == Function)
 }
 
+// InTemplate reports whether the declaration is a member of a class template, which other code can specialise.
+func (d *Decl) InTemplate() bool {
+	return d.Owner != nil && d.Owner.Kind == Class && (d.Owner.templateParameters != nil || d.Owner.Name.Next().Is("<"))
+}
+
 // symbols is what a file declares.
 type symbols struct {
 	declared     map[int]*Decl      // by the name's token; nil until declare has run
 	bodies       map[int]*Decl      // functions, classes, enumerations and namespaces, by their opening bracket
 	named        map[string][]*Decl // all
 	scoped       map[string][]*Decl // those with an extent, in the order of its start
-	initialisers []Span             // of variables outside functions, in order
+	packs        map[string]bool
+	initialisers []Span // of variables outside functions, in order
 }
 
 // Declares returns the declaration whose name is this very token, or nil.
@@ -73,6 +79,7 @@ func (f *File) declare() {
 	}
 	all := f.All()
 	f.declared, f.bodies, f.named, f.scoped = map[int]*Decl{}, map[int]*Decl{}, map[string][]*Decl{}, map[string][]*Decl{}
+	f.packs = map[string]bool{}
 	// Each pass needs the bodies that the one before it has found.
 	for _, pass := range []func(Token){f.declareBody, f.declareWithin} {
 		for t := range all.Tokens() {
@@ -88,6 +95,9 @@ func (f *File) add(d *Decl) *Decl {
 	name := d.Name.Text()
 	f.declared[d.Name.index] = d
 	d.Specifiers.File, d.Value.File = f, f // so that an empty span can be read like any other
+	if d.Name.Prev().Is("...") {
+		f.packs[name] = true
+	}
 	if d.extent.Len() > 0 {
 		f.scoped[name] = append(f.scoped[name], d)
 	}

@@ -15,7 +15,20 @@ type viewKey struct {
 }
 
 // Meaning is every declaration that a name may stand for. Mentions that mean the same share one.
-type Meaning struct{ Decls []*Decl }
+type Meaning struct {
+	Decls     []*Decl
+	hasMember bool // of a class
+	isOpen    bool // it may be a type with members that are declared elsewhere
+}
+
+func newMeaning(decls []*Decl) *Meaning {
+	m := &Meaning{Decls: decls}
+	for _, d := range decls {
+		m.hasMember = m.hasMember || d.Owner != nil && d.Owner.Kind == Class
+		m.isOpen = m.isOpen || d.Kind == Alias || d.Kind == Macro || d.Kind > Parameter || d.Kind == Class && Between(d.Name, d.Value.First()).Has(":")
+	}
+	return m
+}
 
 // namesakes is the declarations of one name.
 type namesakes struct {
@@ -53,13 +66,13 @@ func (v *view) namesakes(name string) *namesakes {
 }
 
 func (n *namesakes) add(d *Decl) {
-	switch {
-	case d.Kind == MacroParameter:
+	switch d.Kind {
+	case MacroParameter:
 		return
-	case d.Kind == Macro:
+	case Macro:
 		n.macros = append(n.macros, d)
 		return
-	case d.Kind == Function, d.Kind == Prototype:
+	case Function, Prototype:
 		n.functions = append(n.functions, d)
 	}
 	if n.all = append(n.all, d); d.Local() {
@@ -99,7 +112,7 @@ func (n *namesakes) meaning(decls []*Decl) *Meaning {
 		key = selection{decls[0], decls[len(decls)-1], len(decls)}
 	}
 	if n.meanings[key] == nil {
-		n.meanings[key] = &Meaning{slices.Concat(n.macros, decls)}
+		n.meanings[key] = newMeaning(slices.Concat(n.macros, decls))
 	}
 	return n.meanings[key]
 }
@@ -113,42 +126,10 @@ func (p *Project) Callables(f *File, name string) []*Decl {
 	return n.meaning(n.functions).Decls
 }
 
-// ClassParameters takes the S of template <int S> void C<S>::f() {}, and returns the parameter of C that it repeats.
-func (p *Project) ClassParameters(parameter *Decl) (repeated []*Decl) {
-	if parameter.Kind != TemplateParameter || parameter.Owner == nil || !parameter.Owner.Name.InNamespace() {
-		return nil
-	}
-	opener, _ := parameter.Owner.Name.Prev().Prev().Match()
-	position := slices.IndexFunc(opener.Inside().splitDeclarations(), func(s Span) bool { return s.Len() == 1 && s.First().Is(parameter.Name.Text()) })
-	for _, class := range p.Resolve(opener.Prev()).Decls {
-		for _, d := range class.templateParameters {
-			if d.Position == position {
-				repeated = append(repeated, d)
-			}
-		}
-	}
-	return repeated
-}
-
-// Enumerators lists the values of a parameter whose type is an enumeration.
-func (p *Project) Enumerators(parameter *Decl) (enumerators []*Decl) {
-	for _, d := range p.Resolve(parameter.Specifiers.Last()).Decls {
-		if d.Kind == Enum {
-			enumerators = append(enumerators, d.Parts...)
-		}
-	}
-	return enumerators
-}
-
-// SeesAddressSpaces reports whether a file, or one that it includes, puts a type in a numbered address space.
-func (p *Project) SeesAddressSpaces(f *File) bool {
-	return p.view(viewKey{f, false}).addressSpaces
-}
-
 func (v *view) resolve(name Token) *Meaning {
 	inner := name.File.innermost(name)
 	if len(inner) > 0 && inner[0].Kind == MacroParameter {
-		return &Meaning{inner}
+		return newMeaning(inner)
 	}
 	n := v.namesakes(name.Text())
 	qualifier, qualified := qualifierOf(name)

@@ -33,7 +33,7 @@ __device__ constexpr int widest(bool remote) {
 
 template <class T, int Scope = __HIP_MEMORY_SCOPE_AGENT> __device__ void put(T *p, T v) { __hip_atomic_store(p, v, R, Scope); }
 template <int Scope> __device__ void forward(int *p) { put<int, Scope>(p, 20); }
-template <class Policy> __device__ void by_policy(int *p) { __hip_atomic_store(p, 21, R, Policy::scope); }
+template <class Policy> __device__ void by_policy(int *p) { __hip_atomic_store(p, 21, R, Policy::scope); } // want scope-converted
 template <sync::Reach S> struct Flag {
   __device__ void set(int *p) { __hip_atomic_store(p, 22, R, static_cast<int>(S)); }
 };
