@@ -49,7 +49,8 @@ func (p *pass) readsConstant(i int) bool {
 	if variable := p.Variable(i); variable != nil {
 		return !variable.Writable
 	}
-	if address := p.Address(i); len(address.Terms) == 0 { // a table of the linker's
+	// The tables of the linker and of the compiler have no symbols.
+	if address := p.Address(i); !slices.ContainsFunc(address.Terms, func(t flow.Term) bool { return t.Factor == 1 }) {
 		return p.Object.SectionAt(uint64(address.Const)) != nil
 	}
 	return p.readsLaunchData(i)

@@ -111,6 +111,8 @@ func (p *pass) diagnosePoll(spin *flow.Spin, read int) diagnosis {
 	switch {
 	case p.mayChange(spin, read):
 		return d.doubted(finding.Note, "the loop may change the value itself")
+	case p.mayBeLocal(read):
+		return d.doubted(finding.Note, "the pointer may lead to LDS or to the stack")
 	case p.workgroupShares(caches) && p.writerIsNear(read):
 		return d.doubted(finding.Note, "the writer seems to be in the same workgroup, which shares that cache")
 	}
@@ -143,12 +145,14 @@ func (p *pass) workgroupShares(caches access.Caches) bool {
 	return caches&access.ScalarCache == 0 && (caches&access.FirstLevel == 0 || !spread)
 }
 
-// writerIsNear reports whether the polled word may be in LDS, or is written by another branch of the same workgroup.
+// mayBeLocal reports whether a load goes through a pointer that is likely not to lead to global memory.
+func (p *pass) mayBeLocal(read int) bool {
+	a := p.Access(read)
+	return p.Insts[read].Op.Space == isa.Flat && !a.Nontemporal && p.Variable(read) == nil && (p.Source.Kernel == nil || a.Scope == access.Workgroup)
+}
+
+// writerIsNear reports whether another branch of the same workgroup writes the polled word.
 func (p *pass) writerIsNear(read int) bool {
-	if p.Insts[read].Op.Space == isa.Flat && !p.Access(read).Nontemporal && p.Variable(read) == nil &&
-		(p.Source.Kernel == nil || p.Access(read).Scope == access.Workgroup) {
-		return true
-	}
 	return slices.ContainsFunc(p.Memory, func(i int) bool {
 		setsFlag := p.Insts[i].Op.Class == isa.Store || p.Insts[i].Op.Atomic == isa.AtomicSwap && !p.isAttempt(i)
 		return setsFlag && p.Overlap(i, read) && !p.Dominates(read, i) &&

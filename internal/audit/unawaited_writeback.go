@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"github.com/wavecheck/wavecheck/internal/access"
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/isa"
 )
@@ -100,17 +99,24 @@ func (p *pass) diagnoseOvertaking(writeback, write int, dirt dirtiness) diagnosi
 		"the compiler has probably dropped the wait: use one with LLVM pull request 178316, or put " +
 			`asm volatile("` + wait + `" ::: "memory") between a release fence and a relaxed write`,
 	}
+	a, flushed := p.Access(write), p.Access(writeback)
+	staysBehind := flushed.WritesBack&^a.Stays == 0
+	loop := p.LoopOf(write)
 	switch {
-	case p.Access(write).Scope < access.Agent:
+	case staysBehind && a.Scope < flushed.Scope:
 		return d.doubted(finding.Note, "its scope is too narrow for a flag")
 	case dirt == clean:
 		return d.doubted(finding.Note, "this wave has stored nothing that needs writing back")
+	case loop != nil && !p.Contains(loop, p.BlockOf(writeback)) && !p.runsEveryTurn(loop, write):
+		return d.doubted(finding.Note, "only a rare turn of a later loop gets here")
 	case dirt == cleaned:
 		return d.doubted(finding.Warning, "an earlier write-back may cover this wave's own stores")
 	case dirt == othersDirty:
 		return d.doubted(finding.Warning, "that data would be another wave's or another function's")
 	case p.BlockOf(writeback) != p.BlockOf(write):
 		return d.doubted(finding.Warning, "branches lie between the two")
+	case staysBehind:
+		return d.doubted(finding.Warning, "it matters if the host or another GPU reads the flag")
 	}
 	return d
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -26,6 +27,9 @@ func newAuditCommand() *cobra.Command {
 	out.hideNotes(cmd)
 	out.acceptFindings(cmd)
 	cmd.RunE = source.run(func(ctx context.Context, loader *input.Loader, paths []string) error {
+		// Code objects are large and cheap to collect, so collect seldom, but keep under 2 GB.
+		debug.SetGCPercent(400)
+		debug.SetMemoryLimit(1500 << 20)
 		results, err := input.Map(ctx, loader, paths, func(o *codeobj.Object) (audit.Result, error) { return audit.Object(ctx, o) })
 		if err != nil {
 			return err

@@ -69,7 +69,7 @@ func (f *Func) isTruth(v *Value, depth int) bool {
 // Endless reports whether a loop touches no memory and has no way to end that it did not have on its first turn.
 // The conditions then decide whether a wave stays in it for ever.
 func (f *Func) Endless(l *Loop) (conditions []*Value, endless bool) {
-	if f.partial(l) || f.anyIn(l, func(i int) bool { return f.Insts[i].Op.Class != isa.Sleep }) {
+	if f.partial(l) || len(l.children) > 0 || f.anyIn(l, func(i int) bool { return f.Insts[i].Op.Class != isa.Sleep }) {
 		return nil, false
 	}
 	for range f.Exits(l) {

@@ -44,43 +44,42 @@ func (f *Func) spinOf(l *Loop) *Spin {
 	if !f.anyIn(l, f.Reads) || f.partial(l) && f.forks(l) {
 		return nil
 	}
-	spin := &Spin{Loop: l}
+	spin := Spin{Loop: l}
+	var polled []*Value
 	for v := range f.Deciders(l) {
-		variation := f.Variation(l, v)
-		if variation == Advancing && f.countsItselfIn(l, v) {
-			variation = Polled
-		}
-		switch variation {
-		case Advancing:
-			// A loop that ends by itself and gets on with other data only looks at a flag in passing.
-			if !spin.Bounded && (f.partial(l) || f.Works(l)) {
+		switch variation := f.Variation(l, v); {
+		case variation == Polled, variation == Advancing && f.countsItselfIn(l, v):
+			polled = append(polled, v)
+		case variation == Advancing && !spin.Bounded:
+			if spin.Bounded = true; f.partial(l) || f.delegates(l) {
 				return nil
-			}
-			spin.Bounded = true
-		case Polled:
-			if reads := f.readsBehind(l, v); len(reads) > 0 && !f.belongsToRetry(l, v, reads) {
-				spin.Tests = append(spin.Tests, Test{v, reads})
 			}
 		}
 	}
-	if len(spin.Tests) == 0 {
+	for _, v := range polled {
+		if reads := f.readsBehind(l, v); len(reads) > 0 && !f.belongsToRetry(l, v, reads) {
+			spin.Tests = append(spin.Tests, Test{v, reads})
+		}
+	}
+	// A loop that ends by itself and gets on with other data only looks at a flag in passing.
+	if len(spin.Tests) == 0 || spin.Bounded && f.Works(l) {
 		return nil
 	}
 	for from := range f.Exits(l) {
 		spin.Divergent = spin.Divergent || f.Divergent(from)
 	}
 	slices.SortFunc(spin.Tests, func(a, b Test) int { return a.Value.Inst - b.Value.Inst })
-	return spin
+	return new(spin)
 }
 
 // countsItselfIn reports whether v tests an addition that serves as a try-lock or a semaphore: a loop that
 // does nothing else repeats it until it finds zero, or undoes it each time that it fails.
 func (f *Func) countsItselfIn(l *Loop, v *Value) bool {
-	if !v.IsComparison() || !slices.ContainsFunc(f.WritesIn(l), f.Accumulates) || f.Works(l) {
+	if !v.IsComparison() || len(l.children) > 0 || !f.anyIn(l, f.Accumulates) {
 		return false
 	}
 	reads := f.readsBehind(l, v)
-	if len(reads) != 1 || !f.Accumulates(reads[0]) {
+	if len(reads) != 1 || !f.Accumulates(reads[0]) || f.Works(l) {
 		return false
 	}
 	findsZero := v.Op != Compare && f.Insts[reads[0]].Op.Atomic != isa.AtomicSub && len(f.WritesIn(l)) == 1
@@ -111,8 +110,12 @@ func (f *Func) readsBehind(l *Loop, v *Value) (reads []int) {
 
 // Works reports whether a loop calls a function, has a loop inside that writes, or moves on through memory.
 func (f *Func) Works(l *Loop) bool {
-	return f.anyIn(l, func(i int) bool { return f.Insts[i].Op.Class == isa.Call || f.LoopOf(i) != l && f.Writes(i) }) ||
-		f.anyIn(l, func(i int) bool {
-			return f.Insts[i].Op.IsAccess() && !f.IsPrivate(i) && f.AddressVariation(l, i) == Advancing
-		})
+	return f.delegates(l) || f.anyIn(l, func(i int) bool {
+		return f.Insts[i].Op.IsAccess() && !f.IsPrivate(i) && f.AddressVariation(l, i) == Advancing
+	})
+}
+
+// delegates is the part of Works that needs no values.
+func (f *Func) delegates(l *Loop) bool {
+	return f.anyIn(l, func(i int) bool { return f.Insts[i].Op.Class == isa.Call || f.LoopOf(i) != l && f.Writes(i) })
 }

@@ -11,42 +11,49 @@
 #define WRITE_BACK() RELOAD()
 #define WAIT(n) RELOAD()
 #endif
+#define RAISE(p) __scoped_atomic_store_n(p, 1, __ATOMIC_RELAXED, __MEMORY_SCOPE_SYSTEM)
 
 __global__ void by_store(int *data, int *flag) {
   data[TID] = 1;
   WRITE_BACK();
-  STORE(flag, 1);  // want error on gfx94* gfx95* gfx12*
+  RAISE(flag);  // want error on gfx94* gfx95* gfx12*
 }
 
 __global__ void by_atomic(int *data, int *count) {
   data[TID] = 1;
   WRITE_BACK();
-  atomicAdd(count + TID, 1);  // want error on gfx94* gfx95* gfx12*
+  __scoped_atomic_fetch_add(count + TID, 1, __ATOMIC_RELAXED, __MEMORY_SCOPE_SYSTEM);  // want error on gfx94* gfx95* gfx12*
+}
+
+__global__ void at_agent_scope(int *data, int *flag) {
+  data[TID] = 1;
+  WRITE_BACK();
+  STORE(flag, 1);  // want error on gfx94* gfx95* gfx1250
 }
 
 __global__ void wait_too_weak(int *data, int *flag) {
   data[TID] = 1;
   WRITE_BACK();
   WAIT(1);
-  STORE(flag, 1);  // want error on gfx94* gfx95* gfx12*
+  RAISE(flag);  // want error on gfx94* gfx95* gfx12*
 }
 
 __global__ void wait_on_one_path(int *data, int *flag, int careful) {
   data[TID] = 1;
   WRITE_BACK();
   if (careful) WAIT(0);
-  STORE(flag, 1);  // want warning on gfx94* gfx95* gfx12*
+  RAISE(flag);  // want warning on gfx94* gfx95* gfx12*
 }
 
 __global__ void for_other_waves(int *flag) {
   __syncthreads();
   WRITE_BACK();
-  STORE(flag, 1);  // want warning on gfx94* gfx95* gfx12*
+  RAISE(flag);  // want warning on gfx94* gfx95* gfx12*
 }
 
 __global__ void nothing_to_release(int *flag) {
   WRITE_BACK();
-  STORE(flag, 1);  // want note on gfx94* gfx95* gfx12*
+  RAISE(flag);  // want note on gfx94* gfx95* gfx12*
 }
 
 // The rest are correct.
@@ -55,7 +62,7 @@ __global__ void awaited(int *data, int *flag) {
   data[TID] = 1;
   WRITE_BACK();
   WAIT(0);
-  STORE(flag, 1);
+  RAISE(flag);
 }
 
 __global__ void awaited_in_a_later_block(int *data, int *flag) {
@@ -63,7 +70,7 @@ __global__ void awaited_in_a_later_block(int *data, int *flag) {
   WRITE_BACK();
   if (TID == 0) {
     WAIT(0);
-    STORE(flag, 1);
+    RAISE(flag);
   }
 }
 
@@ -72,7 +79,7 @@ __global__ void covered_by_a_partial_wait(int *data, int *flag) {
   WRITE_BACK();
   data[TID + 64] = 2;
   WAIT(1);
-  STORE(flag, 1);
+  RAISE(flag);
 }
 
 __global__ void compiled_release(int *data, int *flag) {
