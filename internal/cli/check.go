@@ -56,7 +56,7 @@ func newCheckCommand() *cobra.Command {
 	addChoice(cmd, &c.progress, "progress", "show progress on standard error", "auto", "never")
 	cmd.Flags().StringVar(&c.saveFolder, "save", "", "save failing runs in `DIR` (default: wavecheck/runs in the user's cache folder)")
 	cmd.Flags().StringVar(&c.replayPath, "replay", "", "run only the schedule saved in `FILE`")
-	for _, searching := range []string{"sample", "shard", "unreduced", "outcomes", "tearing", "without"} {
+	for _, searching := range []string{"sample", "shard", "unreduced", "outcomes"} {
 		cmd.MarkFlagsMutuallyExclusive("replay", searching)
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/bits"
@@ -14,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wavecheck/wavecheck/internal/check"
+	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/launch"
 	"github.com/wavecheck/wavecheck/internal/report"
 )
@@ -109,6 +111,15 @@ func (s *searchFlags) validated() (check.Options, error) {
 		o.Workers = runtime.GOMAXPROCS(0)
 	}
 	return o, nil
+}
+
+// agreesWith refuses settings of the model, where any are given, that are not those of a saved run.
+func (s *searchFlags) agreesWith(saved finding.Model) error {
+	given := finding.Model{Tearing: s.options.Tearing, Without: s.options.Without}.Flags()
+	if len(given) == 0 || slices.Equal(given, saved.Flags()) {
+		return nil
+	}
+	return fmt.Errorf("model: expected %s, not %s", cmp.Or(strings.Join(saved.Flags(), " "), "neither --tearing nor --without"), strings.Join(given, " "))
 }
 
 // shardFlag has a count of 0 until it is given.

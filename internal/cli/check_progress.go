@@ -81,7 +81,8 @@ func (p *progress) wait(interval time.Duration) bool {
 
 func (p *progress) drawBar() {
 	bar := progressbar.NewOptions(p.total, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetWidth(10), progressbar.OptionShowCount(),
-		progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false), progressbar.OptionShowDescriptionAtLineEnd(), progressbar.OptionClearOnFinish())
+		progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false), progressbar.OptionShowDescriptionAtLineEnd(), progressbar.OptionClearOnFinish(),
+		progressbar.OptionUseANSICodes(true))
 	for p.wait(terminalInterval) {
 		done, text := p.status()
 		bar.Describe(text)

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
@@ -46,7 +47,7 @@ func (c *checkCommand) saveRuns(specs []*launch.Spec, results []finding.Result) 
 			if err != nil {
 				return err
 			}
-			f.Saved, f.Replay = path, c.replayCommand(result.File, path)
+			f.Saved, f.Replay = path, c.replayCommand(result, path)
 		}
 	}
 	return nil
@@ -73,8 +74,12 @@ func (c *checkCommand) save(run savedRun) (string, error) {
 	return path, os.WriteFile(path, contents.Bytes(), 0o666)
 }
 
-// replayCommand repeats the flags that decide the code and the launch.
-func (c *checkCommand) replayCommand(file, saved string) string {
+// replayCommand repeats the flags that decide the code, the launch and the model.
+func (c *checkCommand) replayCommand(result finding.Result, saved string) string {
+	file := result.File
+	if strings.HasPrefix(file, "-") {
+		file = "./" + file
+	}
 	words := []string{"wavecheck", "check", file}
 	add := func(flag string, values ...string) {
 		for _, value := range values {
@@ -91,6 +96,7 @@ func (c *checkCommand) replayCommand(file, saved string) string {
 	for _, o := range launchOverrides(c.launch) {
 		add("--"+o.name, *o.value)
 	}
+	words = append(words, result.Model.Flags()...)
 	add("--replay", saved)
 	if len(build.Flags) > 0 {
 		words = slices.Concat(words, []string{"--"}, build.Flags)
@@ -113,6 +119,9 @@ func (c *checkCommand) replay(cmd *cobra.Command, args []string) error {
 	saved, err := readSavedRun(c.replayPath)
 	if err != nil {
 		return err
+	}
+	if err := c.search.agreesWith(saved.Run.Model); err != nil {
+		return fmt.Errorf("cannot replay %s: %w", c.replayPath, err)
 	}
 	c.launch.Kernel = cmp.Or(c.launch.Kernel, saved.Kernel)
 	if len(c.source.targets) == 0 {
@@ -140,5 +149,6 @@ func (c *checkCommand) replayOn(ctx context.Context, saved savedRun, loader *inp
 	// Where no code matches, Replay says how the first differs.
 	spec := own[max(0, slices.IndexFunc(own, func(s *launch.Spec) bool { return s.Kernel().Object.Digest() == saved.Run.Code }))]
 	result, err := check.Replay(ctx, spec, saved.Run)
+	result.Model = finding.Model{Tearing: saved.Run.Model.Tearing, Without: saved.Run.Model.Without}
 	return spec, result, err
 }

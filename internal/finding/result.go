@@ -1,5 +1,11 @@
 package finding
 
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
 // Verdict is the outcome of checking one kernel on one target.
 type Verdict string
 
@@ -22,6 +28,8 @@ type Result struct {
 	States   int       `json:"states"`
 	Samples  int       `json:"samples"` // sampled schedules that ran to their end
 	Findings []Finding `json:"findings"`
+	// Model holds the settings that the user changed.
+	Model Model `json:"model,omitzero"`
 	// Reason says what cut the search short, or names what the model lacks.
 	Reason string `json:"reason,omitempty"`
 	// Assumptions names those that a verified verdict needed.
@@ -59,4 +67,15 @@ type Model struct {
 	WarmCaches bool     `json:"warm_caches,omitempty"`
 	Tearing    int      `json:"tearing,omitempty"`
 	Without    []string `json:"without,omitempty"` // assumptions switched off
+}
+
+// Flags returns the command-line words that ask for the settings.
+func (m Model) Flags() (words []string) {
+	if m.Tearing != 0 {
+		words = append(words, "--tearing", strconv.Itoa(m.Tearing))
+	}
+	if len(m.Without) > 0 {
+		words = append(words, "--without", strings.Join(slices.Compact(slices.Sorted(slices.Values(m.Without))), ","))
+	}
+	return words
 }

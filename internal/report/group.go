@@ -85,7 +85,7 @@ var verdictOrder = []finding.Verdict{finding.Failed, finding.Unsupported, findin
 type launchResults []finding.Result
 
 func byLaunch(results []finding.Result) (launches []launchResults) {
-	for _, group := range groupBy(results, func(r finding.Result) [3]string { return [3]string{r.File, r.Kernel, r.Launch} }) {
+	for _, group := range groupBy(results, func(r finding.Result) [4]string { return [4]string{r.File, r.Kernel, r.Launch, modelFlags(r)} }) {
 		launches = append(launches, group)
 	}
 	return launches

@@ -88,9 +88,9 @@ func (r *Report) writeHTML(w io.Writer, style Style) error {
 }
 
 func (p *page) addLaunch(launch launchResults, view func(finding.Finding) *runView) {
-	row := verdictRow{launch.title(), launch[0].Launch, make([][]verdictView, len(p.Targets))}
+	row := verdictRow{launch.title(), joinPresent(launch[0].Launch, modelFlags(launch[0])), make([][]verdictView, len(p.Targets))}
 	for _, result := range launch {
-		cell := verdictView{Result: result, Detail: strings.Join(effort([]finding.Result{result}), "; ")}
+		cell := verdictView{Result: result, Detail: effort([]finding.Result{result})}
 		for _, f := range result.Findings {
 			run := view(f)
 			run.ID, run.Title, run.Unaffected = fmt.Sprint("run-", len(p.Runs)+1), row.Title, launch.unaffected(f.Kind)

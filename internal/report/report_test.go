@@ -51,6 +51,7 @@ func checkReport() *report.Report {
 		result("gfx1250", finding.Unsupported, 0),
 	}}
 	r.Results[3].Assumptions = []string{"wide-access"}
+	r.Results[0].Reason, r.Results[3].Reason = "with warm caches, the time ran out", "with warm caches, the time ran out"
 	r.Results[4].Reason, r.Results[4].Samples = "the time ran out", 500
 	r.Results[5].Reason = "the model lacks v_wmma"
 	return r
@@ -132,7 +133,7 @@ func TestSARIFOfACheckHoldsTheRun(t *testing.T) {
 	run := validSARIF(t, checkReport())
 	steps := run.Results[0].CodeFlows[0].ThreadFlows[0].Locations
 	testkit.Equal(t, "third step", *steps[2].Location.Message.Text, "workgroup 1 loads entry[1] = 0 (misses step 1)")
-	testkit.Equal(t, "targets with no verdict", len(run.Invocations[0].ToolExecutionNotifications), 2)
+	testkit.Equal(t, "targets with a search that was cut", len(run.Invocations[0].ToolExecutionNotifications), 4)
 	testkit.Equal(t, "results of an empty report", len(validSARIF(t, &report.Report{}).Results), 0)
 }
 

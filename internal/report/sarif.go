@@ -116,7 +116,7 @@ func (r *Report) invocation() *sarif.Invocation {
 		notify(u.Input + ": not judged: " + u.Reason)
 	}
 	for _, result := range r.Results {
-		if result.Verdict == finding.Unsupported || result.Verdict == finding.NoBugFound {
+		if result.Verdict == finding.Unsupported || result.Verdict == finding.NoBugFound || result.Reason != "" {
 			notify(launchResults{result}.title() + ": " + spell(result.Verdict) + onTargets(result.Target) + parenthesised(result.Reason))
 		}
 	}

@@ -68,18 +68,25 @@ func parenthesised(text string) string {
 func coverage(same []finding.Result) string {
 	const longestLaunch = 60
 	settings, _, _ := strings.Cut(same[0].Launch, ";")
-	return strings.TrimPrefix(strings.Join(append([]string{shorten(settings, longestLaunch)}, effort(same)...), "; "), "; ")
+	return joinPresent(shorten(settings, longestLaunch), modelFlags(same[0]), effort(same))
+}
+
+func modelFlags(r finding.Result) string { return strings.Join(r.Model.Flags(), " ") }
+
+func joinPresent(texts ...string) string {
+	return strings.Join(slices.DeleteFunc(texts, func(s string) bool { return s == "" }), "; ")
 }
 
 // effort counts the states and the samples behind results that have one verdict.
-func effort(same []finding.Result) (counts []string) {
+func effort(same []finding.Result) string {
+	var counts []string
 	if same[0].Verdict != finding.Failed {
 		counts = append(counts, spread(same, "state", func(r finding.Result) int { return r.States }))
 	}
 	if same[0].Verdict == finding.NoBugFound {
 		counts = append(counts, spread(same, "sampled schedule", func(r finding.Result) int { return r.Samples }))
 	}
-	return slices.DeleteFunc(counts, func(s string) bool { return s == "" })
+	return joinPresent(counts...)
 }
 
 // spread gives the range of a count over some targets: 12 to 30 states.
