@@ -14,12 +14,9 @@ func (r *Request) Atomic(lane int, memory []byte) {
 	switch op.AtomicType {
 	case isa.AtomicUnsigned:
 		result = integerAtomic(op.Atomic, old, data, second)
-	case isa.AtomicSigned:
+	case isa.AtomicSigned: // only min and max, which flipping the sign bit makes unsigned
 		sign := uint64(1) << (8*r.Bytes - 1)
-		result = integerAtomic(op.Atomic, old^sign, data^sign, second^sign) ^ sign
-		if op.Atomic != isa.AtomicMin && op.Atomic != isa.AtomicMax {
-			result = integerAtomic(op.Atomic, old, data, second)
-		}
+		result = integerAtomic(op.Atomic, old^sign, data^sign, 0) ^ sign
 	case isa.AtomicPackedF16:
 		result = addHalves(f16, old, data)
 	case isa.AtomicPackedBF16:

@@ -24,7 +24,7 @@ var (
 		shl($a, $n); shr($a, $n); shl($a, $s); shr($a, $s); shl($a, $s) + $a; shl($a, $s) | $a; shl<$t>($a + $a, $s)
 		shr(shl($a, $s), $s); field($a, $n, $n); field($a, $s, $s); funnel($a, $a, $n); funnel($a, $a, $s)
 		least($a, $a); most($a, $a); least(least($a, $a), $a); most(most($a, $a), $a); least(most($a, $k), $k)
-		most(least($a, $a), $a); magnitude($a); distance($a, $a) + $a; addSat($a, $a); most(addSat($a, $a), $a); subSat($a, $a)
+		most(least($a, $a), $a); least(most($a, $a), $a); magnitude($a); distance($a, $a) + $a; addSat($a, $a); most(addSat($a, $a), $a); subSat($a, $a)
 		ones($a); ones($a) + $a; leading($a); trailing($a); reversed($a); $c ? $a : $a; $c ? $k : $k; $a + $c; $a - $c
 		$i; $i; $i; $v[1]; $v[0]; bits($f); bits($v); __builtin_bswap32($n); __builtin_bswap16($n); __builtin_clrsb($n)`)
 	narrowIntegerForms = forms(`quotient($a, $a); modulo($a, $a); quotient($a, $k); modulo($a, $k); mulHigh($a, $a)
@@ -32,7 +32,8 @@ var (
 		$a + u64($n) * $n; $a + i64(i32($n)) * i32($n); dot<u8>($n, $n); dot<i8>($n, $n); dot<i16>($n, $n)`)
 	floatForms = forms(`$a + $a; $a - $a; $a * $a; $a / $a; $a / $a; $k / $a; -$a; fabs($a); -fabs($a) * $a; $a * $k; $k - $a
 		fma($a, $a, $a); fma($a, $k, $a); fma(-$a, $a, $k); sqrt($a); sqrt(fabs($a)); fmin($a, $a); fmax($a, $a)
-		fmin(fmin($a, $a), $a); fmin(fmax($a, $t(0)), $t(1)); minimum($a, $a); maximum($a, $a); withSign($a, $a)
+		fmin(lower($a, $a), $a); fmax(higher($a, $a), $a); fmax(lower($a, $a), $a); fmin(higher($a, $t(0)), $t(1))
+		fmin(higher($a, $t(-2)), $t(4)); minimum(maximum($a, $a), $a); minimum($a, $a); maximum($a, $a); withSign($a, $a)
 		floor($a); ceil($a); trunc($a); rint($a); round($a); scale($a, $n); split($a); $c ? $a : $a; $c ? -$a : fabs($a)
 		$f; $f; i32($n); $n; u8($n >> 8); i16($n); u16($n); i64($i); u64($i); fma<f32>($f, $f, $f)`)
 	vectorForms = forms(`$a + $a; $a - $a; $a * $a; $a + $k; $a * $e; $c ? $a : $a; -$a`)
@@ -40,7 +41,7 @@ var (
 		"f16":   forms(`$a * $a + $a; fromBits<f16>(u16($n)); fromBits<f16>(u16($n >> 16))`),
 		"f32":   forms(`fromBits<f32>($n)`),
 		"f64":   forms(`fromBits<f64>(u64($i))`),
-		"u8x4":  forms(`$a.wzyx; $a.yyxw; __builtin_shufflevector($a, $a, 5, 0, 7, 2); $t{$e, $e, $e, $e}; $a >> 3`),
+		"u8x4":  forms(`$a.wzyx; $a.yyxw; __builtin_shufflevector($a, $a, 5, 0, 7, 2); $t{$e, $e, $e, $e}; $a >> 3; $t{saturate($n), saturate($n), 0, 0}`),
 		"u32x3": forms(`$a.zxy; $t{$e, $e, $e}; $a ^ $a`),
 		"u16x2": shortPairForms, "i16x2": shortPairForms,
 		"f16x2": floatPairForms, "f32x2": floatPairForms,

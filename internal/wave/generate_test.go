@@ -166,7 +166,7 @@ func (g *generator) control(statements, nesting int) {
 	switch g.IntN(4) {
 	case 0:
 		g.loops++
-		g.line("for (u32 i%d = %s %% 5; i%[1]d > 0; i%[1]d--) {", g.loops, number)
+		g.line("for (u32 n%d = %s %% 5; n%[1]d > 0; n%[1]d--) {", g.loops, number)
 		g.block(statements/2, nesting)
 		g.line("if (%s) %s;", exit, g.pick([]string{"break", "continue"}))
 	case 1:

@@ -160,8 +160,6 @@ func (l *liveSet) noteRead(o isa.Operand) {
 		mark(l.active[:], o, true)
 	case o.Is(isa.Special, isa.SCC):
 		l.flags |= liveSCC
-	case o.Is(isa.Special, isa.VCCZ):
-		mark(l.scalar[:], isa.Operand{Reg: isa.VCC, Count: 2}, true)
 	}
 }
 

@@ -108,6 +108,11 @@ func TestHashSeesEveryLiveBit(t *testing.T) {
 		change(fmt.Sprint("scratch ", lane), func(c *Wave) { c.scratch.store(uint(lane), 0, []byte{99}) })
 		change(fmt.Sprint("exec ", lane), func(c *Wave) { c.setExec(^uint64(1 << lane)) })
 	}
+	change("scratch after hashing", func(c *Wave) {
+		c.scratch.store(0, 0, []byte{99})
+		c.Hash()
+		c.scratch.store(0, 0, []byte{98})
+	})
 	change("s20", func(c *Wave) { c.sgpr[20]++ })
 	change("scc", func(c *Wave) { c.scc = true })
 	change("mode", func(c *Wave) { c.mode ^= 1 })

@@ -58,6 +58,7 @@ HELPER T least(T a, T b) { return a < b ? a : b; }
 HELPER T most(T a, T b) { return a > b ? a : b; }
 HELPER T magnitude(T a) { return a < 0 ? -a : a; }
 HELPER T distance(T a, T b) { return most(a, b) - least(a, b); }
+INLINE u8 saturate(i32 a) { return least(most(a >> 3, 0), 255); }
 HELPER T addSat(T a, T b) { return __builtin_elementwise_add_sat(vec<T, 1>(a), vec<T, 1>(b))[0]; }
 HELPER T subSat(T a, T b) { return __builtin_elementwise_sub_sat(vec<T, 1>(a), vec<T, 1>(b))[0]; }
 HELPER bool addOverflows(T a, T b) { return __builtin_add_overflow(a, b, &a); }
@@ -88,8 +89,12 @@ HELPER T dot(u32 a, u32 b) {
 // Floats. The sign and payload of a NaN, and the sign of an extreme of two zeros, are not specified.
 HELPER T tidy(T a) { return a == a ? a : T(-77); }
 HELPER T calm(T a) { return a == a ? a : T(__builtin_nanf("")); }
-HELPER T fmin(T a, T b) { return __builtin_elementwise_min(a, b) + T(0); }
-HELPER T fmax(T a, T b) { return __builtin_elementwise_max(a, b) + T(0); }
+// clang 22 can fold away a visible addition of zero to a vector.
+HELPER T unsignZero(T a) { return a + opaque(T(0)); }
+HELPER T lower(T a, T b) { return __builtin_elementwise_min(a, b); }
+HELPER T higher(T a, T b) { return __builtin_elementwise_max(a, b); }
+HELPER T fmin(T a, T b) { return unsignZero(lower(a, b)); }
+HELPER T fmax(T a, T b) { return unsignZero(higher(a, b)); }
 HELPER T minimum(T a, T b) { return __builtin_elementwise_minimum(a, b); }
 HELPER T maximum(T a, T b) { return __builtin_elementwise_maximum(a, b); }
 HELPER T fma(T a, T b, T c) { return __builtin_elementwise_fma(a, b, c); }
