@@ -43,7 +43,7 @@ func requireVerified(t *testing.T, specs []*launch.Spec) {
 func requireCleanAudit(t *testing.T, object *codeobj.Object) {
 	t.Helper()
 	result := must[audit.Result](t)(audit.Object(t.Context(), object))
-	if len(result.Unreadable) > 0 || result.Undecoded > 0 {
+	if len(result.Unjudged) > 0 || result.Undecoded > 0 {
 		t.Errorf("audit did not read all the code: %+v", result)
 	}
 	for _, found := range result.Findings {

@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-
 	"testing"
 
 	"github.com/wavecheck/wavecheck/internal/codeobj"
