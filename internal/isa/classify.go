@@ -60,6 +60,7 @@ var formats = [...]struct {
 	encoding.Scratch: {VectorMemory, Scratch},
 	encoding.Buffer:  {VectorMemory, Buffer},
 	encoding.Image:   {VectorMemory, Image},
+	encoding.Tensor:  {VectorMemory, NoSpace},
 }
 
 // classify fills in what an operation's name and format say of it.
@@ -70,6 +71,9 @@ func (op *Opcode) classify(format encoding.Format) {
 			op.Class = c.class
 			break
 		}
+	}
+	if op.form.layout.Name == "VSAMPLE" { // it has a counter of its own
+		op.Class = Other
 	}
 	if op.Unit == ScalarUnit {
 		op.ReadsSCC, op.WritesSCC = matches(op.Name, readsSCC), matches(op.Name, writesSCC)
@@ -97,9 +101,9 @@ func (op *Opcode) classifyAccess() {
 	switch {
 	case matches(op.Name, "*_src2_* ds_append ds_consume"):
 		op.Class, op.Atomic = Atomic, AtomicOther
-	case strings.Contains(op.Name, "_load_"):
+	case matches(op.Name, "*_load* image_sample* image_gather* image_get*"):
 		op.Class, op.Signed = Load, element[0] == 'i'
-	case strings.Contains(op.Name, "_store_"):
+	case matches(op.Name, "*_store *_store_*"):
 		op.Class = Store
 	default:
 		op.classifyAtomic(element)
@@ -115,7 +119,7 @@ func (op *Opcode) classifyAccess() {
 			op.Bytes = 1
 		}
 	}
-	if matches(op.Name, "*_addtid_* *_tr* *_src2_* s_scratch_* cluster_*") {
+	if matches(op.Name, "image_* *_addtid_* *_tr* *_src2_* s_scratch_* cluster_*") {
 		op.Bytes = 0
 	}
 }

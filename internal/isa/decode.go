@@ -97,6 +97,9 @@ func (in *Inst) decodeOperation(op *Opcode, w *encoding.Words, banks uint8) bool
 		in.decodeOperand(o, p, w)
 		if modified {
 			f.modify(o, p, w)
+			if f.effects&sizesByFormat != 0 {
+				f.sizeByFormat(o, p, w)
+			}
 		}
 		if o.File == Literal && !in.takeLiteral(*o, w) || !o.settle(p, banks) {
 			return false
@@ -147,6 +150,18 @@ func (f *form) modify(o *Operand, p *place, w *encoding.Words) {
 		}
 	}
 }
+
+// sizeByFormat shrinks a factor of a matrix product whose elements have 6 or 4 bits in place of 8.
+func (f *form) sizeByFormat(o *Operand, p *place, w *encoding.Words) {
+	for _, m := range f.row.Modifiers {
+		if formatted[m.Name] == p.Name {
+			o.Count = o.Count / 8 * [8]uint8{8, 8, 6, 6, 4, 8, 8, 8}[m.Value(w)&7]
+		}
+	}
+}
+
+// formatted says whose format each modifier gives.
+var formatted = map[string]string{"cbsz": "src0", "blgp": "src1", "matrix_a_fmt": "src0", "matrix_b_fmt": "src1"}
 
 // settle adds an operand's register bank, and reports whether the operand is one that can exist.
 func (o *Operand) settle(p *place, banks uint8) bool {

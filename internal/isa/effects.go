@@ -1,7 +1,7 @@
 package isa
 
 // effects are what an operation does to registers beyond reading its printed sources and writing its printed results.
-type effects uint16
+type effects uint32
 
 const (
 	accumulates     effects = 1 << iota // the result is also Src[2]
@@ -17,6 +17,8 @@ const (
 	readsM0
 	writesM0
 	setsBanks
+	scattersAddress
+	sizesByFormat // the widths of a matrix product's factors follow their formats
 
 	impliedOperands = accumulates | updatesSource0 | swaps | selectsByVCC | comparesToEXEC | takesBothHalves
 )
@@ -38,6 +40,8 @@ var effectsByName = []struct {
 	{readsM0, "?_movrel* v_swaprel_* s_sendmsg s_sendmsghalt s_ttracedata s_set_gpr_idx_[im]* s_set_gpr_idx_on ds_*_addtid_* ds_append ds_consume"},
 	{writesM0, "s_set_gpr_idx_[im]* s_set_gpr_idx_on"},
 	{setsBanks, "s_set_vgpr_msb"},
+	{scattersAddress, "image_*"},
+	{sizesByFormat, "v_*_f8f6f4"},
 }
 
 func effectsOf(op *Opcode) effects {
@@ -80,6 +84,14 @@ func (in *Inst) Reads(regs []Operand) []Operand {
 		}
 	}
 	effects := in.Op.form.effects
+	if effects&scattersAddress != 0 {
+		w := in.encoded()
+		for o := range in.imageAddresses(&w) {
+			if o != in.Address() {
+				regs = append(regs, o)
+			}
+		}
+	}
 	if in.Dual.Op != nil {
 		for _, o := range in.Dual.Src {
 			regs = in.appendSource(regs, o)
@@ -180,7 +192,7 @@ func (in *Inst) modifierKeepsPart() bool {
 	if in.Has(HasSDWA) {
 		return in.SDWA.Unused == UnusedPreserve && in.SDWA.Dst <= Byte3
 	}
-	return in.Dst[0].File == Vector && !(in.DPP.BoundCtrl && in.DPP.RowMask == 15 && in.DPP.BankMask == 15)
+	return in.Dst[0].File == Vector && (!in.DPP.BoundCtrl || in.DPP.RowMask&in.DPP.BankMask != 15)
 }
 
 func (s Select) half() Half {

@@ -98,6 +98,9 @@ func (f *form) reused(name string) []uint8 {
 // newPlace makes the place of a printed operand, as far as the table describes it.
 func (f *form) newPlace(o encoding.Operand) place {
 	field, _ := f.layout.Field(o.Field)
+	if f.decoder.waveSize == 64 && o.Count64 != 0 {
+		o.Count = o.Count64
+	}
 	p := place{template: Operand{File: Vector, Count: uint8(o.Count)}, Field: &field, printed: o}
 	for trait, bits := range map[string]*encoding.Bits{"neg": &field.Neg, "abs": &field.Abs, "sext": &field.Sext, "acc": &field.Acc} {
 		if !o.Has(trait) {

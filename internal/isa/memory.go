@@ -39,7 +39,7 @@ func (op *Opcode) placeMemoryOperands() {
 		isData := strings.HasPrefix(o.Field, "data")
 		if isData && sharesDataField {
 			p.bank = resultBank
-			if op.Class == Load || op.Class == Message {
+			if op.Class == Load || op.Class == Message || op.Class == Other && format == encoding.Image {
 				p.slot = 0
 			}
 		}
@@ -152,6 +152,12 @@ func (in *Inst) chooseOperands(w *encoding.Words) (absent slotSet) {
 		}
 	case encoding.Scratch:
 		absent = in.chooseScratchOperands(w)
+	case encoding.Image:
+		in.chooseImageOperands(w)
+	case encoding.Tensor:
+		if in.Data().File == Null {
+			return noData | noData<<1
+		}
 	default:
 		return 0
 	}

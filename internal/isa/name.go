@@ -86,7 +86,7 @@ func commonName(name string) string {
 			name = strings.Replace(name, r.old, r.new, 1)
 		}
 	}
-	if space, operation, ok := strings.Cut(name, "_atomic_"); ok {
+	if space, operation, ok := strings.Cut(name, "_atomic_"); ok && space != "image" { // an image's has no fixed width
 		return space + "_atomic_" + commonAtomicName(operation)
 	}
 	for _, verb := range []string{"_load_", "_store_"} {

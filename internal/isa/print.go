@@ -27,8 +27,7 @@ func (in *Inst) AppendText(text []byte) []byte {
 		x, y := in.Halves()
 		return y.AppendText(append(x.AppendText(text), " :: "...))
 	}
-	p := printer{Inst: in, form: &in.Op.form, text: text}
-	copy(p.encoded[:], in.words[:])
+	p := printer{Inst: in, form: &in.Op.form, raw: in.encoded(), text: text}
 	p.instruction()
 	return p.text
 }
@@ -62,8 +61,8 @@ func appendDigits(text []byte, n uint64, digits int) []byte {
 type printer struct {
 	*Inst
 	*form
-	encoded encoding.Words
-	text    []byte
+	raw  encoding.Words
+	text []byte
 }
 
 func (p *printer) add(parts ...string) {
@@ -108,7 +107,7 @@ func (p *printer) instruction() {
 
 func (p *printer) omits(place *place) bool {
 	switch place.printed.Field {
-	case "vdst", "data":
+	case "vdst", "data", "data2":
 		return p.at(place.slot).File == None
 	case "base":
 		return p.layout.Format == encoding.Flat && p.Base().File == None
@@ -124,8 +123,12 @@ func (p *printer) place(place *place) {
 	switch o := *p.at(place.slot); {
 	case o.File == Immediate:
 		p.immediate(place)
+	case place.Name == "addr" && p.layout.Format == encoding.Image:
+		p.imageAddress()
 	case o.File == None && place.Name == "soffset":
 		p.missingScalarOffset()
+	case o.File == None && p.Op.Class == Other && p.Address().File == None:
+		p.add("null")
 	case o.File == None:
 		p.add("off")
 	case p.reused("neg_lo") != nil:

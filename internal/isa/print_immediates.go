@@ -10,7 +10,7 @@ import (
 
 // immediate prints a number, or the fields that it packs.
 func (p *printer) immediate(place *place) {
-	value := p.encoded.Get(place.Bits)
+	value := p.raw.Get(place.Bits)
 	switch name := p.Op.Name; {
 	case name == "s_waitcnt":
 		p.waitCounts(value)
@@ -28,8 +28,6 @@ func (p *printer) immediate(place *place) {
 		p.decimal(int64(value))
 	case place.printed.Has("hex"):
 		p.hex(uint64(value))
-	case int16(value) >= -16 && int16(value) <= 64 && name == "s_barrier_wait":
-		p.decimal(int64(int16(value)))
 	default:
 		p.number(uint64(value))
 	}
@@ -106,17 +104,21 @@ func (p *printer) delay(v uint32) {
 }
 
 func (p *printer) message(v uint32) {
-	if name := p.decoder.symbols[symbol{"sendmsg", v}]; name != "" {
+	meaningful := v & 0x37f
+	if p.family() >= target.GFX11 {
+		meaningful = v & 0xff
+	}
+	if name := p.decoder.symbols[symbol{"sendmsg", meaningful}]; name != "" {
 		p.add("sendmsg(", name, ")")
 		return
 	}
 	switch {
-	case p.family() >= target.GFX11 && v < 256:
-		p.text = fmt.Appendf(p.text, "sendmsg(%d, 0, 0)", v)
-	case p.family() < target.GFX11 && v&^0x37f == 0:
-		p.text = fmt.Appendf(p.text, "sendmsg(%d, %d, %d)", v&15, v>>4&7, v>>8)
-	default:
+	case v != meaningful:
 		p.decimal(int64(v))
+	case p.family() >= target.GFX11:
+		p.text = fmt.Appendf(p.text, "sendmsg(%d, 0, 0)", v)
+	default:
+		p.text = fmt.Appendf(p.text, "sendmsg(%d, %d, %d)", v&15, v>>4&7, v>>8)
 	}
 }
 

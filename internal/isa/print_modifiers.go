@@ -13,7 +13,7 @@ import (
 var modifierOrder = strings.Fields(`
 	bitop3 index_key matrix_a_fmt matrix_b_fmt matrix_a_reuse matrix_b_reuse op_sel op_sel_hi neg_lo neg_hi byte_sel scale_sel
 	clamp omod cbsz abid blgp neg dst_sel dst_unused src0_sel src1_sel dpp_ctrl dpp8 row_mask bank_mask bound_ctrl fi
-	format idxen offen offset scale_offset glc sc0 slc nt dlc scc sc1 th scope nv lds tfe gds`)
+	dmask dim unorm format idxen offen offset scale_offset glc sc0 slc nt dlc scc sc1 th scope nv lds r128 a16 tfe lwe da d16 gds`)
 
 // modifier is a modifier's value in one instruction.
 type modifier struct {
@@ -26,13 +26,13 @@ type modifier struct {
 func (p *printer) modifiers() {
 	all := make([]modifier, 0, 16)
 	for _, m := range p.row.Modifiers {
-		if slices.Contains(modifierOrder[:slices.Index(modifierOrder, "dst_sel")], m.Name) {
-			all = append(all, modifier{slices.Index(modifierOrder, m.Name), m.Name, m.Value(&p.encoded), len(m.Bits)})
+		if rank := slices.Index(modifierOrder, m.Name); rank >= 0 {
+			all = append(all, modifier{rank, m.Name, m.Value(&p.raw), len(m.Bits)})
 		}
 	}
 	for _, m := range p.layout.Modifiers {
 		if rank := slices.Index(modifierOrder, m.Name); rank >= 0 && !slices.Contains(p.row.Omits, m.Name) {
-			all = append(all, modifier{rank, m.Name, p.encoded.Get(m.Bits), int(m.Width)})
+			all = append(all, modifier{rank, m.Name, p.raw.Get(m.Bits), int(m.Width)})
 		}
 	}
 	slices.SortFunc(all, func(a, b modifier) int { return a.rank - b.rank })
@@ -60,6 +60,8 @@ func (p *printer) modifier(m modifier) {
 		} else {
 			p.symbol(m)
 		}
+	case "dim":
+		p.add(" dim:SQ_RSRC_IMG_", dimensions[m.value].name)
 	case "format":
 		p.symbol(m)
 	case "offset":
@@ -79,8 +81,8 @@ func (p *printer) nonzeroModifier(m modifier) {
 		p.temporalHint()
 	case m.name == "scope":
 		p.add(" scope:SCOPE_", [...]string{"CU", "SE", "DEV", "SYS"}[m.value])
-	case m.name == "bitop3" && m.value > 10:
-		p.add(" bitop3:")
+	case m.name == "dmask", m.name == "bitop3" && m.value > 10:
+		p.add(" ", m.name, ":")
 		p.hex(uint64(m.value))
 	case m.width == 1 && !matches(m.name, "bound_ctrl fi index_key"):
 		p.add(" ", m.name)
@@ -125,7 +127,7 @@ func (p *printer) offset(encoded uint32) {
 	switch {
 	case p.layout.Format == encoding.SMEM:
 		isOperand := p.ScalarOffset().File == None || p.Op.Class == Nop && p.row.Operands[0].Field != "data"
-		if !isOperand && (p.Offset != 0 || p.family() >= target.GFX12 || p.family() < target.GFX10 && p.encoded.Get(encoding.SMEMHasImmediate) != 0) {
+		if !isOperand && (p.Offset != 0 || p.family() >= target.GFX12 || p.family() < target.GFX10 && p.raw.Get(encoding.SMEMHasImmediate) != 0) {
 			p.add(" offset:")
 			p.signedHex(p.Offset)
 		}

@@ -76,6 +76,7 @@ const (
 	Scratch
 	Buffer
 	Image
+	Tensor
 )
 
 // Layout is one encoding.
@@ -91,6 +92,8 @@ type Layout struct {
 	Fields      []Field
 	Modifiers   []Modifier
 	Second      *Layout // the other half of a dual issue
+	// ScatteredAddresses are where an image instruction may name each register of its address.
+	ScatteredAddresses []Bits
 
 	// Reused bits mean different things to different operations, so the generator finds their meaning for each.
 	Reused []uint8

@@ -7,7 +7,7 @@ import (
 )
 
 func memoryLayouts(f target.Family) []Layout {
-	return slices.Concat([]Layout{scalarMemory(f), localMemory(f)}, flatLayouts(f), bufferLayouts(f))
+	return slices.Concat([]Layout{scalarMemory(f), localMemory(f)}, flatLayouts(f), bufferLayouts(f), imageLayouts(f))
 }
 
 // NullCode is the operand code for no scalar register, which gfx11 exchanged with that of M0.

@@ -25,7 +25,7 @@ type Row struct {
 	Operands  []Operand
 	Modifiers []ReusedModifier
 	Bare      bool
-	Omits     []string // the modifiers that its layout always prints and it does not
+	Omits     []string // the modifiers of its layout that it does not print
 }
 
 // The names of operands that have no field.
@@ -39,6 +39,8 @@ const (
 type Operand struct {
 	Field string
 	Count int // registers
+	// Count64 replaces Count in waves of 64 lanes, unless it is 0. It is written after a slash.
+	Count64 int
 	// Traits are: its register file where the field does not tell (s, a) or that it is a number (dec, hex, small);
 	// how it reads a constant (b16, f16, bf16, b64); which of the field's bits act on it (neg, abs, sext, acc);
 	// and whether it prints its half (half).
@@ -84,7 +86,9 @@ func (r Row) String() string {
 	words := []string{r.Mnemonic}
 	for _, o := range r.Operands {
 		parts := []string{o.Field}
-		if o.Count != 1 {
+		if o.Count64 != 0 {
+			parts = append(parts, strconv.Itoa(o.Count)+"/"+strconv.Itoa(o.Count64))
+		} else if o.Count != 1 {
 			parts = append(parts, strconv.Itoa(o.Count))
 		}
 		words = append(words, strings.Join(append(parts, o.Traits...), ":"))
@@ -134,8 +138,9 @@ func parseOperand(word string) Operand {
 	parts := strings.Split(word, ":")
 	o := Operand{Field: parts[0], Count: 1}
 	for _, part := range parts[1:] {
-		if count, err := strconv.Atoi(part); err == nil {
-			o.Count = count
+		if count, count64, _ := strings.Cut(part, "/"); part[0] <= '9' {
+			o.Count, _ = strconv.Atoi(count)
+			o.Count64, _ = strconv.Atoi(count64)
 		} else {
 			o.Traits = append(o.Traits, part)
 		}

@@ -100,6 +100,9 @@ func sweep(t *target.Target) ([]entry, error) {
 		return nil, err
 	}
 	shareTypes(ops)
+	if err := learnWideCounts(t, ops); err != nil {
+		return nil, err
+	}
 	for _, op := range ops {
 		if op.unexplained != "" {
 			return nil, fmt.Errorf("%s: no field of %s explains %q in %q", t, op.layout.Name, op.unexplained, op.base.Text)
@@ -131,12 +134,14 @@ func findOperation(o *oracle, l *encoding.Layout, opcode uint32, earlier []encod
 		if slices.ContainsFunc(earlier, func(e encoding.Layout) bool { return e.Matches(&words) }) {
 			return nil
 		}
-		if base := o.ask(l, words); found == nil && base.Size >= int(l.Size) && !isInterpolation(base.mnemonic) {
+		if base := o.ask(l, words); found == nil && base.Size >= int(l.Size) && !isGraphics(base.mnemonic) {
 			found = &operation{oracle: o, layout: l, opcode: opcode, words: words, base: base}
 		}
 	}
 	return found
 }
 
-// isInterpolation picks out the graphics operations that share an encoding with arithmetic.
-func isInterpolation(mnemonic string) bool { return strings.HasPrefix(mnemonic, "v_interp_") }
+// isGraphics picks out the interpolation and ray tracing that share an encoding with other operations.
+func isGraphics(mnemonic string) bool {
+	return strings.HasPrefix(mnemonic, "v_interp_") || strings.HasPrefix(mnemonic, "image_bvh")
+}

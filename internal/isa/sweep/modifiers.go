@@ -35,12 +35,16 @@ func (op *operation) reusedModifiers() []encoding.ReusedModifier {
 	return modifiers
 }
 
-// omittedModifiers finds the selections of SDWA that the operation does not have.
+// omittedModifiers finds the selections of SDWA that the operation does not have, and the policy bits that it ignores.
 func (op *operation) omittedModifiers() (names []string) {
 	printed := modifierValues(op.base)
-	for _, name := range []string{"dst_sel", "dst_unused", "src0_sel"} {
-		if _, found := printed[name]; !found && op.layout.Modifier(name).Width > 0 {
-			names = append(names, name)
+	for _, m := range op.layout.Modifiers {
+		wouldShow := slices.Contains([]string{"dst_sel", "dst_unused", "src0_sel"}, m.Name) || m.Name == "glc" && op.words.Get(m.Bits) != 0
+		if m.Name == "scc" && len(op.base.operands) == 0 { // compilers set it in gfx90a's write-back
+			wouldShow = op.ask(op.words.With(m.Bits, 1)).Text == op.base.Text
+		}
+		if _, found := printed[m.Name]; wouldShow && !found {
+			names = append(names, m.Name)
 		}
 	}
 	return names
@@ -90,7 +94,8 @@ func symbols(ops []*operation) []entry {
 			return op.row.Mnemonic == mnemonic && strings.HasSuffix(op.layout.Name, layout)
 		})
 		for value := uint32(0); i >= 0 && value < count; value++ {
-			if t := text(ops[i], value); t != "" {
+			// LLVM ignores some bits, so a name is kept only for the first value that has it.
+			if t := text(ops[i], value); t != "" && !slices.ContainsFunc(entries, func(e entry) bool { return e.text == t }) {
 				entries = append(entries, entry{symbol, value, t})
 			}
 		}

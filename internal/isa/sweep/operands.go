@@ -7,6 +7,7 @@ import (
 
 	"github.com/wavecheck/wavecheck/internal/isa/encoding"
 	"github.com/wavecheck/wavecheck/internal/isa/llvmmc"
+	"github.com/wavecheck/wavecheck/internal/target"
 )
 
 // operation is one valid opcode and what has been learnt of it.
@@ -178,4 +179,25 @@ func shareTypes(ops []*operation) {
 			op.row.Operands[i].Traits = slices.Concat(t, o.Traits)
 		}
 	}
+}
+
+// learnWideCounts finds the matrices that take fewer registers when a wave has twice the lanes.
+func learnWideCounts(t *target.Target, ops []*operation) error {
+	if t.Family != target.GFX11 && t.Family != target.GFX12 {
+		return nil
+	}
+	wide := &oracle{gpu: t.Name, features: llvmmc.Features(t, 64), answers: map[question]listing{}}
+	return wide.settle(func() {
+		for _, op := range ops {
+			if op.layout.Name != "VOP3P" && op.layout.Format != encoding.Global {
+				continue
+			}
+			for i, text := range wide.ask(op.layout, op.words).operands {
+				_, _, narrowCount := parseRegister(op.base.operand(i))
+				if _, _, count := parseRegister(text); count != narrowCount {
+					op.row.Operands[i].Count64 = count
+				}
+			}
+		}
+	})
 }

@@ -60,8 +60,8 @@ type listing struct {
 
 var (
 	comment  = regexp.MustCompile(`/\*.*?\*/`)
-	token    = regexp.MustCompile(`(?:[^\s,(\[]|\([^)]*\)|\[[^\]]*\])+`)
-	operand  = regexp.MustCompile(`^(?:-|\||\d|[sva]\d|[sva]\[|(?:sext|neg|lit|lit64|hwreg|sendmsg|gpr_idx)\(|(?:vcc|vcc_lo|off|null)$)`)
+	token    = regexp.MustCompile(`(?:[^\s,(\[]|\([^)]*\)|\[(?:[^\[\]]|\[[^\]]*\])*\])+`)
+	operand  = regexp.MustCompile(`^(?:-|\||\d|\[v|[sva]\d|[sva]\[|(?:sext|neg|lit|lit64|hwreg|sendmsg|gpr_idx)\(|(?:vcc|vcc_lo|off|null)$)`)
 	register = regexp.MustCompile(`\b([sva])(?:(\d+)|\[(\d+):(\d+)\])`)
 )
 
