@@ -45,10 +45,7 @@ func notAt(steps, others []*step) []*step {
 	for _, s := range others {
 		taken[s.position] = true
 	}
-	if rest := filter(steps, func(s *step) bool { return !taken[s.position] }); len(rest) > 0 {
-		return rest
-	}
-	return steps
+	return prefer(steps, func(s *step) bool { return !taken[s.position] })
 }
 
 // mayBeElsewhere reports whether the weak side has a matching access that may be s under another name.
@@ -246,7 +243,7 @@ func (c *comparison) checkPresence(g group) bool {
 		return false
 	}
 	gone := filter(g[c.strong], func(s *step) bool { return s.synchronises() && !c.mayBeElsewhere(s, (*step).synchronises) })
-	if len(gone) > 0 && !(c.strong == newSide && slices.ContainsFunc(gone, isSwapLoop)) {
+	if len(gone) > 0 && (c.strong == oldSide || !slices.ContainsFunc(gone, isSwapLoop)) {
 		c.report(LostAccess, finding.Warning, gone, nil, fmt.Sprintf("%s is %s", gone[0].subject(), c.choose("gone", "new")))
 	}
 	return true

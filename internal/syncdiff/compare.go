@@ -84,7 +84,7 @@ func (c *comparison) run() []change {
 	for _, c.strong = range []side{oldSide, newSide} {
 		c.weak = c.strong.other()
 		c.compareAccesses()
-		c.compareOrders(orders)
+		orders.compare()
 	}
 	if len(c.changes) == 0 && before.otherCode == after.otherCode && before.syncCode != after.syncCode {
 		c.noteFirstDifference()
@@ -92,7 +92,7 @@ func (c *comparison) run() []change {
 	return c.changes
 }
 
-// report records that the weak side lacks something. Where that is the old side, it is only a note.|now}.
+// report records that the weak side lacks something. Where that is the old side, it is only a note.
 func (c *comparison) report(kind finding.Kind, severity finding.Severity, strong, weak []*step, message string) {
 	if c.strong == newSide && severity != finding.Note {
 		kind, severity = Strengthened, finding.Note

@@ -34,7 +34,7 @@ type groupKey struct {
 	object string
 }
 
-// groupByObject groups accesses and write-backs by their kind and object. For each kind, the objects that are
+// groupByObject groups accesses, write-backs and barriers by their kind and object. For each kind, the objects that are
 // unknown, or known to only one build, make one group.
 func groupByObject(graphs [2]*graph) []group {
 	var named [2]map[groupKey]bool
@@ -47,7 +47,7 @@ func groupByObject(graphs [2]*graph) []group {
 	var groups []group
 	index := map[groupKey]int{}
 	for i, g := range graphs {
-		for _, s := range filter(g.steps, func(s *step) bool { return s.kind <= writeBack }) {
+		for _, s := range filter(g.steps, func(s *step) bool { return s.kind <= barrier }) {
 			key := groupKey{s.kind, s.object}
 			if !named[side(i).other()][key] {
 				key.object = ""

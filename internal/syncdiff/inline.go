@@ -44,13 +44,13 @@ func inlined(fn *function) *graph {
 }
 
 // splice appends the blocks of a function that is reached through a chain of calls, outermost first.
-func (g *graph) splice(fn *function, chain []*call) (entry, exit int) {
-	entry = len(g.blocks)
+func (g *graph) splice(fn *function, chain []*call) (first, last int) {
+	first = len(g.blocks)
 	g.undecoded += fn.undecoded
 	g.otherCode, g.syncCode = combine(g.otherCode, fn.otherCode), combine(g.syncCode, fn.syncCode)
 	for _, b := range fn.blocks {
 		if len(chain) > 0 {
-			b = b.moved(int32(entry), chain)
+			b = b.moved(int32(first), chain)
 		}
 		g.blocks = append(g.blocks, b)
 	}
@@ -63,13 +63,13 @@ func (g *graph) splice(fn *function, chain []*call) (entry, exit int) {
 		case len(g.blocks)+len(c.callee.blocks) > largestGraph:
 			g.cut = append(g.cut, c.callee)
 		case c.callee != g.root && !slices.ContainsFunc(chain, func(outer *call) bool { return outer.callee == c.callee }):
-			first, last := g.splice(c.callee, append(chain, c))
-			g.blocks[last].next, g.blocks[entry+i].next = g.blocks[entry+i].next, []int32{int32(first)}
+			calleeFirst, calleeLast := g.splice(c.callee, append(chain, c))
+			g.blocks[calleeLast].next, g.blocks[first+i].next = g.blocks[first+i].next, []int32{int32(calleeFirst)}
 			continue
 		}
-		g.blocks[entry+i].steps = append(slices.Clip(g.blocks[entry+i].steps), callWait)
+		g.blocks[first+i].steps = append(slices.Clip(g.blocks[first+i].steps), callWait)
 	}
-	return entry, entry + len(fn.blocks) - 1
+	return first, first + len(fn.blocks) - 1
 }
 
 // moved returns a callee's block as its outermost caller sees it.

@@ -25,10 +25,14 @@ func isArgumentRegister(object string) bool { return strings.HasPrefix(object, r
 func (r *reader) findObject(s *step, i int) {
 	if r.InLDS(i) {
 		s.object, s.traits = ldsObject, s.traits|inLDS
-	} else if variable := r.Variable(i); variable != nil {
+		return
+	}
+	// A pointer comes first, since a long stride can look like the address of a variable.
+	if s.object = r.pointerName(r.Pointers(i), 0); s.object != "" {
+		return
+	}
+	if variable := r.Variable(i); variable != nil {
 		s.object, s.traits = variable.SourceName(), s.traits|inVariable
-	} else {
-		s.object = r.pointerName(r.Pointers(i), 0)
 	}
 }
 

@@ -9,11 +9,7 @@ import (
 // sources is a set of groups, as the earlier of two accesses. Past the first few dozen, groups share the last bit.
 type sources uint64
 
-const (
-	maxSources = 64
-	// entrySource stands for whatever ran before the function.
-	entrySource = 0
-)
+const maxSources = 64
 
 // history is what has happened on the paths to a point.
 type history struct {
@@ -98,16 +94,12 @@ func (h *history) pass(set fences) {
 
 // sink is what precedes one site, as the later of two accesses. It joins the histories of the site's copies.
 type sink struct {
-	steps                    []*step
 	seen, always             sources
 	ordered, exposed, fenced [numFences]sources
 }
 
-func (k *sink) add(s *step, h *history) {
-	if len(k.steps) == 0 {
-		k.always = h.always
-	}
-	k.steps, k.seen, k.always = append(k.steps, s), k.seen|h.seen, k.always&h.always
+func (k *sink) add(h *history) {
+	k.seen, k.always = k.seen|h.seen, k.always&h.always
 	for f := range numFences {
 		unordered, exposed := h.unfenced[f], h.unfenced[f]
 		if f == waits { // a wait that only happens to cover an access neither orders nor exposes it
@@ -119,8 +111,8 @@ func (k *sink) add(s *step, h *history) {
 	}
 }
 
-// order holds the sinks of one build: those of each group, and last that of the function's exit.
-type order [][]*sink
+// order holds the sinks of one build. That of the function's exit has no step.
+type order map[*step]*sink
 
 // orderFinder runs the histories of one build through its graph.
 type orderFinder struct {
@@ -144,13 +136,13 @@ func findOrder(g *graph, groups []group, i side) order {
 		group    int
 		position uint64
 	}
-	o, sinks := make(order, len(groups)+1), map[site]*sink{}
+	o, sinks := order{}, map[site]*sink{}
 	record := func(at site, s *step, h *history) {
 		if sinks[at] == nil {
-			sinks[at] = new(sink)
-			o[at.group] = append(o[at.group], sinks[at])
+			sinks[at] = &sink{always: h.always}
 		}
-		sinks[at].add(s, h)
+		o[s] = sinks[at]
+		sinks[at].add(h)
 	}
 	for b, h := range finder.settle() {
 		if h == nil {
@@ -158,7 +150,7 @@ func findOrder(g *graph, groups []group, i side) order {
 		}
 		finder.run(b, h, func(s *step, group int) { record(site{group, s.position}, s, h) })
 		if b == g.exit {
-			record(site{group: len(groups)}, nil, h)
+			record(site{group: exit}, nil, h)
 		}
 	}
 	return o
@@ -173,7 +165,7 @@ func (f *orderFinder) settle() []*history {
 	}
 	arriving := make([]*history, len(f.blocks))
 	arriving[0] = new(history)
-	arriving[0].issue(1<<entrySource, access.NoCounter)
+	arriving[0].issue(sourceOf(entry), access.NoCounter)
 	stale := slices.Repeat([]bool{true}, len(f.blocks))
 	for again := true; again; {
 		again = false
@@ -216,12 +208,12 @@ func (f *orderFinder) run(b int, h *history, visit func(s *step, group int)) {
 			h.await(s, &f.recent)
 			continue
 		}
-		h.pass(s.fences())
 		if group, grouped := f.groupOf[s]; grouped {
 			visit(s, group)
 			c := s.meaning.Counter
 			h.issue(sourceOf(group), c)
 			f.recent[c] = append(f.recent[c], sourceOf(group))
 		}
+		h.pass(s.fences())
 	}
 }

@@ -84,7 +84,7 @@ func (s *step) describe() Traits {
 	if s.kind == readModifyWrite {
 		t.Operation += " " + cmp.Or(s.emulates, s.atomic.String())
 	}
-	switch releases, acquires := s.before != 0 || s.kind == writeBack, s.after != 0 || s.kind == invalidate; {
+	switch releases, acquires := s.before != 0 && s.kind != load || s.kind == writeBack, s.after != 0 || s.kind == invalidate; {
 	case releases && acquires:
 		t.Order = "acq_rel"
 	case releases:

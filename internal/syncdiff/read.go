@@ -92,6 +92,9 @@ func (r *reader) addAccess(i int) {
 	in := &r.Insts[i]
 	s := r.add(i, load+kind(in.Op.Class-isa.Load), r.Access(i))
 	s.atomic, s.bytes = in.Op.Atomic, in.Op.Bytes
+	if s.kind == readModifyWrite && in.Op.Unit == isa.VectorMemory {
+		s.meaning.Scope = s.meaning.Stated
+	}
 	plain := *in
 	plain.Policy = isa.Policy{}
 	if s.kind == readModifyWrite || access.Of(r.Target, &plain) != access.Of(r.Target, in) {
@@ -198,9 +201,12 @@ func (r *reader) attachFences() {
 func (r *reader) attachRelease(release *step, at int) {
 	r.Walk(func(i int) bool {
 		s := r.stepOf(i)
-		if s != nil && (s.kind.writes() || s.kind == barrier) {
+		if s != nil && (s.kind.writes() || s.kind == barrier || s.is(marked)) {
 			s.before |= release.fences()
 			release.traits |= attached
+			if s.line != 0 && s.position == release.position { // the fence is the access's own order
+				s.traits |= ownsFence
+			}
 		}
 		return s == nil || s.is(scalar) || s.kind == writeBack || s.kind == invalidate
 	}, at)

@@ -44,13 +44,13 @@ const (
 	store
 	readModifyWrite
 	writeBack
-	invalidate
 	barrier
+	invalidate
 	wait
 )
 
 func (k kind) String() string {
-	return [...]string{"load", "store", "atomic", "write-back", "invalidate", "barrier", "wait"}[k]
+	return [...]string{"load", "store", "atomic", "write-back", "barrier", "invalidate", "wait"}[k]
 }
 
 func (k kind) isAccess() bool { return k <= readModifyWrite }
@@ -69,7 +69,8 @@ const (
 	polledForever // by a loop that nothing else ends
 	retried       // a compare-and-swap in a retry loop
 	afterAcquire
-	attached // a fence that is shown as the order of an access
+	ownsFence // an access whose release comes from the same place in the source
+	attached  // a fence that is shown as the order of an access
 )
 
 func (s *step) is(t traits) bool { return s.traits&t == t }
@@ -165,4 +166,12 @@ func filter(steps []*step, matches func(*step) bool) (kept []*step) {
 		}
 	}
 	return kept
+}
+
+// prefer returns the steps that match, or all if none does.
+func prefer(steps []*step, matches func(*step) bool) []*step {
+	if preferred := filter(steps, matches); len(preferred) > 0 {
+		return preferred
+	}
+	return steps
 }
