@@ -17,6 +17,7 @@ compiler:
 	@scripts/need clang-$(LLVM) ld.lld-$(LLVM)=lld-$(LLVM)
 
 # HIP's own headers, device libraries and runtime, to build the programs that test `wavecheck run`.
+# Outside Debian: mkdir -p .cache/rocm && ln -s /opt/rocm .cache/rocm/usr
 rocm: .cache/rocm
 
 .cache/rocm:

@@ -13,14 +13,14 @@ import (
 // TestRunScripts runs testdata/run. $FAULTS is testdata/run/faults.hip, built for gfx942; $RUNTIME is the folder of the real libamdhip64.
 func TestRunScripts(t *testing.T) {
 	faults := testkit.Program(t, "gfx942", "testdata/run/faults.hip", "-I../hiprt/testdata")
-	cache := t.TempDir()
+	cache, runtime := t.TempDir(), filepath.Dir(testkit.Runtime(t))
 	testscript.Run(t, testscript.Params{
 		Dir:           "testdata/run",
 		UpdateScripts: os.Getenv("UPDATE") != "",
 		Cmds:          map[string]func(*testscript.TestScript, bool, []string){"status": status},
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("FAULTS", faults)
-			env.Setenv("RUNTIME", filepath.Join(testkit.Root(t), ".cache/rocm/usr/lib/x86_64-linux-gnu"))
+			env.Setenv("RUNTIME", runtime)
 			env.Setenv("XDG_CACHE_HOME", cache)
 			return nil
 		},

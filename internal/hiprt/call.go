@@ -21,6 +21,7 @@ type pointer = uint64
 type thread struct {
 	device        int
 	lastError     abi.Status
+	captureMode   int32
 	configured    []configuration
 	defaultStream map[int]*stream // by device
 }

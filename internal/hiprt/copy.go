@@ -57,6 +57,8 @@ var copyCalls = calls{
 	"hipMemsetD32Async": fill[uint32],
 	"hipMemset2D":       (*call).fill2D,
 	"hipMemset2DAsync":  (*call).fill2D,
+	"hipMemset3D":       (*call).fill3D,
+	"hipMemset3DAsync":  (*call).fill3D,
 }
 
 func line(size uint64) abi.Extent { return abi.Extent{Width: size, Height: 1, Depth: 1} }
@@ -141,6 +143,15 @@ func (c *call) fill2D(to pointer, pitch uint64, value uint8, width, height uint6
 	}
 	size := abi.Extent{Width: width, Height: height, Depth: 1}
 	return c.fill(transfer{to: region{at: to, pitch: pitch}, pattern: []byte{value}, size: size}, stream)
+}
+
+// fill3D takes a hipPitchedPtr and a hipExtent by value. They follow the registers, four of which go unused.
+func (c *call) fill3D(value uint8, stream pointer, _, _, _, _ uint64, to pointer, pitch, _, rows, width, height, depth uint64) error {
+	if width > pitch {
+		return abi.InvalidValue
+	}
+	size := abi.Extent{Width: width, Height: height, Depth: depth}
+	return c.fill(transfer{to: region{to, pitch, product(pitch, rows)}, pattern: []byte{value}, size: size}, stream)
 }
 
 // fill returns at once if it is asynchronous, or starts at the start of device memory.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/wavecheck/wavecheck/internal/hiprt/abi"
 )
@@ -53,8 +54,9 @@ var deviceCalls = calls{
 		return cmp.Or(only(c.deviceAt(ordinal)), c.putText(result, size, c.gpu().productName()))
 	},
 	"hipDeviceGetPCIBusId": func(c *call, result pointer, size, ordinal int32) error {
-		return cmp.Or(only(c.deviceAt(ordinal)), c.putText(result, size, fmt.Sprintf("0000:%02x:00.0", ordinal+1)))
+		return cmp.Or(only(c.deviceAt(ordinal)), c.putText(result, size, busID(ordinal)))
 	},
+	"hipDeviceGetByPCIBusId": (*call).deviceOnBus,
 	"hipDeviceComputeCapability": func(c *call, majorResult, minorResult pointer, ordinal int32) error {
 		major, minor := c.gpu().version()
 		return cmp.Or(only(c.deviceAt(ordinal)), put(c, majorResult, major), put(c, minorResult, minor))
@@ -148,6 +150,18 @@ func (c *call) deviceAttribute(result pointer, attribute, ordinal int32) error {
 		return abi.InvalidValue
 	}
 	return put(c, result, value)
+}
+
+func busID(ordinal int32) string { return fmt.Sprintf("0000:%02x:00.0", ordinal+1) }
+
+func (c *call) deviceOnBus(result, idAt pointer) error {
+	id, _ := c.text(idAt)
+	for ordinal := range int32(len(c.devices)) {
+		if strings.EqualFold(id, busID(ordinal)) {
+			return put(c, result, ordinal)
+		}
+	}
+	return abi.InvalidValue
 }
 
 func (c *call) limit(result pointer, limit uint32) error {

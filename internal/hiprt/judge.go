@@ -153,7 +153,7 @@ func (o *outcome) findings(passing passingRuns) []*foundError {
 	f := finding.Finding{
 		Kind: ProgramFailure, Severity: finding.Error, Message: fmt.Sprintf("the program exits with status %d", o.status.ExitStatus()),
 		Cause: "no load returned stale data, so the caches played no part",
-		Fix:   "see the program's own output; if only some seeds fail, look for work that nothing orders or waits for",
+		Fix:   "see the program's own output; if only some seeds fail, look for streams, waves or workgroups that nothing orders",
 	}
 	if o.status.Signaled() {
 		f.Message = fmt.Sprintf("the program is killed by %s (%v)", unix.SignalName(o.status.Signal()), o.status.Signal())

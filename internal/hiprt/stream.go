@@ -45,6 +45,11 @@ var streamCalls = calls{
 	"hipStreamIsCapturing":       streamProperty(func(*stream) int32 { return 0 }),
 	"hipStreamGetCaptureInfo":    streamProperty(func(*stream) int32 { return 0 }),
 	"hipStreamGetCaptureInfo_v2": streamProperty(func(*stream) int32 { return 0 }),
+	"hipThreadExchangeStreamCaptureMode": func(c *call, at pointer) error {
+		mode, err := get[int32](c, at)
+		mode, c.captureMode = c.captureMode, mode
+		return cmp.Or(err, put(c, at, mode))
+	},
 
 	"hipStreamSynchronize": onStream((*process).awaitOperations),
 	"hipStreamQuery":       onStream((*process).query),

@@ -12,8 +12,10 @@ import (
 	"io"
 	"net"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"golang.org/x/sys/unix"
 )
@@ -71,7 +73,20 @@ func NewDoor() (*Door, error) {
 }
 
 // ExtraFiles is the value for the program's exec.Cmd.
-func (d *Door) ExtraFiles() []*os.File { return append(make([]*os.File, doorFD-3), d.theirs) }
+func (d *Door) ExtraFiles() []*os.File { return append(slices.Clip(inherited()), d.theirs) }
+
+// inherited holds the descriptors below the door's that this process was started with, such as a shell's <(...).
+// Naming the door in ExtraFiles would otherwise close them.
+var inherited = sync.OnceValue(func() []*os.File {
+	const first = 3
+	files := make([]*os.File, doorFD-first)
+	for i := range files {
+		if flags, err := unix.FcntlInt(uintptr(first+i), unix.F_GETFD, 0); err == nil && flags&unix.FD_CLOEXEC == 0 {
+			files[i] = os.NewFile(uintptr(first+i), "inherited file")
+		}
+	}
+	return files
+})
 
 // Variable is the entry for the program's environment.
 func (d *Door) Variable() string { return doorVariable + "=" + strconv.FormatUint(d.inode, 10) }

@@ -1,6 +1,7 @@
 // Each case checks a part of the runtime against HIP's own headers, and must pass under any seed on two devices.
 #include "cases.h"
 
+#include <dlfcn.h>
 #include <hip/hip_cooperative_groups.h>
 #include <hip/hip_ext.h>
 #include <pthread.h>
@@ -70,6 +71,29 @@ CASE(properties) {
   EQUAL(hipGetDeviceProperties(&p, 2), hipErrorInvalidDevice);
   OK(hipRuntimeGetVersion(&value));
   EQUAL(value / 10000000, HIP_VERSION_MAJOR);
+  char text[32];
+  OK(hipDeviceGetPCIBusId(text, sizeof text, 1));
+  OK(hipDeviceGetByPCIBusId(&value, text));
+  EQUAL(value, 1);
+  OK(hipDeviceGetName(text, 5, 0));
+  EQUAL(strcmp(text, "wave"), 0);
+  size_t stack;
+  OK(hipDeviceSetLimit(hipLimitStackSize, 4096));
+  OK(hipDeviceGetLimit(&stack, hipLimitStackSize));
+  EQUAL(stack, 4096);
+}
+
+CASE(loaded_by_name) {
+  for (const char *name : {"libamdhip64.so", "libamdhip64.so.7"}) {
+    auto find = (int (*)(const char *, void *, int, uint64_t, int *))dlsym(dlopen(name, RTLD_NOW), "hipGetProcAddress");
+    int (*set_device)(int), device;
+    OK(find("hipSetDevice", &set_device, 600, 0, nullptr));
+    EQUAL(find("hipAbsent", &find, 600, 0, nullptr), hipErrorInvalidValue);
+    OK(set_device(1));
+    OK(hipGetDevice(&device));
+    EQUAL(device, 1);
+    OK(hipSetDevice(0));
+  }
 }
 
 CASE(errors) {
@@ -217,6 +241,9 @@ CASE(pitched_copies) {
   EQUAL(memcmp(back, "kl-o-r", 6), 0);
   EQUAL(hipMemcpy2D(back, 2, plane, volume.pitch, 2, 4, hipMemcpyDeviceToHost), hipErrorInvalidValue);
   EQUAL(hipMemcpy2D(back, 1, plane, volume.pitch, 2, 3, hipMemcpyDeviceToHost), hipErrorInvalidPitchValue);
+  OK(hipMemset3DAsync(volume, '+', make_hipExtent(1, 1, 2), new_stream(hipStreamDefault)));
+  OK(hipMemcpy2D(back, 2, plane, volume.pitch, 2, 2, hipMemcpyDeviceToHost));
+  EQUAL(memcmp(back, "+l-o", 4), 0);
   const int count = 700000;
   int *large = device_ints(count);
   OK(hipMemsetD32(large, 0x01020304, count));
@@ -267,6 +294,10 @@ CASE(stream_order) {
   copy<<<1, 1, 0, blocking>>>(b, a);
   copy<<<1, 1>>>(c, b);
   EQUAL(fetch(c), 5);
+
+  hipStreamCaptureMode mode = hipStreamCaptureModeRelaxed;
+  OK(hipThreadExchangeStreamCaptureMode(&mode));
+  EQUAL(mode, hipStreamCaptureModeGlobal);
 
   hipEvent_t start, done;
   OK(hipEventCreate(&start));
