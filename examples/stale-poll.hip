@@ -1,5 +1,5 @@
 // A poll with a plain load keeps hitting an old line. It is a long stall and not a hang, because
-// the check for an abort every 10,000 spins empties the cache. The fix gives the load a scope,
+// the check for an abort every 100 spins empties the cache. The fix gives the load a scope,
 // which takes it past the cache.
 #include <hip/hip_runtime.h>
 
@@ -23,7 +23,7 @@ __global__ void stale_poll() {
     word = *slot;
     asm volatile("" ::: "memory");  // keeps the load inside the loop
 #endif
-    if (++spins == 10000) {
+    if (++spins == 100) {
       spins = 0;
       if (__scoped_atomic_load_n(&aborted, __ATOMIC_SEQ_CST, __MEMORY_SCOPE_SYSTEM)) return;
     }
