@@ -8,7 +8,7 @@ FUZZTIME ?= 30s
 GO_SOURCES = $(shell git ls-files '*.go')
 C_SOURCES = $(shell git ls-files '*.h' '*.hpp' '*.c' '*.cpp' '*.hip' '*.cu' ':!*/testdata/*')
 
-.PHONY: build compiler rocm test-tools demo test lint format bench wavesync-test-cuda wavesync-bench-cuda fuzz clean
+.PHONY: build compiler rocm test-tools demo test evidence lint format bench wavesync-test-cuda wavesync-bench-cuda fuzz clean
 
 build:
 	go build -o bin/wavecheck ./cmd/wavecheck
@@ -34,6 +34,15 @@ demo: compiler build
 
 test: test-tools
 	go test -timeout 30m ./...
+
+# The whole of the campaigns that `make test` runs a slice of. See docs/evidence.md.
+evidence: compiler .cache/rocprim
+	ROCM_PATH="$(CURDIR)/.cache/rocprim/usr" go test -v -timeout 0 -tags thirdparty ./internal/evidence -full
+
+.cache/rocprim:
+	@scripts/need g++
+	@scripts/unpack $@ experimental libamdhip64-dev librocprim-dev rocm-device-libs-22
+	ln -s "$$(find "$(CURDIR)/$@" -type d -name amdgcn)" $@/usr/amdgcn
 
 lint: $(GOLANGCI_LINT)
 	@scripts/need git clang-format-$(LLVM) shellcheck

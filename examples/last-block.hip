@@ -23,6 +23,7 @@ __global__ void last_block(const T* in, T* mean, Workspace<T> work) {
   if (threadIdx.x != 0) return;
 
   T part = 0;
+#pragma nounroll
   for (unsigned i = 0; i < blockDim.x; i++) part += staged[i];
   work.parts[blockIdx.x] = part;
 #ifdef FIXED
@@ -34,6 +35,7 @@ __global__ void last_block(const T* in, T* mean, Workspace<T> work) {
   if (ticket != gridDim.x - 1) return;
 
   T sum = 0;
+#pragma nounroll
   for (unsigned i = 0; i < gridDim.x; i++) sum += work.parts[i];
   *mean = sum / (gridDim.x * blockDim.x);
 }

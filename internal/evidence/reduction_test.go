@@ -1,0 +1,124 @@
+package evidence
+
+import (
+	"flag"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/wavecheck/wavecheck/internal/check"
+	"github.com/wavecheck/wavecheck/internal/finding"
+	"github.com/wavecheck/wavecheck/internal/launch"
+	"github.com/wavecheck/wavecheck/internal/testkit"
+)
+
+var morePattern = flag.String("more", "", "a pattern of HIP files to compare the searches on, besides the examples")
+
+func hipFiles(t *testing.T, pattern string) []string {
+	t.Helper()
+	paths, err := filepath.Glob(pattern)
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("no file matches %s (%v)", pattern, err)
+	}
+	return paths
+}
+
+const examples = "../../examples/*.hip"
+
+// conclusions is what a reduction must not change. A search that fails may stop before it has all outcomes.
+func conclusions(r finding.Result) []string {
+	all := []string{string(r.Verdict), summary(r)}
+	if r.Verdict == finding.Verified {
+		for _, f := range r.Findings {
+			all = append(all, string(f.Kind))
+		}
+		for _, o := range r.Outcomes {
+			all = append(all, fmt.Sprint(o))
+		}
+	}
+	slices.Sort(all[2:])
+	return all
+}
+
+// wasCut also holds where only the search with warm caches ran out.
+func wasCut(r finding.Result) bool {
+	return r.Verdict == finding.NoBugFound || r.Verdict == finding.Verified && r.Reason != ""
+}
+
+// compareSearches returns how the reduced search differs from the unreduced one, or from the replay of its failure.
+func compareSearches(t *testing.T, spec *launch.Spec, options check.Options, figures *tally) string {
+	t.Helper()
+	options.Outcomes, options.Samples = true, 1
+	reduced := run(t, spec, options)
+	for _, f := range reduced.Findings {
+		if options.Warm && f.Severity == finding.Error {
+			f.Kind = finding.MissingAcquire
+		}
+		if replayed, err := check.Replay(t.Context(), spec, f.Run); err != nil || summary(replayed) != string(f.Kind) {
+			return fmt.Sprintf("the run of the %s replays as %s (%v)", f.Kind, summary(replayed), err)
+		}
+	}
+	unreduced := reduced
+	if options.Unreduced, options.States = true, 4*options.States; !wasCut(reduced) {
+		unreduced = run(t, spec, options)
+	}
+	if reduced.Verdict == finding.Failed && summary(reduced) != summary(unreduced) {
+		// The budget may have stopped one of them after its first error, and before a graver one.
+		reduced = run(t, spec, check.Options{Warm: options.Warm})
+		unreduced = run(t, spec, check.Options{Warm: options.Warm, Unreduced: true})
+	}
+	if wasCut(unreduced) {
+		figures.add("too large to compare", 1)
+		return ""
+	}
+	if reduced.Verdict == finding.Unsupported {
+		return "unsupported: " + reduced.Reason
+	}
+	figures.add("compared", 1)
+	figures.add("compared: "+summary(unreduced), 1)
+	if reduced.Verdict == finding.Verified {
+		figures.add("outcomes", len(unreduced.Outcomes))
+		figures.add("states, reduced", reduced.States)
+		figures.add("states, unreduced", unreduced.States)
+	}
+	return cmp.Diff(conclusions(unreduced), conclusions(reduced))
+}
+
+func TestReductionOnFiles(t *testing.T) {
+	figures, paths := newTally(t), hipFiles(t, examples)
+	if *morePattern != "" {
+		paths = append(paths, hipFiles(t, *morePattern)...)
+	}
+	for i, path := range paths {
+		for _, b := range someDefaultBuilds(i) {
+			for _, variant := range []string{"-UFIXED", "-DFIXED"} {
+				t.Run(fmt.Sprint(filepath.Base(path), "/", b, variant), func(t *testing.T) {
+					t.Parallel()
+					for _, spec := range testkit.Launches(t, b.target, path, variant) {
+						if diff := compareSearches(t, spec, check.Options{States: sized(5_000, 200_000)}, figures); diff != "" {
+							t.Errorf("%s (-unreduced +reduced):\n%s", spec.Name(), diff)
+						}
+					}
+				})
+			}
+		}
+	}
+}
+
+func compareOnGenerated(t *testing.T, count int, generate func(build, int) string) {
+	figures := newTally(t)
+	eachBatch(t, count, func(t *testing.T, b build, seeds []int) {
+		for i, spec := range b.launches(t, sources(b, seeds, generate)) {
+			options := check.Options{States: sized(1_000, 4_000), Warm: startsWarm(seeds[i])}
+			if diff := compareSearches(t, spec, options, figures); diff != "" {
+				t.Errorf("%s(warm: %t; -unreduced +reduced):\n%s", generate(b, seeds[i]), options.Warm, diff)
+			}
+		}
+	})
+}
+
+func TestReductionOnLitmusTests(t *testing.T)  { compareOnGenerated(t, sized(4, 100), litmusSource) }
+func TestReductionOnRacyPrograms(t *testing.T) { compareOnGenerated(t, sized(12, 200), racySource) }

@@ -1,0 +1,59 @@
+//go:build thirdparty
+
+package evidence
+
+import (
+	"cmp"
+	"errors"
+	"testing"
+
+	"github.com/wavecheck/wavecheck/internal/check"
+	"github.com/wavecheck/wavecheck/internal/codeobj"
+	"github.com/wavecheck/wavecheck/internal/launch"
+	"github.com/wavecheck/wavecheck/internal/testkit"
+	"github.com/wavecheck/wavecheck/internal/toolchain"
+)
+
+// TestLookBackScan needs ROCM_PATH to hold the headers of HIP and rocPRIM 7.2, and the device libraries.
+func TestLookBackScan(t *testing.T) {
+	for define, rows := range map[string]map[string]string{
+		"UNCHANGED":  {"scan<true>/packed": ". . . . .", "scan<false>/separate": ". . . . ."},
+		"WEAK_LOADS": {"scan<true>/packed": "stall stall stall stall stall", "scan<false>/separate": "stall stall stall stall stall"},
+		// Only where a GPU has several L2s can a store hide from another workgroup.
+		"WEAK_STORES": {"scan<true>/packed": ". stall stall . .", "scan<false>/separate": ". stall stall . ."},
+		// Only there does rocPRIM order a prefix before its flag with a wait in place of a fence.
+		"NO_WAITS": {"scan<true>/packed": ". . . . .", "scan<false>/separate": ". assertion assertion . ."},
+	} {
+		for column, b := range defaultBuilds {
+			t.Run(define+"/"+b.target, func(t *testing.T) {
+				t.Parallel()
+				for _, spec := range withROCm(t, b, "testdata/lookback.hip", define) {
+					got, want := run(t, spec, check.Options{}), expected(rows[spec.Name()], column)
+					if t.Log(spec.Name(), summary(got), got.States, "states"); summary(got) != want {
+						t.Errorf("%s: got %s %s, want %s", spec.Name(), summary(got), got.Reason, want)
+					}
+				}
+			})
+		}
+	}
+}
+
+func withROCm(t *testing.T, b build, path, define string) []*launch.Spec {
+	t.Helper()
+	tools, err := toolchain.New(toolchain.Options{Headers: toolchain.ROCm, Defines: []string{define}, Flags: []string{"-std=c++17"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	code, buildErr := tools.Build(t.Context(), path, b.target)
+	text, textErr := tools.Text(t.Context(), path, b.target)
+	o, parseErr := codeobj.Parse(code)
+	if err := errors.Join(cmp.Or(buildErr, textErr, parseErr), tools.Close()); err != nil {
+		t.Fatal(err)
+	}
+	o.Input = path
+	specs, err := testkit.Find(launch.Flags{}, o, text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return specs
+}
