@@ -77,7 +77,10 @@ func (c *checkCommand) run(ctx context.Context, loader *input.Loader, paths []st
 	if err != nil {
 		return err
 	}
-	r := &report.Report{Sampled: options.SampleOnly, Warnings: append(loader.Warnings(), c.idleInputs(paths, specs)...)}
+	r := &report.Report{Sampled: options.SampleOnly, Warnings: c.idleInputs(paths, specs)}
+	for _, path := range loader.Affected(input.AssertionsRemoved) {
+		r.Warnings = append(r.Warnings, path+": NDEBUG has removed the assertions, so none can fail")
+	}
 	if shard := c.search.shard; shard.Count > 0 {
 		r.Shard = &report.Shard{Index: shard.Index, Count: shard.Count, Job: batch.Digest(specs, options)}
 		specs, options = batch.Shard(specs, options, shard.Index, shard.Count)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
 
 	"github.com/wavecheck/wavecheck/internal/check"
 	"github.com/wavecheck/wavecheck/internal/launch"
@@ -85,6 +86,10 @@ func (p *progress) drawBar() {
 		progressbar.OptionUseANSICodes(true))
 	for p.wait(terminalInterval) {
 		done, text := p.status()
+		// A line that wraps could not be drawn over.
+		if width, _, err := term.GetSize(int(os.Stderr.Fd())); err == nil && width > 0 {
+			text = fmt.Sprintf("%.*s", max(0, width-len(fmt.Sprintf(" 100%% |==========| (%d/%[1]d)  ", p.total))), text)
+		}
 		bar.Describe(text)
 		_ = bar.Set(done)
 	}

@@ -7,12 +7,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wavecheck/wavecheck/internal/audit"
+	"github.com/wavecheck/wavecheck/internal/finding"
 )
 
 func newExplainCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "explain [RULE]",
 		Short: "Print the reason, an example and the fix for a rule of audit, or list the rules",
+		Long:  "Print the reason, an example and the fix for a rule of audit, or list the rules.\nIt also explains the kinds of finding that check reports, such as stall.",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
@@ -21,6 +23,10 @@ func newExplainCommand() *cobra.Command {
 					fmt.Fprintf(table, "%s\t%s\n", rule.Name, rule.Title)
 				}
 				return table.Flush()
+			}
+			if kind, ok := checkKinds[finding.Kind(args[0])]; ok {
+				_, err := fmt.Fprintf(cmd.OutOrStdout(), "%s: %s\n\n%s", args[0], kind.Title, kind.Help)
+				return err
 			}
 			rule, err := audit.Lookup(args[0])
 			if err == nil {

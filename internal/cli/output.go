@@ -126,6 +126,9 @@ func (f *reportFlags) hideNotes(cmd *cobra.Command) {
 // finish adds what the loaders know to a report, prints it, and returns the exit status.
 func (f *reportFlags) finish(ctx context.Context, r *report.Report, loaders ...*input.Loader) error {
 	r.Command, r.Wavecheck = cmp.Or(r.Command, f.command), version()
+	if r.Results != nil {
+		r.Rules = checkKinds
+	}
 	for _, loader := range loaders {
 		if err := describeLoading(context.WithoutCancel(ctx), r, loader); err != nil {
 			return err
@@ -153,12 +156,15 @@ func describeLoading(ctx context.Context, r *report.Report, loader *input.Loader
 	for _, skipped := range loader.Skipped() {
 		r.Unjudged = append(r.Unjudged, report.Unjudged{Input: skipped.Place(), Reason: skipped.Err.Error()})
 	}
+	for _, path := range loader.Affected(input.CUDAArchUndefined) {
+		r.Warnings = append(r.Warnings, path+": __CUDA_ARCH__ is not defined, so the code that needs it was left out; -D __CUDA_ARCH__=800 takes it in")
+	}
 	tools := loader.Toolchain()
 	if tools == nil {
 		return nil
 	}
 	clangVersion, err := tools.Version(ctx)
-	if built := (report.Compiler{Clang: tools.Clang, Version: clangVersion, Headers: tools.Headers()}); !slices.Contains(r.Built, built) {
+	if built := (report.Compiler{Clang: tools.Clang, Version: clangVersion, Headers: loader.Headers()}); !slices.Contains(r.Built, built) {
 		r.Built = append(r.Built, built)
 	}
 	return err

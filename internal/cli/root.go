@@ -10,6 +10,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/wavecheck/wavecheck/internal/report"
 )
 
 // exitStatus ends a command that has already printed its results.
@@ -46,7 +48,7 @@ func Main() int {
 		fmt.Fprintln(os.Stderr, "wavecheck: interrupted before there were results")
 		return int(exitUnjudged)
 	}
-	fmt.Fprintln(os.Stderr, "wavecheck:", err)
+	report.PrintError(os.Stderr, err)
 	return int(exitBadInput)
 }
 

@@ -28,14 +28,15 @@ type Loader struct {
 
 	mutex    sync.Mutex
 	tools    *toolchain.Toolchain // nil until source needs it
+	headers  string
 	bad      []error
 	skipped  []*codeobj.ReadError
-	warnings []string
+	affected map[Omission][]string
 }
 
 // New returns a loader for some target IDs. With none, source is built for the defaults and binaries give all they hold.
 func New(targets []string, options toolchain.Options) (*Loader, error) {
-	l := &Loader{options: options}
+	l := &Loader{options: options, affected: map[Omission][]string{}}
 	for _, id := range targets {
 		id = strings.TrimSpace(id)
 		if err := checkTargetID(id); err != nil {
@@ -59,14 +60,14 @@ func (l *Loader) Close() error {
 // Toolchain returns what built the source, or nil if there was none.
 func (l *Loader) Toolchain() *toolchain.Toolchain { return l.tools }
 
+// Headers says whose HIP headers the source was built with, if it needed any.
+func (l *Loader) Headers() string { return l.headers }
+
 // Err describes the named inputs that gave nothing, although others did.
 func (l *Loader) Err() error { return errors.Join(l.bad...) }
 
 // Skipped lists the members that could not be read.
 func (l *Loader) Skipped() []*codeobj.ReadError { return l.skipped }
-
-// Warnings lists what a user should know about how the source was built.
-func (l *Loader) Warnings() []string { return slices.Sorted(slices.Values(l.warnings)) }
 
 // All returns every code object in the paths, in order.
 func (l *Loader) All(ctx context.Context, paths ...string) ([]*codeobj.Object, error) {

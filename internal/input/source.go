@@ -16,6 +16,9 @@ func (w *walker) source(ctx context.Context, path string) (err error) {
 			return err
 		}
 	}
+	if toolchain.LanguageOf(path).UsesHeaders() {
+		w.headers = w.tools.Headers()
+	}
 	targets, err := w.targetsOf(ctx, path)
 	if err != nil {
 		return err
@@ -65,14 +68,29 @@ func (l *Loader) build(ctx context.Context, path, targetID string) (*codeobj.Obj
 		return nil, fmt.Errorf("%s, built for %s: %w", path, targetID, err)
 	}
 	o.Input = path
-	if warning := path + ": NDEBUG has removed the assertions, so none can fail"; toolchain.AssertionsRemoved(code) {
-		l.mutex.Lock()
-		defer l.mutex.Unlock()
-		if !slices.Contains(l.warnings, warning) {
-			l.warnings = append(l.warnings, warning)
+	testsArch, err := l.tools.TestsCUDAArch(path)
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	for omission, applies := range map[Omission]bool{AssertionsRemoved: toolchain.AssertionsRemoved(code), CUDAArchUndefined: testsArch} {
+		if applies {
+			l.affected[omission] = append(l.affected[omission], path)
 		}
 	}
-	return o, nil
+	return o, err
+}
+
+// Omission is a way in which the code that was built holds less than its source seems to say.
+type Omission uint8
+
+// The omissions.
+const (
+	AssertionsRemoved Omission = iota
+	CUDAArchUndefined
+)
+
+// Affected lists the source files that an omission applies to.
+func (l *Loader) Affected(by Omission) []string {
+	return slices.Compact(slices.Sorted(slices.Values(l.affected[by])))
 }
 
 // Text returns the source of an object as the compiler saw it, or nil if it was not built from source.

@@ -3,6 +3,7 @@ package report
 import (
 	"bufio"
 	"fmt"
+	"io"
 	"strings"
 	"unicode"
 
@@ -74,6 +75,15 @@ func printable(text string) string {
 		}
 		return r
 	}, strings.ReplaceAll(text, "\t", "    "))
+}
+
+// PrintError writes why a command stopped. The text may quote the input.
+func PrintError(w io.Writer, err error) {
+	p := &printer{out: bufio.NewWriter(w)}
+	for line := range strings.Lines("wavecheck: " + err.Error()) {
+		p.line(part{plain, strings.TrimRight(line, "\r\n")})
+	}
+	_ = p.out.Flush()
 }
 
 // Number writes a count with separators: 12,345.

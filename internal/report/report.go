@@ -44,7 +44,7 @@ type Report struct {
 type Compiler struct {
 	Clang   string `json:"clang"`
 	Version string `json:"version"`
-	Headers string `json:"headers"`
+	Headers string `json:"headers,omitempty"`
 }
 
 // Accepted is a finding that a baseline or a comment in the source has set aside.

@@ -3,6 +3,7 @@ package report_test
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"flag"
 	"os"
 	"strings"
@@ -92,6 +93,20 @@ func TestText(t *testing.T) {
 		}
 		testkit.Equal(t, golden, got, string(testkit.Must(os.ReadFile(golden))))
 	}
+}
+
+func TestStepWithNoSourceLineNamesItsInstruction(t *testing.T) {
+	f := staleEntry("gfx942")
+	f.Trace[3].Location = finding.Location{}
+	if got := written(t, &report.Report{Findings: []finding.Finding{f}}, report.Text); !strings.Contains(got, " 0x50 s_trap  traps\n") {
+		t.Error(got)
+	}
+}
+
+func TestErrorStaysText(t *testing.T) {
+	var out strings.Builder
+	report.PrintError(&out, errors.New("a\x1b[2J.o: damaged\r\nmore"))
+	testkit.Equal(t, "message", out.String(), "wavecheck: a\ufffd[2J.o: damaged\nmore\n")
 }
 
 func TestJSONHasListsWhereNothingWasFound(t *testing.T) {

@@ -166,7 +166,11 @@ func (r *Report) closingLines(style Style) (lines []part) {
 		lines = append(lines, part{plain, r.Summary.String()})
 	}
 	for _, c := range r.Built {
-		lines = append(lines, part{faint, fmt.Sprintf("built with %s (%s) and the %s headers", c.Version, c.Clang, c.Headers)})
+		text := "built with " + c.Version + parenthesised(c.Clang)
+		if c.Headers != "" {
+			text += " and the " + c.Headers + " headers"
+		}
+		lines = append(lines, part{faint, text})
 	}
 	return lines
 }

@@ -115,7 +115,8 @@ func stepPlace(s finding.Step) string {
 	case s.Location.File != "":
 		return position(finding.Location{File: path.Base(s.Location.File), Line: s.Location.Line})
 	case s.Site.Address != 0:
-		return fmt.Sprintf("%#x", s.Site.Address)
+		mnemonic, _, _ := strings.Cut(s.Site.Instruction, " ")
+		return strings.TrimSpace(fmt.Sprintf("%#x %s", s.Site.Address, mnemonic))
 	}
 	return ""
 }

@@ -9,7 +9,7 @@ import (
 // operands returns the arguments that name a file. IR or assembly that starts with a byte order mark, which only
 // clang's C++ lexer skips, is read from a copy without it. Line tables still name the original.
 func (t *Toolchain) operands(path string) ([]string, error) {
-	if LanguageOf(path).isCPlusPlus() {
+	if LanguageOf(path).UsesHeaders() {
 		return []string{operand(path)}, nil
 	}
 	text, err := os.ReadFile(path)

@@ -29,7 +29,8 @@ var extensions = map[string]Language{
 	".s": Assembly, ".asm": Assembly, ".amdgcn": Assembly,
 }
 
-func (l Language) isCPlusPlus() bool { return l == HIP || l == CUDA }
+// UsesHeaders reports whether the language is C++, and so built with HIP's headers.
+func (l Language) UsesHeaders() bool { return l == HIP || l == CUDA }
 
 // LanguageOf judges by the file's extension.
 func LanguageOf(path string) Language { return extensions[strings.ToLower(filepath.Ext(path))] }
@@ -76,6 +77,16 @@ func (t *Toolchain) targetOfIR(ctx context.Context, path string) (string, error)
 		return "", fmt.Errorf("%s is not LLVM IR for an AMD GPU: %w", path, err)
 	}
 	return firstGroup(irTarget, module), nil
+}
+
+// TestsCUDAArch reports whether CUDA source depends on a macro that only NVIDIA's compiler defines.
+func (t *Toolchain) TestsCUDAArch(path string) (bool, error) {
+	const macro = "__CUDA_ARCH__"
+	if LanguageOf(path) != CUDA || strings.Contains(fmt.Sprint(t.options.Defines, t.options.Flags), macro) {
+		return false, nil
+	}
+	text, err := os.ReadFile(path)
+	return bytes.Contains(text, []byte(macro)), err
 }
 
 func firstGroup(pattern *regexp.Regexp, text []byte) string {

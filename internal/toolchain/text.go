@@ -7,7 +7,7 @@ import (
 
 // Text returns a source file as the compiler sees it, comments included. HIP and CUDA are preprocessed for a target ID.
 func (t *Toolchain) Text(ctx context.Context, path, targetID string) ([]byte, error) {
-	if !LanguageOf(path).isCPlusPlus() {
+	if !LanguageOf(path).UsesHeaders() {
 		return os.ReadFile(path)
 	}
 	arguments, err := t.arguments(path, targetID)

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -118,13 +119,23 @@ func (t *Toolchain) Build(ctx context.Context, path, targetID string) ([]byte, e
 		return nil, t.buildError(path, targetID, err)
 	}
 	code, err := os.ReadFile(output)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, t.buildError(path, targetID, fmt.Errorf("%s wrote no code object", t.Clang))
+	}
 	return code, errors.Join(err, os.RemoveAll(folder))
 }
 
+// beyondStandIns matches what clang says of a name or a header that ROCm may have.
+var beyondStandIns = regexp.MustCompile(`(identifier|type name) '(__|hip|cuda)|'(hip|roc|cub|thrust)\S*' file not found|call to __host__ function|call to '\w+' is ambiguous`)
+
 func (t *Toolchain) buildError(path, targetID string, err error) error {
 	hint := ""
-	if t.rocm != "" && t.options.Headers == "" && LanguageOf(path).isCPlusPlus() {
+	switch {
+	case !LanguageOf(path).UsesHeaders():
+	case t.rocm != "" && t.options.Headers == "":
 		hint = "\nthe headers are those of the ROCm in " + t.rocm + "; --headers builtin needs no ROCm"
+	case t.rocm == "" && beyondStandIns.MatchString(err.Error()):
+		hint = "\nthe built-in headers have only the common part of HIP; for the rest, set ROCM_PATH to a ROCm and use --headers rocm"
 	}
 	return fmt.Errorf("%s does not build for %s: %w%s", path, targetID, err, hint)
 }

@@ -27,6 +27,7 @@ __global__ void __launch_bounds__(256, 2) api(float4 *out) {
   *out = scaled == zero ? listed : scaled + listed;
   word = __shfl_down(word, 1) + __popcll(__ballot(1)) + __reduce_add_sync(~0ull, word) + pairs[1].y;
   real = std::sqrt(real) + std::abs(word) + std::min(word, 3) + max(1u, threadIdx.x) + __float2int_rn(real);
+  real = __fadd_rn(real, __hiloint2double(__double2hiint(real), __double2loint(real)));
   printf("%d\n", word);
   assert(word == 0 && "a message");
 }

@@ -9,6 +9,8 @@ __global__ void subset(unsigned *total) {
 int main() {
   unsigned *total;
   if (cudaMalloc(&total, 8) != cudaSuccess) return 1;
-  subset<<<2, 64>>>(total);
+  int processors;
+  cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, 0);
+  subset<<<processors, 64>>>(total);
   return cudaDeviceSynchronize();
 }

@@ -49,10 +49,26 @@
 #define cudaEventSynchronize hipEventSynchronize
 #define cudaEventElapsedTime hipEventElapsedTime
 #define cudaEventDestroy hipEventDestroy
+#define cudaEventCreateWithFlags hipEventCreateWithFlags
+#define cudaEventQuery hipEventQuery
+#define cudaEventDefault hipEventDefault
+#define cudaEventDisableTiming hipEventDisableTiming
+#define cudaStreamQuery hipStreamQuery
+#define cudaStreamDefault hipStreamDefault
+#define cudaDeviceCanAccessPeer hipDeviceCanAccessPeer
+#define cudaDeviceGetAttribute hipDeviceGetAttribute
+#define cudaMemGetInfo hipMemGetInfo
+#define cudaMemcpyPeer hipMemcpyPeer
+#define cudaMallocAsync hipMallocAsync
+#define cudaFreeAsync hipFreeAsync
 #define cudaOccupancyMaxActiveBlocksPerMultiprocessor hipOccupancyMaxActiveBlocksPerMultiprocessor
 #define cudaLaunchCooperativeKernel hipLaunchCooperativeKernel
 #define cudaLaunchKernel hipLaunchKernel
 
+#define cudaDevAttrCooperativeLaunch hipDeviceAttributeCooperativeLaunch
+#define cudaDevAttrMaxThreadsPerBlock hipDeviceAttributeMaxThreadsPerBlock
+#define cudaDevAttrMultiProcessorCount hipDeviceAttributeMultiprocessorCount
+#define cudaDevAttrWarpSize hipDeviceAttributeWarpSize
 #define cudaDeviceProp hipDeviceProp_t
 #define cudaErrorMemoryAllocation hipErrorOutOfMemory
 #define cudaFreeHost hipHostFree

@@ -49,6 +49,12 @@ __WAVECHECK_BITS(__uint_as_float, float, unsigned)
 __WAVECHECK_BITS(__double_as_longlong, long long, double)
 __WAVECHECK_BITS(__longlong_as_double, double, long long)
 
+__WAVECHECK_DEVICE int __double2loint(double x) { return int(__double_as_longlong(x)); }
+__WAVECHECK_DEVICE int __double2hiint(double x) { return int(__double_as_longlong(x) >> 32); }
+__WAVECHECK_DEVICE double __hiloint2double(int high, int low) {
+  return __longlong_as_double((unsigned long long)high << 32 | unsigned(low));
+}
+
 template <class T>
 __WAVECHECK_DEVICE T __ldg(const T* address) {
   return *address;
@@ -78,6 +84,15 @@ __WAVECHECK_DEVICE int printf(const char*, Values...) {
   __WAVECHECK_DEVICE To name(From x) { return round(x); }
 __WAVECHECK_CONVERT(__int2float_rn, float, int, +)
 __WAVECHECK_CONVERT(__uint2float_rn, float, unsigned, +)
+__WAVECHECK_CONVERT(__int2double_rn, double, int, +)
+__WAVECHECK_CONVERT(__uint2double_rn, double, unsigned, +)
+__WAVECHECK_CONVERT(__ll2float_rn, float, long long, +)
+__WAVECHECK_CONVERT(__ll2double_rn, double, long long, +)
+__WAVECHECK_CONVERT(__ull2float_rn, float, unsigned long long, +)
+__WAVECHECK_CONVERT(__ull2double_rn, double, unsigned long long, +)
+__WAVECHECK_CONVERT(__double2float_rn, float, double, +)
+__WAVECHECK_CONVERT(__double2int_rz, int, double, __builtin_trunc)
+__WAVECHECK_CONVERT(__double2int_rn, int, double, __builtin_rint)
 __WAVECHECK_CONVERT(__float2int_rz, int, float, __builtin_truncf)
 __WAVECHECK_CONVERT(__float2int_rn, int, float, __builtin_rintf)
 __WAVECHECK_CONVERT(__float2int_rd, int, float, __builtin_floorf)

@@ -36,7 +36,10 @@ enum : unsigned {
   hipHostMallocMapped = 2,
   hipHostMallocCoherent = 0x40000000,
   hipHostMallocNonCoherent = 0x80000000,
+  hipStreamDefault = 0,
   hipStreamNonBlocking = 1,
+  hipEventDefault = 0,
+  hipEventDisableTiming = 2,
 };
 using hipStream_t = struct ihipStream_t*;
 using hipEvent_t = struct ihipEvent_t*;
@@ -56,6 +59,7 @@ hipError_t hipGetDevice(int*);
 hipError_t hipSetDevice(int);
 hipError_t hipGetDeviceCount(int*);
 hipError_t hipGetDeviceProperties(hipDeviceProp_t*, int);
+hipError_t hipDeviceCanAccessPeer(int*, int, int);
 hipError_t hipDeviceEnablePeerAccess(int, unsigned);
 hipError_t hipDeviceGetAttribute(int*, hipDeviceAttribute_t, int);
 hipError_t hipDeviceSynchronize();
@@ -74,6 +78,8 @@ hipError_t hipHostGetDevicePointer(void**, void*, unsigned);
 hipError_t hipFree(void*);
 hipError_t hipFreeAsync(void*, hipStream_t);
 hipError_t hipHostFree(void*);
+hipError_t hipMemGetInfo(size_t*, size_t*);
+hipError_t hipMemcpyPeer(void*, int, const void*, int, size_t);
 hipError_t hipMemset(void*, int, size_t);
 hipError_t hipMemsetAsync(void*, int, size_t, hipStream_t = nullptr);
 hipError_t hipMemcpy(void*, const void*, size_t, hipMemcpyKind);
@@ -89,10 +95,13 @@ hipError_t hipGetSymbolAddress(void**, const T&);
 
 hipError_t hipStreamCreate(hipStream_t*);
 hipError_t hipStreamCreateWithFlags(hipStream_t*, unsigned);
+hipError_t hipStreamQuery(hipStream_t);
 hipError_t hipStreamSynchronize(hipStream_t);
 hipError_t hipStreamWaitEvent(hipStream_t, hipEvent_t, unsigned = 0);
 hipError_t hipStreamDestroy(hipStream_t);
 hipError_t hipEventCreate(hipEvent_t*);
+hipError_t hipEventCreateWithFlags(hipEvent_t*, unsigned);
+hipError_t hipEventQuery(hipEvent_t);
 hipError_t hipEventRecord(hipEvent_t, hipStream_t = nullptr);
 hipError_t hipEventSynchronize(hipEvent_t);
 hipError_t hipEventElapsedTime(float*, hipEvent_t, hipEvent_t);

@@ -55,6 +55,18 @@ __WAVECHECK_DEVICE float __cosf(float x) { return cosf(x); }
 __WAVECHECK_DEVICE float __fdividef(float x, float y) { return x / y; }
 __WAVECHECK_DEVICE float __saturatef(float x) { return fminf(fmaxf(x, 0), 1); }
 
+#define __WAVECHECK_TO_NEAREST(prefix, T)                         \
+  __WAVECHECK_DEVICE T prefix##add_rn(T x, T y) { return x + y; } \
+  __WAVECHECK_DEVICE T prefix##sub_rn(T x, T y) { return x - y; } \
+  __WAVECHECK_DEVICE T prefix##mul_rn(T x, T y) { return x * y; } \
+  __WAVECHECK_DEVICE T prefix##div_rn(T x, T y) { return x / y; } \
+  __WAVECHECK_DEVICE T prefix##rcp_rn(T x) { return 1 / x; }      \
+  __WAVECHECK_DEVICE T prefix##sqrt_rn(T x) { return sqrt(x); }
+__WAVECHECK_TO_NEAREST(__f, float)
+__WAVECHECK_TO_NEAREST(__d, double)
+__WAVECHECK_DEVICE float __fmaf_rn(float x, float y, float z) { return fmaf(x, y, z); }
+__WAVECHECK_DEVICE double __fma_rn(double x, double y, double z) { return fma(x, y, z); }
+
 __WAVECHECK_DEVICE bool isnan(float x) { return __builtin_isnan(x); }
 __WAVECHECK_DEVICE bool isnan(double x) { return __builtin_isnan(x); }
 __WAVECHECK_DEVICE bool isinf(float x) { return __builtin_isinf(x); }

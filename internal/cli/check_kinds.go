@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"github.com/wavecheck/wavecheck/internal/finding"
+	"github.com/wavecheck/wavecheck/internal/report"
+)
+
+// checkKinds describes the failures that running a kernel can show, for explain and for SARIF.
+var checkKinds = map[finding.Kind]report.Rule{
+	finding.WaitHazard: {
+		Title: "A register is used before the wait that covers its load",
+		Help: `The instruction may see the register's old value or the loaded one. The compiler waits for its own
+loads, so look for a load in inline assembly, and put its wait in the same statement.
+`,
+	},
+	finding.BadAccess: {
+		Title: "An access is out of bounds, unmapped, read-only or a misaligned atomic",
+		Help: `If every schedule does this, the launch's buffers may be too small for its grid. If only some do,
+an index or a pointer was read before the write that makes it valid.
+`,
+	},
+	finding.Assertion: {
+		Title: "An assertion fails, or a result is not the one that the launch expects",
+		Help: `A wave trapped or entered __assert_fail, or the run ended with other values than expect gives.
+In the run, a step that "misses" another is a read that did not see that write.
+`,
+	},
+	finding.Nondeterminism: {
+		Title: "Two schedules leave different outputs",
+		Help: `Only --deterministic reports this. If some variables may differ, name the others with outputs in
+the launch. --outcomes lists the final values.
+`,
+	},
+	finding.Hang: {
+		Title: "The launch reaches a state from which no run ends",
+		Help: `Typical causes: lanes of one wave contend for a lock, a workgroup waits for one that is not
+resident, or a flag is never written.
+`,
+	},
+	finding.Stall: {
+		Title: "A run ends only if a cache happens to evict a line or write it back",
+		Help: `A loop keeps reading a stale copy, or the value that it waits for stays in another cache. On hardware
+this shows as a long delay or a hang. Make both sides atomic, at a scope that covers both.
+`,
+	},
+	finding.Livelock: {
+		Title: "A run can always end, but waves can keep defeating each other",
+		Help: `Every wave keeps running, and yet the same steps can repeat for ever. Real timing usually breaks the
+cycle, so this is a warning. Take locks in one order, or back off.
+`,
+	},
+	finding.MissingAcquire: {
+		Title: "The launch passes only because its caches start empty",
+		Help: `If a cache already holds an old copy of a line, as it may in a larger launch, the run fails. Put an
+acquire between the read of the flag and the read of the data. --fail-on warning gives exit status 1.
+`,
+	},
+}
