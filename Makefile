@@ -4,11 +4,12 @@ LLVM := 22
 GOLANGCI_LINT_VERSION := 2.12.2
 GOLANGCI_LINT ?= .cache/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 FUZZTIME ?= 30s
+export CGO_ENABLED := 0
 
 GO_SOURCES = $(shell git ls-files '*.go')
 C_SOURCES = $(shell git ls-files '*.h' '*.hpp' '*.c' '*.cpp' '*.hip' '*.cu' ':!*/testdata/*')
 
-.PHONY: build compiler rocm test-tools demo test evidence lint format bench wavesync-test-cuda wavesync-bench-cuda fuzz clean
+.PHONY: build compiler rocm test-tools lint-tools demo test evidence vet lint format bench wavesync-test-cuda wavesync-bench-cuda fuzz clean
 
 build:
 	go build -o bin/wavecheck ./cmd/wavecheck
@@ -44,16 +45,19 @@ evidence: compiler .cache/rocprim
 	@scripts/unpack $@ experimental libamdhip64-dev librocprim-dev rocm-device-libs-22
 	ln -s "$$(find "$(CURDIR)/$@" -type d -name amdgcn)" $@/usr/amdgcn
 
-lint: $(GOLANGCI_LINT)
+lint-tools:
 	@scripts/need git clang-format-$(LLVM) shellcheck
-	@! gofmt -l $(GO_SOURCES) | sed 's/$$/: not formatted; run make format/' | grep .
+
+vet:
 	go vet ./...
+
+lint: lint-tools vet $(GOLANGCI_LINT)
+	@! gofmt -l $(GO_SOURCES) | sed 's/$$/: not formatted; run make format/' | grep .
 	$(GOLANGCI_LINT) run
 	@clang-format-$(LLVM) --dry-run --Werror $(C_SOURCES)
 	shellcheck .ci/run scripts/*
 
-format:
-	@scripts/need git clang-format-$(LLVM)
+format: lint-tools
 	@gofmt -w $(GO_SOURCES)
 	@clang-format-$(LLVM) -i $(C_SOURCES)
 
