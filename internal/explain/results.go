@@ -40,7 +40,7 @@ func (n Names) Outcomes(ends []*machine.State, outputs []launch.Range) []finding
 			switch {
 			case slices.ContainsFunc(ends, func(s *machine.State) bool { return !bytes.Equal(contents(s, scalar), first) }):
 				varying++
-			case r.Size <= scalar.Size:
+			case r.Size <= scalar.Size && a.Element != nil: // not a byte that no variable owns
 			case constant < listedConstant && !bytes.HasPrefix(a.Bytes[element.Offset:], first):
 				constant++
 			default:

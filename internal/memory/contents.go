@@ -61,8 +61,9 @@ var seed = maphash.MakeSeed()
 
 func scramble(addr uint64) uint64 { return addr / BlockBytes * 0x9e3779b97f4a7c15 }
 
+// hashBlock must not be linear in the address: the blocks' hashes are summed, and a+d may equal b+c.
 func hashBlock(addr uint64, bytes []byte) uint64 {
-	return maphash.Bytes(seed, bytes) * (scramble(addr) | 1)
+	return maphash.Comparable(seed, [2]uint64{addr, maphash.Bytes(seed, bytes)})
 }
 
 func (o *overlay) find(addr uint64) *block {

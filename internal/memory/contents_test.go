@@ -41,6 +41,25 @@ func TestForksBehaveLikeCopies(t *testing.T) {
 	})
 }
 
+func TestEverySetOfWrittenBlocksHasItsOwnHash(t *testing.T) {
+	const base, blocks = 0x1000, 10
+	var space memory.Map
+	if err := space.Add(&memory.Allocation{Name: "a", Base: base, Bytes: make([]byte, blocks*memory.BlockBytes)}); err != nil {
+		t.Fatal(err)
+	}
+	sets := map[uint64]int{}
+	for set := range 1 << blocks {
+		fork := space.Flat().Fork()
+		for block := range uint64(blocks) {
+			fork.Write(base+block*memory.BlockBytes, []byte{byte(set >> block & 1)})
+		}
+		if other, taken := sets[fork.Hash()]; taken {
+			t.Fatalf("the sets %010b and %010b have one hash", other, set)
+		}
+		sets[fork.Hash()] = set
+	}
+}
+
 func TestMapRefusesOverlapsAndFindsNeighbours(t *testing.T) {
 	var space memory.Map
 	low, high := &memory.Allocation{Name: "low", Base: 16, Bytes: make([]byte, 8)}, &memory.Allocation{Name: "high", Base: 64, Bytes: make([]byte, 8)}
