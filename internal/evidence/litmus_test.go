@@ -111,9 +111,9 @@ func (l *litmus) outcomes(t *testing.T, spec *launch.Spec) map[outcome]bool {
 func word(t *testing.T, final finding.Outcome, buffer string, index int) int {
 	t.Helper()
 	text, written := final[fmt.Sprintf("%s[%d]", buffer, index)]
-	value, err := strconv.Atoi(text)
+	value, err := strconv.ParseInt(text, 0, 64)
 	if written && err != nil {
 		t.Fatal(err)
 	}
-	return value
+	return int(value)
 }

@@ -212,7 +212,7 @@ func TestOracleAgreesWithTheTextbook(t *testing.T) {
 }
 
 // missing returns the outcomes of one set that another lacks.
-func missing(of, from map[outcome]bool) (lacking []outcome) {
+func missing[T comparable](of, from map[T]bool) (lacking []T) {
 	for o := range of {
 		if !from[o] {
 			lacking = append(lacking, o)

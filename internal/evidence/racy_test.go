@@ -10,6 +10,7 @@ import (
 type racer struct {
 	dice
 	stride            int
+	waves             int // in a workgroup
 	hasLDS            bool
 	budget            int // shared accesses still to be written
 	devices           int
@@ -23,7 +24,7 @@ func racySource(b build, seed int) string {
 	if d.oneIn(3) || r.devices > 1 {
 		groups, waves = pick(d, 1, 1, 3-r.devices), pick(d, 3-r.devices, 2)
 	}
-	r.hasLDS = waves > 1 && b.mode != "-mtgsplit"
+	r.waves, r.hasLDS = waves, waves > 1 && b.mode != "-mtgsplit"
 	parts := pick(d, 1, 2, 2, 3) // waves with the same part are symmetric
 	var body strings.Builder
 	for part := range parts {
@@ -40,7 +41,7 @@ func racySource(b build, seed int) string {
 // wavecheck: buffer m u32[%d] kind=%s
 // wavecheck: buffer seen u32[512] kind=uncached
 %sextern "C" __global__ void racy_%d(unsigned *m, const unsigned *__restrict__ constant, unsigned *seen, unsigned device) {
-  __shared__ unsigned lds[2];
+  alignas(8) __shared__ unsigned lds[2];
   unsigned lane = threadIdx.x %% %d, r = 0, zero;
   unsigned id = (device * %[2]d + blockIdx.x) * %[9]d + __builtin_amdgcn_readfirstlane(threadIdx.x / %[8]d);
   if (lane >= %[10]d) return;
@@ -72,7 +73,7 @@ func (r *racer) surroundings() string {
 
 func (r *racer) statement() string {
 	r.budget--
-	switch r.IntN(17) {
+	switch r.IntN(19) {
 	case 0, 1, 2, 3:
 		r.stored = append(r.stored, r.place())
 		return r.access(store, r.stored[len(r.stored)-1]) + ";"
@@ -91,14 +92,26 @@ func (r *racer) statement() string {
 	case 12:
 		place := r.place()
 		return fmt.Sprintf("while (atomicExch(&%s, 3u) == 3) {} %s atomicExch(&%[1]s, 0u);", place, r.statement())
+	case 15, 16:
+		return r.update()
 	case 13:
 		return fold(pick(r.dice, fmt.Sprintf("constant[%d]", r.IntN(2)*r.stride), "__builtin_nontemporal_load(&"+r.place()+")"))
 	}
 	r.budget++
-	if r.hasLDS && r.oneIn(2) {
+	if r.waves > 1 && r.oneIn(2) {
 		return pick(r.dice, "__syncthreads();", "__builtin_amdgcn_s_barrier();")
 	}
 	return event{action: fence, order: pick(r.dice, acquire, release, seqCst), scope: r.scope()}.expression("") + ";"
+}
+
+// update is an atomic whose result is not read. Some pairs of these commute, and some only seem to.
+func (r *racer) update() string {
+	r.stored = append(r.stored, r.place())
+	return fmt.Sprintf(pick(r.dice,
+		"atomicAdd(&%s, 1u);", "atomicAdd(&%s, lane + 1);", "atomicAdd(&%s, ~0u);", "atomicOr(&%s, 2u);", "atomicMax(&%s, 2u);",
+		"atomicMax((int *)&%s, -1);", "atomicInc(&%s, 1 + id %% 2);", "atomicAdd((float *)&%s, id %% 2 ? 1.f : 0x1p24f);",
+		"atomicAdd((unsigned long long *)((size_t)&%s & ~7ul), 0xffffffffull);", "atomicCAS(&%s, 0u, 2u);",
+	), r.stored[len(r.stored)-1])
 }
 
 // poll mostly waits for a store that will come, since a hang leaves no outcomes to compare.
