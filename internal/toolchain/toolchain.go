@@ -66,7 +66,7 @@ func New(options Options) (*Toolchain, error) {
 		return nil, err
 	}
 	if t.folder, err = os.MkdirTemp("", "wavecheck-"); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("no temporary folder to build in: %w", err)
 	}
 	for _, files := range []fs.FS{headers, include.Files} {
 		if err := os.CopyFS(t.folder, files); err != nil {
