@@ -73,19 +73,31 @@ func (r *reducer) close(seed, limit int) (enabled int) {
 		}
 	}
 	add(seed)
-	for i := 0; i < len(r.set) && enabled < limit; i++ {
-		needs := r.needsOf(r.set[i])
+	// Choices come last, when the set is likeliest to hold one of their options already.
+	for closed, chosen := 0, 0; chosen < len(r.set) && enabled < limit; {
+		if closed == len(r.set) {
+			if options := r.needsOf(r.set[chosen]).oneOf; len(options) > 0 {
+				add(options[max(slices.IndexFunc(options, r.isFree), 0)])
+			}
+			chosen++
+			continue
+		}
+		needs := r.needsOf(r.set[closed])
 		if needs.everything {
 			return limit
 		}
 		for _, item := range needs.all {
 			add(item)
 		}
-		if len(needs.oneOf) > 0 && !slices.ContainsFunc(needs.oneOf, func(item int) bool { return r.inSet[item] }) {
-			add(needs.oneOf[0])
-		}
+		closed++
 	}
 	return enabled
+}
+
+// isFree reports whether an item is in the set, or waits for one that is.
+func (r *reducer) isFree(item int) bool {
+	return r.inSet[item] || !r.dependences.Enabled(item) &&
+		slices.ContainsFunc(r.needsOf(item).oneOf, func(option int) bool { return r.inSet[option] })
 }
 
 func (r *reducer) needsOf(item int) *knownNeeds {

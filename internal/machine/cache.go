@@ -230,7 +230,7 @@ func (st *Stepper) settleCopy(c *caches, key copyKey, t *transfer, picked *choic
 // writeThrough updates the caches for a store or an atomic, and returns the L2 that keeps it dirty, if any.
 func (st *Stepper) writeThrough(g *group, wave int, t *transfer, contents *Line) access.Caches {
 	line := st.LineOf(t.addr)
-	written := dirtyLine{line, t.line, t.bytes, contents}
+	written := write{line, t.line, t.bytes, contents}
 	stays := access.DieL2
 	if t.access.Stays&access.DieL2 != 0 {
 		st.writeToDie(g, written)

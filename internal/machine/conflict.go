@@ -16,13 +16,14 @@ type effect struct {
 	transfer *transfer     // nil for an eviction
 	stays    access.Caches // the L2s that it may leave dirty
 	leaves   access.Caches // the L2 that an eviction empties
+	flushed  access.Caches // the L2s that a write-back empties, if it stands in for the eviction
 }
 
 // needRivals adds the items whose order with an effect matters.
 func (d *Dependences) needRivals(e *effect) {
 	d.widenForCaches(e)
 	start, end := 0, len(d.items)
-	if e.line == nil || e.stays&access.DieL2 != 0 {
+	if e.onlyOwnCaches() {
 		// Only its own workgroup can see LDS, or a store that stays in its die.
 		start, end = d.first[e.group], d.first[e.group+1]
 	} else {
@@ -31,15 +32,26 @@ func (d *Dependences) needRivals(e *effect) {
 	mayGoStale := e.fills != 0 && (e.writes != 0 || d.s.willBeWritten(e.line))
 	for i := start; i < end; i++ {
 		it := &d.items[i]
-		if i != e.item && (d.conflicts(e, it) || d.writesBackAfter(e, it)) {
+		if i == e.item || it.kind == barrierItem {
+			continue
+		}
+		u := d.useOf(it, e)
+		if d.writesBackAfter(e, it) {
 			d.need(i)
+		} else if d.conflicts(e, it, u) {
+			d.needAccess(i, e.slot)
 		}
 		// What a fill leaves in a cache is lost if any of that cache's waves then invalidates it.
-		if mayGoStale && d.useOf(it, e).fills != 0 {
-			d.needGroup(it.group)
-			d.needs.Everything = d.needs.Everything || e.line.levels&access.DeviceL2 != 0 && d.isStaleInL2(e, it)
+		if mayGoStale && u.fills != 0 {
+			d.needSharersOfCaches(e, i)
 		}
 	}
+}
+
+func (d *Dependences) needSharersOfCaches(e *effect, loader int) {
+	it := &d.items[loader]
+	d.needs.Everything = d.needs.Everything || e.line.levels&access.DeviceL2 != 0 && d.isStaleInL2(e, it)
+	d.needGroup(it.group)
 }
 
 // isStaleInL2 reports whether the GPU of an item may keep an old copy of the line, for any of its waves to invalidate.
@@ -82,9 +94,11 @@ func (d *Dependences) useOf(it *item, e *effect) (u use) {
 	return u
 }
 
-func (d *Dependences) conflicts(e *effect, it *item) bool {
-	u := d.useOf(it, e)
-	if u.reads|u.writes == 0 || d.staysBehind(e, it) {
+func (d *Dependences) conflicts(e *effect, it *item, u use) bool {
+	if u.reads|u.writes == 0 || d.staysBehind(e, it) || d.isHarmlessEviction(e, it) {
+		return false
+	}
+	if e.line != nil && e.line.commutes && e.fills == 0 && u.reads == 0 && e.reads == 0 && e.line.cached.Empty() {
 		return false
 	}
 	if e.line != nil {
@@ -100,6 +114,26 @@ func (d *Dependences) conflicts(e *effect, it *item) bool {
 	}
 	return e.writes&(u.reads|u.writes) != 0 || e.reads&u.writes != 0
 }
+
+// isHarmlessEviction reports whether an item is a dirty line of the effect's own L2, whose eviction before
+// the effect comes to the same as one after it.
+func (d *Dependences) isHarmlessEviction(e *effect, it *item) bool {
+	switch {
+	case d.isIn(it, e.flushed, e.group, e.device):
+		return true
+	case e.transfer == nil || e.fills != 0 && !e.onlyOwnCaches() || !d.isIn(it, access.DieL2|access.DeviceL2, e.group, e.device):
+		return false
+	case e.writes == 0:
+		return true
+	}
+	// A store that repeats dirty bytes leaves no trace in the line, and one that merges its writes loses some.
+	dirty := d.dirtyOf(it)
+	joins := it.kind == dieLineItem && e.stays&access.DieL2 != 0 || it.kind == deviceLineItem && e.stays == access.DeviceL2
+	return joins && !dirty.isFull() && !e.transfer.bytes.Without(dirty.bytes).Empty()
+}
+
+// onlyOwnCaches reports whether no other workgroup can see the effect.
+func (e *effect) onlyOwnCaches() bool { return e.line == nil || e.stays&access.DieL2 != 0 }
 
 // staysBehind reports whether an item of the effect's own wave cannot overtake it.
 func (d *Dependences) staysBehind(e *effect, it *item) bool {
@@ -120,7 +154,7 @@ func (d *Dependences) staysBehind(e *effect, it *item) bool {
 // writesBackAfter reports whether an item is a write-back that would take the effect's bytes along if it came later.
 func (d *Dependences) writesBackAfter(e *effect, it *item) bool {
 	levels := e.leaves
-	if e.writes != 0 {
+	if e.writes != 0 && e.flushed&access.DeviceL2 == 0 {
 		levels |= e.stays
 	}
 	if levels == 0 || it.kind > requestItem || d.deviceOf(it) != e.device || it.group != e.group && levels&access.DeviceL2 == 0 {

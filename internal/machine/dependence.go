@@ -30,6 +30,7 @@ type itemKind uint8
 const (
 	waveItem itemKind = iota
 	requestItem
+	barrierItem // the next opening of a workgroup's barrier
 	dieLineItem
 	deviceLineItem
 )
@@ -59,6 +60,9 @@ func (d *Dependences) Reset(st *Stepper, s *State) bool {
 		}
 		for i := range g.dirty {
 			d.items = append(d.items, item{kind: dieLineItem, group: index, index: i, enabled: true})
+		}
+		if len(g.waves) > 1 {
+			d.items = append(d.items, item{kind: barrierItem, group: index})
 		}
 	}
 	d.first = append(d.first, len(d.items))
@@ -96,9 +100,9 @@ func (d *Dependences) Steps(i int, steps []Step) []Step {
 	case requestItem:
 		return d.st.requestSteps(d.s, it.group, it.wave, it.index, steps)
 	case dieLineItem:
-		return append(steps, dieEviction(d.s, it.group, it.index))
+		return d.dirtyOf(it).evictions(dieEviction(d.s, it.group, it.index), steps)
 	default:
-		return append(steps, deviceEviction(d.s, it.group, it.index))
+		return d.dirtyOf(it).evictions(deviceEviction(d.s, it.group, it.index), steps)
 	}
 }
 
@@ -110,6 +114,8 @@ func (d *Dependences) Needs(i int) *Needs {
 		d.needTurn(it)
 	case it.kind == waveItem:
 		d.needWakeUp(it)
+	case it.kind == barrierItem:
+		d.needArrival(it.group)
 	case it.kind == requestItem && !it.enabled:
 		d.need(d.itemAt(it.group, it.blocker))
 	case it.kind == requestItem:
@@ -124,8 +130,27 @@ func (d *Dependences) need(i int) { d.needs.All = append(d.needs.All, i) }
 
 func (d *Dependences) needGroup(group int) {
 	for i := d.first[group]; i < d.first[group+1]; i++ {
-		if d.items[i].kind != dieLineItem {
+		if d.items[i].kind <= requestItem {
 			d.need(i)
+		}
+	}
+}
+
+// needAccess adds an item that may touch a slot. A wave that does so only after a barrier can be held there.
+func (d *Dependences) needAccess(i, slot int) {
+	if it := &d.items[i]; it.kind == waveItem {
+		g := d.s.groups[it.group]
+		if w := g.waves[it.wave]; len(g.waves) > 1 && !w.admitted && w.future(slot).wanted[levelIndex(beforeBarrier)] == 0 {
+			i = d.first[it.group+1] - 1
+		}
+	}
+	d.need(i)
+}
+
+func (d *Dependences) needArrival(group int) {
+	for _, w := range d.s.groups[group].waves {
+		if w.registers != nil && !w.signalled {
+			d.needs.OneOf = append(d.needs.OneOf, d.itemAt(group, place{w.index, -1}))
 		}
 	}
 }
@@ -156,11 +181,7 @@ func (d *Dependences) needWakeUp(it *item) {
 	}
 	in := w.registers.Next()
 	if waitsAtBarrier(g, w, in) {
-		for _, other := range g.waves {
-			if other.registers != nil && !other.signalled {
-				d.needs.OneOf = append(d.needs.OneOf, d.itemAt(it.group, place{other.index, -1}))
-			}
-		}
+		d.needArrival(it.group)
 		return
 	}
 	for i, r := range w.queue {
@@ -183,10 +204,13 @@ func (d *Dependences) needRivalsOfRequest(i int) {
 		d.needGroup(it.group)
 	}
 	if t.path == writeBackPath {
-		// A write-back that comes early leaves more dirty, so the stores that it may miss are no rivals.
+		// It does all that evicting these lines would, so it takes over their rivals. The stores that it may
+		// miss are none, since a write-back that comes early only leaves more dirty.
 		for j := range d.items {
-			if line := &d.items[j]; d.isIn(line, t.access.WritesBack, it.group, g.kernel.Device) {
-				d.need(j)
+			if d.isIn(&d.items[j], t.access.WritesBack, it.group, g.kernel.Device) {
+				e := d.evictionEffect(j)
+				e.leaves, e.flushed, e.group = 0, t.access.WritesBack, it.group
+				d.needRivals(&e)
 			}
 		}
 	}
@@ -200,7 +224,7 @@ func (d *Dependences) needRivalsOfRequest(i int) {
 	}
 }
 
-func (d *Dependences) needRivalsOfEviction(i int) {
+func (d *Dependences) evictionEffect(i int) effect {
 	it := &d.items[i]
 	dirty := d.dirtyOf(it)
 	e := effect{item: i, group: NoGroup, device: d.deviceOf(it), line: dirty.line, addr: dirty.addr, slot: dirty.line.slot}
@@ -212,6 +236,11 @@ func (d *Dependences) needRivalsOfEviction(i int) {
 			e.stays = access.DeviceL2
 		}
 	}
+	return e
+}
+
+func (d *Dependences) needRivalsOfEviction(i int) {
+	e := d.evictionEffect(i)
 	d.needRivals(&e)
 	// Another stream may wait for this line, which the end of a dispatch writes back for sure.
 	if len(d.s.streams) > 1 && !d.Owed(i) {
@@ -226,7 +255,7 @@ func (d *Dependences) needRivalsOfEviction(i int) {
 // needProgressOf adds something that must happen before a dispatch can end.
 func (d *Dependences) needProgressOf(k *kernel) {
 	i := slices.IndexFunc(d.items, func(it item) bool {
-		if it.kind == dieLineItem || it.kind == deviceLineItem || d.s.groups[it.group].kernel != k {
+		if it.kind > requestItem || d.s.groups[it.group].kernel != k {
 			return false
 		}
 		return it.kind == requestItem || d.s.groups[it.group].waves[it.wave].registers != nil

@@ -122,7 +122,7 @@ func ldsEventsBefore(g *group, t *transfer) (events []*Event) {
 	return events
 }
 
-func (st *Stepper) emitWriteBack(holder Actor, d dirtyLine, from, stays access.Caches, by *cause) {
+func (st *Stepper) emitWriteBack(holder Actor, d write, from, stays access.Caches, by *cause) {
 	if st.Observe == nil {
 		return
 	}

@@ -30,13 +30,13 @@ func (st *Stepper) fill(loader *group, t *transfer) {
 
 // leaveOldLine comes before a write. With warm caches, any cache may hold the line as it was. If only is set,
 // no other workgroup can see the write yet.
-func (st *Stepper) leaveOldLine(write dirtyLine, only *group) {
+func (st *Stepper) leaveOldLine(w write, only *group) {
 	dryRun := !st.Model.WarmCaches
-	if !write.line.cached.Overlaps(write.bytes) || dryRun && st.Relied&ColdCaches != 0 {
+	if !w.line.cached.Overlaps(w.bytes) || dryRun && st.Relied&ColdCaches != 0 {
 		return
 	}
-	o := offer{line: write.line, levels: write.line.levels, words: write.bytes.words(), dryRun: dryRun}
-	for o.addr = write.addr; o.addr < write.addr+st.lineBytes; o.addr += scalarLineBytes {
+	o := offer{line: w.line, levels: w.line.levels, words: w.bytes.words(), dryRun: dryRun}
+	for o.addr = w.addr; o.addr < w.addr+st.lineBytes; o.addr += scalarLineBytes {
 		if only != nil {
 			st.offerToGroup(slices.Index(st.state.groups, only), &o)
 		}

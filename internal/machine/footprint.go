@@ -17,10 +17,14 @@ type use struct {
 	reads, writes uint32
 	fills         uint32 // loaded through a cache that can go stale
 	// wanted is, for each cache level, what is loaded through it before the wave next invalidates it.
-	wanted [cacheLevels]uint32
+	// Its last entry is all that is touched before the wave next passes a barrier.
+	wanted [cacheLevels + 1]uint32
 }
 
 const cacheLevels = 5
+
+// beforeBarrier is a level that every access wants, and that passing a barrier invalidates.
+const beforeBarrier access.Caches = 1 << cacheLevels
 
 func levelIndex(level access.Caches) int { return bits.TrailingZeros8(uint8(level)) }
 
@@ -65,6 +69,7 @@ func useOf(bytes Bytes, writes bool, hits access.Caches) (u use) {
 	} else {
 		u.reads = words
 	}
+	u.wanted[levelIndex(beforeBarrier)] = words
 	for level := range members(uint64(hits)) {
 		u.fills, u.wanted[level] = words, words
 	}

@@ -69,9 +69,17 @@ func (st *Stepper) hashCaches(c *caches) (sum uint64) {
 		sum += h
 	}
 	for _, d := range c.dirty {
-		sum += d.contents.hash(mix(mix(d.addr, d.bytes[0]), d.bytes[1]), d.bytes)
+		h := d.hash(d.addr)
+		for _, w := range d.writes {
+			h = w.hash(h)
+		}
+		sum += h
 	}
 	return sum
+}
+
+func (w *write) hash(h uint64) uint64 {
+	return w.contents.hash(mix(mix(h, w.bytes[0]), w.bytes[1]), w.bytes)
 }
 
 func (st *Stepper) hashGroup(g *group) uint64 {

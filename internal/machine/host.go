@@ -51,7 +51,7 @@ func (st *Stepper) beginHostOperation(c *stream) {
 func (st *Stepper) touchAsHost(c *stream, addr, size uint64, writes bool) (shared bool) {
 	for line := st.LineOf(addr); line < addr+size; line += st.lineBytes {
 		touched := byteRange(max(addr, line)-line, min(addr+size-line, st.lineBytes))
-		st.noteLine(line, agent{stream: int32(c.id), group: NoGroup}, newUsage(touched, !writes, writes, &access.Access{}))
+		st.noteLine(line, agent{stream: int32(c.id), group: NoGroup}, newUsage(touched, !writes, otherWrites*updates(flag(writes)), &access.Access{}))
 		shared = shared || st.knowledge.used(line).shared
 	}
 	return shared
@@ -96,12 +96,12 @@ func (st *Stepper) land(op *launch.Operation, p hostPiece) {
 	default:
 		copy(event.Written[start:end], op.Write.Bytes[p.offset:])
 	}
-	write := dirtyLine{line, st.knowledge.used(line), event.Bytes, &event.Written}
+	landed := write{line, st.knowledge.used(line), event.Bytes, &event.Written}
 	if op.Await == nil {
-		st.leaveOldLine(write, nil)
-		st.writeMemory(write)
+		st.leaveOldLine(landed, nil)
+		st.writeMemory(landed)
 	}
-	if write.line.shared {
+	if landed.line.shared {
 		st.emit(nil, nil, event)
 	}
 }

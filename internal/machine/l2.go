@@ -1,18 +1,8 @@
 package machine
 
 import (
-	"slices"
-
 	"github.com/wavecheck/wavecheck/internal/access"
 )
-
-// dirtyLine is the bytes of a line that an L2 has not written back.
-type dirtyLine struct {
-	addr     uint64
-	line     *sharedLine
-	bytes    Bytes
-	contents *Line // never changes
-}
 
 // cause is the instruction behind a write-back. One that an L2 does by itself has none.
 type cause struct {
@@ -21,41 +11,6 @@ type cause struct {
 }
 
 func deviceKey(line uint64) copyKey { return copyKey{line, access.DeviceL2, anyWave} }
-
-func (c *caches) findDirty(addr uint64) int {
-	return slices.IndexFunc(c.dirty, func(d dirtyLine) bool { return d.addr == addr })
-}
-
-func (c *caches) overlayDirty(addr uint64, contents *Line) {
-	if i := c.findDirty(addr); i >= 0 {
-		contents.patch(c.dirty[i].contents, c.dirty[i].bytes)
-	}
-}
-
-// holdDirty reports whether anything changed.
-func (c *caches) holdDirty(d dirtyLine) bool {
-	i := c.findDirty(d.addr)
-	if i < 0 {
-		d.contents = new(*d.contents)
-		c.dirty = append(c.dirty, d)
-		return true
-	}
-	held := &c.dirty[i]
-	if d.bytes.Without(held.bytes).Empty() && held.contents.equal(d.contents, d.bytes) {
-		return false
-	}
-	held.bytes, held.contents = held.bytes.or(d.bytes), new(*held.contents)
-	held.contents.patch(d.contents, d.bytes)
-	return true
-}
-
-func (c *caches) removeDirty(addr uint64, superseded Bytes) {
-	if i := c.findDirty(addr); i >= 0 {
-		if c.dirty[i].bytes = c.dirty[i].bytes.Without(superseded); c.dirty[i].bytes.Empty() {
-			c.dirty = slices.Delete(c.dirty, i, i+1)
-		}
-	}
-}
 
 // deviceView is a line as a GPU's L2 sees it, starting from an old copy or, if that is nil, from memory.
 func (st *Stepper) deviceView(s *State, device int, addr uint64, old *Line) (contents Line) {
@@ -92,18 +47,18 @@ func (st *Stepper) heldView(g *group, addr uint64) Line {
 	return st.view(st.state, g, addr, old)
 }
 
-func (st *Stepper) writeToDie(g *group, d dirtyLine) {
+func (st *Stepper) writeToDie(g *group, d write) {
 	st.leaveOldLine(d, g)
 	if st.inPlace != nil && len(g.dirty) >= linesInPlace {
-		st.writeBackDie(g, 0, nil)
+		st.writeBackDie(g, 0, allWrites, nil)
 	}
-	if g.holdDirty(d) {
+	if g.holdDirty(d, st.inPlace == nil) {
 		st.state.activity.Local++
 	}
 }
 
 // writeToDevice passes bytes to a GPU's L2. It returns DeviceL2 if they stay dirty there.
-func (st *Stepper) writeToDevice(device int, d dirtyLine, mayStay bool) (stays access.Caches) {
+func (st *Stepper) writeToDevice(device int, d write, mayStay bool) (stays access.Caches) {
 	s := st.state
 	st.leaveOldLine(d, nil)
 	if !st.peers {
@@ -111,12 +66,12 @@ func (st *Stepper) writeToDevice(device int, d dirtyLine, mayStay bool) (stays a
 		return 0
 	}
 	if st.inPlace != nil && len(s.l2s[device].dirty) >= linesInPlace {
-		st.writeBackDevice(device, 0, nil)
+		st.writeBackDevice(device, 0, allWrites, nil)
 	}
 	l2 := s.ownL2(device)
 	st.patch(l2, deviceKey(d.addr), d.contents, d.bytes)
 	if mayStay && st.mapping(d.addr, device).HoldsWrites() {
-		if l2.holdDirty(d) {
+		if l2.holdDirty(d, st.inPlace == nil) {
 			s.activity.Global++
 		}
 		return access.DeviceL2
@@ -126,7 +81,7 @@ func (st *Stepper) writeToDevice(device int, d dirtyLine, mayStay bool) (stays a
 	return 0
 }
 
-func (st *Stepper) writeMemory(d dirtyLine) {
+func (st *Stepper) writeMemory(d write) {
 	s := st.state
 	if contents := st.readLine(s, d.addr); !contents.equal(d.contents, d.bytes) {
 		contents.patch(d.contents, d.bytes)
@@ -142,25 +97,25 @@ func (st *Stepper) hasDirty(g *group, levels access.Caches) bool {
 
 func (st *Stepper) writeBack(g *group, levels access.Caches, by *cause) {
 	for st.hasDirty(g, levels&access.DieL2) {
-		st.writeBackDie(g, 0, by)
+		st.writeBackDie(g, 0, allWrites, by)
 	}
 	for st.hasDirty(g, levels&access.DeviceL2) {
-		st.writeBackDevice(g.kernel.Device, 0, by)
+		st.writeBackDevice(g.kernel.Device, 0, allWrites, by)
 	}
 }
 
-func (st *Stepper) writeBackDie(g *group, index int, by *cause) {
-	d := g.dirty[index]
+func (st *Stepper) writeBackDie(g *group, index, writes int, by *cause) {
+	d := g.dirty[index].first(writes)
 	stays := st.writeToDevice(g.kernel.Device, d, true)
-	g.dirty = slices.Delete(g.dirty, index, index+1)
+	g.clean(index, writes)
 	st.emitWriteBack(actorOf(g, nil), d, access.DieL2, stays, by)
 }
 
-func (st *Stepper) writeBackDevice(device, index int, by *cause) {
-	d := st.state.l2s[device].dirty[index]
+func (st *Stepper) writeBackDevice(device, index, writes int, by *cause) {
+	d := st.state.l2s[device].dirty[index].first(writes)
 	st.leaveOldLine(d, nil)
 	l2 := st.state.ownL2(device)
-	l2.dirty = slices.Delete(l2.dirty, index, index+1)
+	l2.clean(index, writes)
 	st.patch(l2, deviceKey(d.addr), d.contents, d.bytes)
 	st.writeMemory(d)
 	st.emitWriteBack(Actor{Device: device, Group: NoGroup}, d, access.DeviceL2, 0, by)
@@ -174,7 +129,7 @@ func (st *Stepper) Refresh(s *State) {
 	}
 	for device := range s.l2s {
 		for len(s.l2s[device].dirty) > 0 {
-			st.writeBackDevice(device, 0, nil)
+			st.writeBackDevice(device, 0, allWrites, nil)
 		}
 	}
 	for device := range s.l2s {

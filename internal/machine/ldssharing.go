@@ -8,7 +8,7 @@ type ldsTouch struct {
 	epoch  uint64
 	site   uint64
 	wave   int
-	writes bool
+	writes updates
 }
 
 // loadUnit stands for the wave of a load that goes straight to LDS, which keeps no order with any wave.
@@ -40,9 +40,11 @@ func (st *Stepper) noteLDS(g *group, w *wavefront, t *transfer) bool {
 	if st.knowledge.fixed {
 		return record.adopted[site]
 	}
-	touch := ldsTouch{epoch: g.epoch, site: site, wave: w.index, writes: t.writes()}
+	touch := ldsTouch{epoch: g.epoch, site: site, wave: w.index}
 	if t.loadsToLDS() {
-		touch.wave, touch.writes = loadUnit, true
+		touch.wave, touch.writes = loadUnit, otherWrites
+	} else if t.writes() {
+		touch.writes = updatesOf(t.instr, &t.instr.Access)
 	}
 	if t.loadsToLDS() || w.signalled || w.admitted {
 		st.noteUnbounded(site)
@@ -96,7 +98,7 @@ func (r *ldsRecord) findRaces(a ldsTouch) (grew bool) {
 	before := len(r.shared)
 	for _, b := range r.blocks[a.block] {
 		apart := a.wave != b.wave || a.wave == loadUnit && a.site != b.site
-		if apart && (a.writes || b.writes) && (a.epoch == b.epoch || r.unbounded[a.site] || r.unbounded[b.site]) &&
+		if apart && (a.writes != b.writes || !a.writes.commute()) && (a.epoch == b.epoch || r.unbounded[a.site] || r.unbounded[b.site]) &&
 			r.touches[a].Overlaps(r.touches[b]) {
 			r.shared[a.site], r.shared[b.site] = true, true
 		}

@@ -106,6 +106,9 @@ func (st *Stepper) execute(g *group, w *wavefront, in *wave.Instr, hasTurn bool)
 		fallthrough
 	case wave.BarrierWait:
 		w.admitted = false
+		if st.learnsForecasts() {
+			st.footprintOf(w).invalidated |= beforeBarrier
+		}
 	}
 	if err := w.registers.Execute(in); err != nil {
 		return faultOf(err)

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/access"
+	"github.com/wavecheck/wavecheck/internal/isa"
+	"github.com/wavecheck/wavecheck/internal/wave"
 )
 
 // sharedLine says how a line is used.
@@ -17,6 +19,7 @@ type sharedLine struct {
 	levels    access.Caches // those caches
 	loaders   uint64        // the workgroups of those loads, by loaderBit
 	scalar    bool          // a scalar load reads it
+	commutes  bool          // all its writes can happen in any order
 	heldDirty bool          // a write can stay in an L2
 	slot      int           // its place in a footprint
 }
@@ -51,19 +54,40 @@ type lineTouch struct {
 type usage struct {
 	read, written, cached Bytes
 	levels, stays         access.Caches
+	updates               updates
 }
 
-func newUsage(bytes Bytes, reads, writes bool, a *access.Access) usage {
+// updates is a set of kinds of write. Writes of one kind commute, unless that is otherWrites.
+type updates uint16
+
+const otherWrites updates = 1
+
+// updatesOf tells apart the atomics that return nothing, and whose order does not change their result.
+func updatesOf(in *wave.Instr, a *access.Access) updates {
+	op := in.Op
+	kind := slices.Index([]isa.AtomicOp{isa.AtomicAdd, isa.AtomicSub, isa.AtomicAnd, isa.AtomicOr, isa.AtomicXor, isa.AtomicMin, isa.AtomicMax}, op.Atomic)
+	switch {
+	case kind < 0 || in.Returns() || a.Hits|a.Stays != 0 || op.AtomicType > isa.AtomicSigned || op.Bytes != 4 && kind > 1:
+		return otherWrites
+	case kind <= 1:
+		return 2 << flag(op.Bytes == 8)
+	}
+	return 2 << (kind + 5*int(op.AtomicType))
+}
+
+func (u updates) commute() bool { return u&otherWrites == 0 && u&(u-1) == 0 }
+
+func newUsage(bytes Bytes, reads bool, writes updates, a *access.Access) usage {
 	only := func(applies bool) Bytes { return Bytes{bytes[0] * flag(applies), bytes[1] * flag(applies)} }
-	return usage{only(reads), only(writes), only(a.Hits != 0), a.Hits, a.Stays}
+	return usage{only(reads), only(writes != 0), only(a.Hits != 0), a.Hits, a.Stays, writes}
 }
 
 func (u usage) or(v usage) usage {
-	return usage{u.read.or(v.read), u.written.or(v.written), u.cached.or(v.cached), u.levels | v.levels, u.stays | v.stays}
+	return usage{u.read.or(v.read), u.written.or(v.written), u.cached.or(v.cached), u.levels | v.levels, u.stays | v.stays, u.updates | v.updates}
 }
 
 func (u usage) conflicts(v usage) bool {
-	return u.written.Overlaps(v.read.or(v.written)) || v.written.Overlaps(u.read)
+	return u.written.Overlaps(v.read) || v.written.Overlaps(u.read) || u.written.Overlaps(v.written) && !(u.updates|v.updates).commute()
 }
 
 type lineRecord struct {
@@ -86,7 +110,11 @@ func (st *Stepper) classify(g *group, w *wavefront, t *transfer, p *piece) *shar
 		return k.sampling.line(addr)
 	}
 	a := st.accessOn(addr, k.Device, t.access)
-	u := newUsage(p.bytes, !t.writes() || t.isAtomic(), t.writes(), &a)
+	var writes updates
+	if t.writes() {
+		writes = updatesOf(t.instr, &a)
+	}
+	u := newUsage(p.bytes, !t.writes() || t.isAtomic() && !writes.commute(), writes, &a)
 	st.noteLine(addr, agent{int32(k.stream), int32(k.order), int32(g.id), int16(w.index), t.path == scalarPath}, u)
 	line := st.knowledge.used(addr)
 	if line.shared {
@@ -118,7 +146,8 @@ func (k *Knowledge) learnTouch(touch lineTouch, u usage) {
 	if !seen {
 		record.agents = append(record.agents, touch.agent)
 	}
-	k.touches[touch] = known.or(u)
+	u = known.or(u)
+	k.touches[touch] = u
 
 	line := &record.learned
 	if u.conflicts(record.all) && !line.contended {
@@ -133,6 +162,7 @@ func (k *Knowledge) learnTouch(touch lineTouch, u usage) {
 	line.personal = !line.shared && !record.all.read.Empty() && !record.all.written.Empty()
 	line.cached, line.levels = record.all.cached, record.all.levels
 	line.scalar, line.heldDirty = line.scalar || touch.agent.scalar, record.all.stays != 0
+	line.commutes = record.all.updates.commute()
 	if u.levels != 0 {
 		line.loaders |= loaderBit(int(touch.agent.stream), int(touch.agent.group))
 	}

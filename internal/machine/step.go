@@ -88,7 +88,7 @@ type Name struct {
 	Wave   int
 	Site   uint64 // address of the instruction
 	Addr   uint64
-	Value  uint64 // digest of what a load returns, where caches give it a choice
+	Value  uint64 // digest of what a load returns, or how many writes an eviction takes if not all
 	// Pauses has a bit for each invalidate that the step's waves come to, set if the wave pauses there.
 	// Take fills it in. It depends on lines that a reduction may have dropped, so a replay cannot work it out.
 	Pauses uint64
@@ -156,7 +156,7 @@ func (st *Stepper) Take(s *State, step *Step) {
 	case step.Verb == Host:
 		st.actAsHost(step.Stream, step.request)
 	case step.Group == NoGroup:
-		st.writeBackDevice(step.Stream, step.request, nil)
+		st.writeBackDevice(step.Stream, step.request, step.choice, nil)
 	default:
 		st.takeInGroup(st.ownGroup(step.group), step)
 	}
@@ -167,7 +167,7 @@ func (st *Stepper) Take(s *State, step *Step) {
 func (st *Stepper) takeInGroup(g *group, step *Step) {
 	switch step.Verb {
 	case Evict:
-		st.writeBackDie(g, step.request, nil)
+		st.writeBackDie(g, step.request, step.choice, nil)
 	case Resume:
 		st.resume(g, st.ownWave(g, step.Wave))
 	default:
@@ -261,7 +261,18 @@ func (st *Stepper) requestSteps(s *State, group, wave, request int, steps []Step
 // Evictions appends a step for each dirty line in the die's L2 of the group at an index.
 func (st *Stepper) Evictions(s *State, group int, steps []Step) []Step {
 	for line := range s.groups[group].dirty {
-		steps = append(steps, dieEviction(s, group, line))
+		steps = s.groups[group].dirty[line].evictions(dieEviction(s, group, line), steps)
+	}
+	return steps
+}
+
+// evictions appends the eviction of a whole dirty line, and those of its first few writes.
+func (d *dirtyLine) evictions(whole Step, steps []Step) []Step {
+	steps = append(steps, whole)
+	for writes := 1; writes < len(d.writes); writes++ {
+		part := whole
+		part.Value, part.choice, part.Optional = uint64(writes), writes, true
+		steps = append(steps, part)
 	}
 	return steps
 }
@@ -285,7 +296,7 @@ func deviceEviction(s *State, device, line int) Step {
 func (st *Stepper) OuterSteps(s *State, steps []Step) []Step {
 	for device, l2 := range s.l2s {
 		for line := range l2.dirty {
-			steps = append(steps, deviceEviction(s, device, line))
+			steps = l2.dirty[line].evictions(deviceEviction(s, device, line), steps)
 		}
 	}
 	for i := range s.streams {

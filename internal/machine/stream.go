@@ -141,7 +141,7 @@ func (st *Stepper) writeBackAtEnd(k *kernel) bool {
 		}
 		s.groups = slices.DeleteFunc(s.groups, func(g *group) bool { return g.kernel == k })
 		for st.peers && len(s.l2s[k.Device].dirty) > 0 {
-			st.writeBackDevice(k.Device, 0, nil)
+			st.writeBackDevice(k.Device, 0, allWrites, nil)
 		}
 	}
 	return !slices.ContainsFunc(s.groups, func(g *group) bool { return g.kernel == k }) &&
