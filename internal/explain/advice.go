@@ -46,7 +46,34 @@ func (r reading) lacksScope(e *event) bool {
 }
 
 // makeRelease is the fix for a signal, under the given name, that does not wait for what came before it.
+// It also names the reader's side if that is wrong too, which spares the user a second round.
 func (r reading) makeRelease(signal string) string {
+	switch flag := r.flagWithNoAcquire(); {
+	case flag == nil:
+		return r.releaseAlone(signal)
+	case flag.asksFor(acquireWords):
+		return fmt.Sprintf("%s; %s needs that scope too", r.releaseAlone(signal), flag.phrase())
+	case flag.Instr == r.signal.Instr && !flag.asksFor(releaseWords):
+		return fmt.Sprintf("make %s both a release and an acquire at %s scope", signal, r.scope)
+	default:
+		return r.releaseAlone(signal) + ", and " + r.makeAcquire(flag)
+	}
+}
+
+// flagWithNoAcquire returns the reader's sight of the signal, if no invalidate lies between it and a read that caches can answer.
+func (r reading) flagWithNoAcquire() *event {
+	if r.how == overran || r.flag == nil || r.scope <= access.Workgroup || r.read.Instr == nil || r.read.Instr.Access.Hits&access.FirstLevel == 0 {
+		return nil
+	}
+	flag := r.outerFlag()
+	invalidate := r.first(flag.at, r.read.at, func(e *event) bool { return e.Kind == machine.Invalidated && sameGroup(e.Actor, r.read.Actor) })
+	if invalidate != nil || flag.at > r.read.at {
+		return nil
+	}
+	return flag
+}
+
+func (r reading) releaseAlone(signal string) string {
 	switch {
 	case !r.signal.asksFor(releaseWords):
 		return fmt.Sprintf("make %s a release at %s scope", signal, r.scope)

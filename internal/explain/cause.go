@@ -203,8 +203,11 @@ func (r reading) inFlight() diagnosis {
 
 func (r reading) torn(e *event) diagnosis {
 	flag := r.subject(r.flag, machine.Bytes{})
-	return says("%s arrives in pieces, and %s and %s are in different ones", e.phrase(), r.variable, flag).
-		fixedBy("give each piece of %d bytes a flag of its own, or publish the data with a release and an acquire", r.UnitBytes())
+	d := says("%s arrives in pieces, in any order, so %s can be new while %s is still old", e.phrase(), flag, r.variable)
+	if r.write.Actor.Operation != nil {
+		return d.fixedBy("wait for a signal that follows %s, not for part of its data", r.write.phrase())
+	}
+	return d.fixedBy("give each piece of %d bytes a flag of its own, or publish the data with a release and an acquire", r.UnitBytes())
 }
 
 func (r reading) overtook() diagnosis {
@@ -232,12 +235,12 @@ func (r reading) overran() diagnosis {
 		return says("%s does not wait for %s, which then reads what %s writes after the barrier", r.barrier.phrase(), r.read.phrase(), r.write.phrase()).
 			fixedBy("put a release fence at %s scope before the barrier at %s", r.scope, r.barrier.place())
 	}
-	return says("%s is still in flight when %s lets %s overwrite %s", r.read.phrase(), r.signal.phrase(), r.Actor(r.write.Actor), r.variable).
+	return says("%s is still in flight when %s lets %s overwrite %s", r.read.phrase(), r.signal.phrase(), r.who(r.write.Actor), r.variable).
 		fixedBy("%s", r.makeRelease(r.signal.phrase()))
 }
 
 func (r reading) unordered() diagnosis {
-	reader, writer := r.Actor(r.read.Actor), r.Actor(r.write.Actor)
+	reader, writer := r.who(r.read.Actor), r.who(r.write.Actor)
 	d := says("nothing makes %s wait for %s of %s before it reads %s", reader, r.write.phrase(), writer, r.variable)
 	if passed := r.passedOnOldValue(); passed != nil {
 		return says("%s lets %s through on %s, which was written before %s of %s", passed.phrase(), reader,

@@ -120,7 +120,7 @@ func Failure(m *machine.Machine, f *explore.Failure, outputs []launch.Range) (fi
 
 // checkShows guards against a saved run that has been cut short or edited.
 func checkShows(f *explore.Failure, s *machine.State) error {
-	shows := false
+	var shows bool
 	switch f.Kind {
 	case finding.Hang, finding.Stall, finding.Livelock:
 		shows = s.Fault == nil && !s.Ended()

@@ -128,7 +128,7 @@ func (h *History) link(m *miss) {
 	})
 	follows := func(e *event) bool {
 		if e.Actor.Operation != nil {
-			return e.at > m.write.at && !e.sameExecution(m.write)
+			return e.at > m.write.at || e.sameExecution(m.write)
 		}
 		return !sameWave(e.Actor, m.write.Actor) || e.Serial >= m.write.Serial
 	}
@@ -158,7 +158,8 @@ func (h *History) link(m *miss) {
 // classifyLaterWrite is for a write that took effect after the read.
 func (h *History) classifyLaterWrite(m *miss) missKind {
 	h.link(m)
-	wasDue := m.isLinked() && (m.barrier != nil || h.issueOf(m.write).at < m.read.at || !sameWave(m.signal.Actor, m.write.Actor))
+	wasDue := m.isLinked() && (m.barrier != nil || h.issueOf(m.write).at < m.read.at ||
+		m.signal.sameExecution(m.write) || !sameWave(m.signal.Actor, m.write.Actor))
 	early := *m
 	how := h.classifyEarlyRead(&early)
 	// Another piece of the same store vouches for nothing if this piece has a flag of its own.
@@ -181,6 +182,16 @@ func (h *History) classifyEarlyRead(m *miss) missKind {
 		m.signal = h.source(e)
 		return m.signal != nil && m.signal.at >= m.write.at && sameGroup(m.signal.Actor, m.write.Actor)
 	})
+	if m.flag == nil {
+		// Another piece of the same load may have seen another piece of the same write.
+		m.flag = h.first(m.read.at+1, h.end, func(e *event) bool {
+			if !e.reads() || !e.sameExecution(m.read) {
+				return false
+			}
+			m.signal = h.source(e)
+			return m.signal != nil && m.signal.sameExecution(m.write)
+		})
+	}
 	if m.flag != nil {
 		return overtook
 	}

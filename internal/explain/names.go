@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"math/bits"
@@ -36,6 +37,14 @@ func (n Names) Actor(a machine.Actor) string {
 		parts = append(parts, fmt.Sprint("wave ", a.Wave))
 	}
 	return strings.Join(parts, " ")
+}
+
+// who names an actor within a sentence.
+func (n Names) who(a machine.Actor) string {
+	if a.Operation != nil {
+		return "the " + a.Operation.Actor
+	}
+	return n.Actor(a)
 }
 
 // dispatch tells a dispatch from the others on its GPU.
@@ -120,6 +129,8 @@ func (e *event) noun() string {
 	switch {
 	case e.Instr == nil && e.Kind == machine.Loaded:
 		return "await"
+	case e.Actor.Operation != nil && e.Actor.Operation.Copy != nil:
+		return "copy"
 	case e.Instr == nil:
 		return "write"
 	case e.Kind == machine.Invalidated:
@@ -138,9 +149,16 @@ func (e *event) place() string { return place(e.Actor, e.Instr) }
 type variable struct {
 	memory.Element
 	start, end int
+	inLDS      bool
 }
 
-func (v variable) valueIn(line *machine.Line) string { return v.Format(line[v.start:v.end]) }
+func (v variable) valueIn(line *machine.Line) string {
+	value := line[v.start:v.end]
+	if v.inLDS && bytes.Count(value, []byte{machine.LDSJunk}) == len(value) {
+		return "(uninitialised)"
+	}
+	return v.Format(value)
+}
 
 // variables returns the scalars that hold some bytes of an event's line.
 func (n Names) variables(e *machine.Event, bytes machine.Bytes) (found []variable) {
@@ -149,7 +167,7 @@ func (n Names) variables(e *machine.Event, bytes machine.Bytes) (found []variabl
 			continue
 		}
 		element, addr := n.elementAt(e, e.Addr+uint64(offset))
-		v := variable{element, max(int(addr-e.Addr), 0), min(int(addr-e.Addr)+element.Size, len(e.Read))}
+		v := variable{element, max(int(addr-e.Addr), 0), min(int(addr-e.Addr)+element.Size, len(e.Read)), e.LDS}
 		found, offset = append(found, v), max(offset, v.end-1)
 	}
 	return found

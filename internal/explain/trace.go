@@ -117,7 +117,9 @@ func (x *explainer) describe(e *event) finding.Step {
 		})
 	case machine.WroteBack:
 		action, note = "writes back "+x.Values(&e.Event, bytes, &e.Written), "from the "+x.Cache(e.Actor, e.From)
-		if e.Instr == nil {
+		if e.AtEnd {
+			note = "as the kernel ends"
+		} else if e.Instr == nil {
 			note = "the " + x.Cache(e.Actor, e.From) + " happens to evict it"
 		}
 	case machine.Issued:

@@ -18,18 +18,39 @@ type waiter struct {
 // waiters returns the waves that have not ended, those that poll first.
 func (x *explainer) waiters(s *machine.State, since int) (waiters []waiter, unstarted int) {
 	standings, unstarted := s.Standings()
-	polls := map[machine.Actor]*event{}
-	for _, e := range x.events {
-		// Of the reads in a loop, an atomic is the likeliest to be what it waits for.
-		if known := polls[e.Actor]; e.at >= since && e.reads() && (known == nil || e.Kind >= known.Kind) {
-			polls[e.Actor] = e
-		}
-	}
+	polls := x.polls(since)
 	for _, standing := range standings {
 		waiters = append(waiters, waiter{standing, polls[standing.Actor]})
 	}
 	slices.SortStableFunc(waiters, func(a, b waiter) int { return a.rank() - b.rank() })
 	return waiters, unstarted
+}
+
+// polls returns the read that each wave is likeliest to be waiting on: one that it repeats, and of those an atomic.
+func (x *explainer) polls(since int) map[machine.Actor]*event {
+	type site struct {
+		actor machine.Actor
+		instr *wave.Instr
+	}
+	polls, weights, firstSerials := map[machine.Actor]*event{}, map[machine.Actor]int{}, map[site]uint32{}
+	for _, e := range x.events {
+		if e.at < since || !e.reads() {
+			continue
+		}
+		weight := 0
+		if first, seen := firstSerials[site{e.Actor, e.Instr}]; !seen {
+			firstSerials[site{e.Actor, e.Instr}] = e.Serial
+		} else if first != e.Serial {
+			weight = 2
+		}
+		if e.Kind == machine.Updated {
+			weight++
+		}
+		if weight >= weights[e.Actor] {
+			polls[e.Actor], weights[e.Actor] = e, weight
+		}
+	}
+	return polls
 }
 
 func (w *waiter) rank() int {
@@ -119,7 +140,7 @@ func (x *explainer) laneDeadlock(w *waiter) *diagnosis {
 		return nil
 	}
 	lock := x.subject(w.poll, w.poll.common(taken))
-	return new(says("%s of %s took %s and left the loop, but a wave has one program counter, so the code that frees it cannot run while %s still spin",
+	return new(says("%s of %s took %s and left the loop, but a wave has one program counter, so the code that frees it cannot run while the loop goes on in %s",
 		lanes(taken.Lanes&^w.poll.Lanes), x.Actor(w.Actor), lock, lanes(w.poll.Lanes)).
 		fixedBy("let one active lane at a time run the loop at %s and its critical section, as wavesync's mutex does", w.poll.place()).citing(taken))
 }
@@ -140,7 +161,7 @@ func (x *explainer) whyWaits(w *waiter, unstarted int) diagnosis {
 	value := x.Values(&w.poll.Event, w.poll.Bytes, &w.poll.Read)
 	d := says("%s waits at %s on %s, and no wave that could change that can run", actor, at, value).citing(x.source(w.poll))
 	if w.poll.Lanes != w.AllLanes && w.Exec != w.AllLanes {
-		d.cause += "; its own other lanes cannot run until " + lanes(w.poll.Lanes) + " leave the loop"
+		d.cause += "; its own other lanes cannot run while the loop goes on in " + lanes(w.poll.Lanes)
 		return d.fixedBy("do not let a lane wait for another lane of its wave; otherwise, check who should write the value")
 	}
 	return d.fixedBy("check that the value it waits for is written, and is not overwritten before every waiter has seen it")

@@ -112,7 +112,8 @@ func (l *Line) hash(h uint64, where Bytes) uint64 {
 // members yields the numbers of the bits that are set, such as the lanes of a mask.
 func members(set uint64) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for ; set != 0 && yield(bits.TrailingZeros64(set)); set &= set - 1 {
+		for set != 0 && yield(bits.TrailingZeros64(set)) {
+			set &= set - 1
 		}
 	}
 }

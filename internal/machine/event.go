@@ -63,6 +63,7 @@ type Event struct {
 	From    access.Caches // the cache that answered or wrote back
 	Caches  access.Caches
 
+	AtEnd    bool // the end of a dispatch has caused this write-back
 	Ignored  bool // the hardware drops this atomic on this kind of memory
 	Unshared bool // on such a line, only atomics and loads that pass the caches have events
 }
@@ -127,7 +128,7 @@ func (st *Stepper) emitWriteBack(holder Actor, d write, from, stays access.Cache
 		return
 	}
 	e := Event{Kind: WroteBack, Actor: holder, Addr: d.addr, Bytes: d.bytes, Written: *d.contents, From: from, Caches: stays}
-	if by != nil {
+	if e.AtEnd = by == nil && st.state.isEnding(holder.Device); by != nil {
 		e.Actor, e.Instr, e.Serial = by.actor, by.instr, by.serial
 	}
 	st.emit(nil, nil, e)

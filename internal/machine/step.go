@@ -285,11 +285,8 @@ func dieEviction(s *State, group, line int) Step {
 }
 
 func deviceEviction(s *State, device, line int) Step {
-	owed := slices.ContainsFunc(s.streams, func(c stream) bool {
-		return c.kernel() != nil && c.kernel().Device == device && s.drained(c.kernel())
-	})
 	name := Name{Verb: Evict, Stream: device, Group: NoGroup, Addr: s.l2s[device].dirty[line].addr}
-	return Step{Name: name, Optional: !owed, request: line}
+	return Step{Name: name, Optional: !s.isEnding(device), request: line}
 }
 
 // OuterSteps appends the steps that belong to no running workgroup.

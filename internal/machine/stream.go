@@ -9,8 +9,8 @@ import (
 	"github.com/wavecheck/wavecheck/internal/wave"
 )
 
-// ldsJunk is what LDS holds before it is written. Zero would hide a missing initialisation.
-const ldsJunk = 0xcd
+// LDSJunk is what LDS holds before it is written. Zero would hide a missing initialisation.
+const LDSJunk = 0xcd
 
 // beginOperation begins the first operation of a stream, or removes the stream if it has none.
 func (st *Stepper) beginOperation(id int) {
@@ -64,7 +64,7 @@ func (st *Stepper) startGroup(streamID, id int) {
 	c.started++
 	s.activity.Global++
 	g := &group{kernel: k, id: id, alive: k.waves, stamp: s.stamp, ldsStamp: s.stamp}
-	g.lds = bytes.Repeat([]byte{ldsJunk}, roundUp(k.LDSBytes, ldsGranule))
+	g.lds = bytes.Repeat([]byte{LDSJunk}, roundUp(k.LDSBytes, ldsGranule))
 	if c.idle != nil {
 		g.caches = c.idle.forGroup(k)
 		c.waiting = slices.DeleteFunc(slices.Clone(c.waiting), func(other int32) bool { return int(other) == id })
@@ -103,6 +103,13 @@ func (s *State) hasFreeSlot(k *kernel) bool {
 func (s *State) drained(k *kernel) bool {
 	return !slices.ContainsFunc(s.groups, func(g *group) bool { return g.kernel == k && !g.drained() }) &&
 		s.stream(k.stream).started == k.groups
+}
+
+// isEnding reports whether a dispatch on a GPU has nothing left but dirty bytes.
+func (s *State) isEnding(device int) bool {
+	return slices.ContainsFunc(s.streams, func(c stream) bool {
+		return c.kernel() != nil && c.kernel().Device == device && s.drained(c.kernel())
+	})
 }
 
 // retire removes what has finished, and reports whether that let anything begin.
