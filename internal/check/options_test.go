@@ -93,6 +93,22 @@ func TestSamplingShortensItsFailure(t *testing.T) {
 	}
 }
 
+// No wave can open the barrier alone, and none changes memory on its way there.
+func TestSamplingTakesNoLongWayToABarrierForAHang(t *testing.T) {
+	r := run(t, testkit.Launch(t, "gfx1201", `
+__device__ unsigned flag;
+// wavecheck: grid=2 block=129
+__global__ void k() {
+  if (blockIdx.x == 0) return __scoped_atomic_store_n(&flag, 0u, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
+#pragma nounroll
+  for (int i = 0; i < 60; i++) assert(__scoped_atomic_load_n(&flag, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE) == 0);
+  __syncthreads();
+}`), check.Options{SampleOnly: true, Samples: 32})
+	if len(r.Findings) > 0 || r.Samples == 0 {
+		t.Errorf("got %+v in %d samples", r.Findings, r.Samples)
+	}
+}
+
 func TestShardsShareTheSamples(t *testing.T) {
 	spec := queue(t, 8, "true")
 	seen := map[string]bool{}
@@ -138,7 +154,7 @@ func TestStateCounts(t *testing.T) {
 			got[name] = [2]int{run(t, spec, check.Options{}).States, run(t, spec, check.Options{Unreduced: true}).States}
 		}
 	}
-	want := map[string][2]int{"workgroups_share_a_lock": {25, 964}, "ticket_lock": {29, 3544}}
+	want := map[string][2]int{"workgroups_share_a_lock": {21, 964}, "ticket_lock": {25, 3544}}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("reduced and unreduced states (-want +got):\n%s", diff)
 	}

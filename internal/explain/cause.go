@@ -117,7 +117,7 @@ func (r reading) staleWithNoFlag(cache string) diagnosis {
 	if r.read.Instr.Access.Nontemporal && r.read.From != access.DeviceL2 {
 		d.cause += "; on this GPU, nontemporal is only a hint"
 	}
-	if r.read.Kind == machine.Updated {
+	if r.read.Kind == machine.Updated || r.read.Instr.Access.Scope >= access.Agent && r.lacksScope(r.read) {
 		return d.fixedBy("give %s %s scope%s", r.read.phrase(), r.scope, r.memoryAdvice(r.read))
 	}
 	if r.read.Instr.Op.Bytes > widestAtomic {

@@ -12,8 +12,8 @@ import (
 	"github.com/wavecheck/wavecheck/internal/wave"
 )
 
-// longestTrace is how many steps a reader is shown. The saved run has them all.
-const longestTrace = 20
+// A reader is shown up to longestTrace steps, and all of a shortTrace. The saved run has every one.
+const shortTrace, longestTrace = 10, 20
 
 func (x *explainer) step(a machine.Actor, in *wave.Instr, action, note string) finding.Step {
 	return finding.Step{Actor: x.Actor(a), Location: Location(a, in), Site: Site(a, in), Action: action, Note: note}
@@ -45,6 +45,10 @@ func (x *explainer) shownEvents() (shown []*event, omitted int) {
 	slices.Reverse(others)
 	slices.SortStableFunc(others, func(a, b *event) int { return remoteness(a) - remoteness(b) })
 	room := min(len(others), longestTrace+1-len(shown))
+	// Once the cause is known, bystanders only hide it.
+	if bystander := slices.IndexFunc(others, func(e *event) bool { return remoteness(e) == 3 }); x.miss != nil && bystander >= 0 {
+		room = min(room, max(bystander, shortTrace-len(shown)))
+	}
 	shown = append(shown, others[:room]...)
 	slices.SortFunc(shown, func(a, b *event) int { return a.at - b.at })
 	return shown, len(others) - room

@@ -164,12 +164,3 @@ KERNEL repeats_its_request() {
     STORE(&flag, 1, RELAXED, AGENT);
   }
 }
-
-// No wave can open the barrier alone, and none changes memory on its way there. That is no hang.
-// wavecheck: grid=2 block=129
-KERNEL long_reads_before_a_barrier() {
-  if (blockIdx.x == 0) return STORE(&flag, 0, RELAXED, AGENT);
-#pragma nounroll
-  for (int i = 0; i < 60; i++) assert(LOAD(&flag, RELAXED, AGENT) == 0);
-  __syncthreads();
-}
