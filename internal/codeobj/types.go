@@ -29,6 +29,8 @@ type Type struct {
 	Elem   *Type   // of an array or a pointer; cycles pass through pointers only
 	Count  uint64  // of an array; 0 if it is not stated
 	Fields []Field // of a struct
+
+	Enumerators map[string]int64
 }
 
 // Field is a member of a struct. A base class, or an anonymous struct or union, has no name.
@@ -36,6 +38,16 @@ type Field struct {
 	Name   string
 	Offset uint64
 	Type   *Type
+
+	Bits, Shift uint64 // the width of a bit field, and its first bit in the byte at Offset
+}
+
+// Size is the number of bytes that hold the member, which must have a type.
+func (f Field) Size() uint64 {
+	if f.Bits > 0 {
+		return (f.Shift + f.Bits + 7) / 8
+	}
+	return f.Type.Size
 }
 
 // Element is the part of a variable that an access touches.
@@ -80,7 +92,7 @@ func (t *Type) ElementAt(name string, offset uint64) Element {
 func (t *Type) fieldAt(offset uint64) Field {
 	for _, f := range t.Fields {
 		empty := f.Type == nil || f.Type.Kind == Struct && len(f.Type.Fields) == 0
-		if !empty && offset >= f.Offset && offset-f.Offset < f.Type.Size {
+		if !empty && f.Bits == 0 && offset >= f.Offset && offset-f.Offset < f.Type.Size {
 			return f
 		}
 	}
@@ -108,6 +120,7 @@ func (d *debugInfo) typeOf(e *dwarf.Entry, depth int) *Type {
 		t.Kind = encodings[encoding]
 	case dwarf.TagEnumerationType:
 		t.Kind = cmp.Or(d.typeOf(e, depth+1), &Type{Kind: Signed}).Kind
+		t.Enumerators = d.enumerators(e)
 	case dwarf.TagPointerType, dwarf.TagReferenceType, dwarf.TagRvalueReferenceType:
 		t.Kind, t.Size, t.Elem = Pointer, cmp.Or(t.Size, 8), d.typeOf(e, depth+1)
 		t.Name = cmp.Or(t.Elem, &Type{Name: "void"}).Name + " *"
@@ -145,13 +158,28 @@ func (d *debugInfo) arrayType(e *dwarf.Entry, paddedSize uint64, depth int) *Typ
 
 func (d *debugInfo) fields(e *dwarf.Entry, depth int) (fields []Field) {
 	d.walk(e.Offset, func(member *dwarf.Entry, _ int) bool {
-		// Static members and bit fields have no byte offset.
-		offset, placed := member.Val(dwarf.AttrDataMemberLoc).(int64)
-		if placed && (member.Tag == dwarf.TagMember || member.Tag == dwarf.TagInheritance) {
-			name, _ := member.Val(dwarf.AttrName).(string)
-			fields = append(fields, Field{name, uint64(offset), d.typeOf(member, depth+1)})
+		if member.Tag != dwarf.TagMember && member.Tag != dwarf.TagInheritance {
+			return false
+		}
+		name, _ := member.Val(dwarf.AttrName).(string)
+		bits, _ := member.Val(dwarf.AttrBitSize).(int64)
+		// A static member has neither offset.
+		if offset, placed := member.Val(dwarf.AttrDataMemberLoc).(int64); placed {
+			fields = append(fields, Field{Name: name, Offset: uint64(offset), Type: d.typeOf(member, depth+1)})
+		} else if bit, placed := member.Val(dwarf.AttrDataBitOffset).(int64); placed && bits > 0 && bits <= 64 {
+			fields = append(fields, Field{name, uint64(bit) / 8, d.typeOf(member, depth+1), uint64(bits), uint64(bit) % 8})
 		}
 		return false
 	})
 	return fields
+}
+
+func (d *debugInfo) enumerators(e *dwarf.Entry) map[string]int64 {
+	values := map[string]int64{}
+	d.walk(e.Offset, func(enumerator *dwarf.Entry, _ int) bool {
+		name, _ := enumerator.Val(dwarf.AttrName).(string)
+		values[name], _ = enumerator.Val(dwarf.AttrConstValue).(int64)
+		return false
+	})
+	return values
 }

@@ -1,8 +1,12 @@
 package launch
 
 import (
+	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/wavecheck/wavecheck/internal/codeobj"
 )
@@ -25,10 +29,11 @@ func (r region) isArray() bool { return r.Kind == codeobj.Array && r.Elem != nil
 
 // encoder writes values into regions.
 type encoder struct {
-	names   *namespace
-	device  int     // whose variables plain names mean
-	inArgs  bool    // whether there is a launch for "device" to mean
-	written []Write // the bytes that were given a value, neighbours joined
+	names      *namespace
+	device     int     // whose variables plain names mean
+	inArgs     bool    // whether there is a launch for "device" to mean
+	wholeBytes bool    // whether bytes that are given a value in part would lose the rest
+	written    []Write // the bytes that were given a value, neighbours joined
 }
 
 func (e *encoder) encode(r region, v value) error {
@@ -65,8 +70,8 @@ func innermost(r region) region {
 	for range maxNesting {
 		if r.isArray() && r.Count > 0 {
 			r = r.element(0)
-		} else if all := members(r.Type); len(all) > 0 && all[0].Type.Size == r.Size {
-			r = r.part(all[0].Type, 0)
+		} else if inner := wrapped(r.Type); inner != nil {
+			r = r.part(inner, 0)
 		} else {
 			break
 		}
@@ -100,14 +105,39 @@ func (e *encoder) scalar(r region, v value) error {
 }
 
 func (e *encoder) bits(t *codeobj.Type, v value) (uint64, error) {
-	p, isPointer := v.(place)
-	if !isPointer {
-		return v.(number).bits(t)
+	switch v := v.(type) {
+	case number:
+		return v.bits(t)
+	case factors:
+		n, err := e.names.multiply(v)
+		if err != nil {
+			return 0, err
+		}
+		return number(strconv.Itoa(n)).bits(t)
+	case place:
+		return e.named(t, v)
 	}
-	if t.Size != 8 || t.Kind == codeobj.Float {
-		return 0, fmt.Errorf("expected a number for %s, found the pointer %s", t.Name, p)
+	return 0, fmt.Errorf("expected a number for %s, found %s", t.Name, v)
+}
+
+// named encodes an enumerator, a setting or a pointer.
+func (e *encoder) named(t *codeobj.Type, p place) (uint64, error) {
+	name := p.String()
+	if n, found := t.Enumerators[name[strings.LastIndex(name, ":")+1:]]; found {
+		return uint64(n), nil
 	}
-	return e.names.address(p, e.device)
+	addr, err := e.names.address(p, e.device)
+	switch {
+	case err != nil && t.Kind != codeobj.Pointer && e.names.settings[name] > 0:
+		return e.bits(t, factors{name})
+	case t.Enumerators != nil:
+		return 0, fmt.Errorf("expected a number for %s or one of %s, found %s", t.Name, listed(slices.Sorted(maps.Keys(t.Enumerators))), p)
+	case t.Size == 8 && t.Kind != codeobj.Float:
+		return addr, err
+	case err == nil:
+		name = "the pointer " + name
+	}
+	return 0, fmt.Errorf("expected a number for %s, found %s", t.Name, name)
 }
 
 func (e *encoder) sequence(r region, s sequence) error {
@@ -143,8 +173,8 @@ func (e *encoder) list(r region, l list) error {
 func (e *encoder) members(r region, l list) (err error) {
 	all := members(r.Type)
 	if len(l.items) > len(all) && l.names == nil {
-		if wrapped := len(all) > 0 && all[0].Type.Size == r.Size; wrapped && r.part(all[0].Type, 0).isArray() {
-			return e.list(r.part(all[0].Type, 0), l)
+		if inner := wrapped(r.Type); inner != nil && r.part(inner, 0).isArray() {
+			return e.list(r.part(inner, 0), l)
 		}
 		return fmt.Errorf("expected at most %d members for %s, found %d", len(all), r.Name, len(l.items))
 	}
@@ -155,9 +185,39 @@ func (e *encoder) members(r region, l list) (err error) {
 		} else if member, err = memberNamed(r.Type, l.names[i]); err != nil {
 			return err
 		}
-		if err := e.encode(r.part(member.Type, member.Offset), item); err != nil {
+		if member.Bits > 0 {
+			err = e.bitField(r.bytes[member.Offset:], member, item)
+		} else {
+			err = e.encode(r.part(member.Type, member.Offset), item)
+		}
+		if err != nil {
 			return fmt.Errorf("%s: %w", member.Name, err)
 		}
+	}
+	return nil
+}
+
+var errBitField = errors.New("a bit field takes a value only within braces, in args, buffer or set")
+
+func (e *encoder) bitField(to []byte, f codeobj.Field, v value) error {
+	if e.wholeBytes {
+		return errBitField
+	}
+	bits, err := e.bits(f.Type, v)
+	if err != nil {
+		return err
+	}
+	unused := 64 - f.Bits
+	kept := bits << unused >> unused
+	if f.Type.Kind == codeobj.Signed {
+		kept = uint64(int64(bits<<unused) >> unused)
+	}
+	if kept != bits {
+		return fmt.Errorf("expected a number that fits %d bits, found %s", f.Bits, v)
+	}
+	for i := range f.Bits {
+		at, shift := (f.Shift+i)/8, (f.Shift+i)%8
+		to[at] = to[at]&^(1<<shift) | byte(bits>>i&1)<<shift
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/wavecheck/wavecheck/internal/codeobj"
@@ -22,10 +23,26 @@ func imageBase(device int) uint64 { return firstImage + uint64(device)*spacing }
 
 // namespace finds the memory that a place means.
 type namespace struct {
-	object  *codeobj.Object
-	devices int
-	space   *memory.Map
-	buffers map[string]region
+	object   *codeobj.Object
+	devices  int
+	space    *memory.Map
+	buffers  map[string]region
+	settings map[string]int
+}
+
+func (n *namespace) multiply(all factors) (int, error) {
+	result := 1
+	for _, factor := range all {
+		size, err := strconv.Atoi(factor)
+		if err != nil {
+			size = n.settings[factor]
+		}
+		if size <= 0 {
+			return 0, fmt.Errorf("expected a product of positive numbers and the settings grid, block and devices, found %s", excerpt(factor))
+		}
+		result = product(result, size)
+	}
+	return result, nil
 }
 
 // address returns a pointer to a place, which may lie just past the end of an array.
@@ -108,6 +125,9 @@ func (s selector) narrow(r region) (region, error) {
 		member, err := memberNamed(r.Type, s.member)
 		if err != nil {
 			return r, err
+		}
+		if member.Bits > 0 {
+			return r, errBitField
 		}
 		return r.part(member.Type, member.Offset), nil
 	}

@@ -20,7 +20,7 @@ type planner struct {
 // Plan lays out the launch in new memory. An error means that the launch does not fit the code.
 func (s *Spec) Plan() (*Plan, error) {
 	plan := &Plan{Object: s.kernel.Object, Devices: s.deviceCount, Memory: &memory.Map{}}
-	p := planner{Spec: s, plan: plan, namespace: namespace{plan.Object, plan.Devices, plan.Memory, map[string]region{}}}
+	p := planner{Spec: s, plan: plan, namespace: namespace{plan.Object, plan.Devices, plan.Memory, map[string]region{}, s.sizes()}}
 	for _, stage := range []func() error{p.mapImages, p.mapManaged, p.mapBuffers, p.initialise, p.addSteps, p.addOutputs, p.addExpectations} {
 		if err := stage(); err != nil {
 			return nil, err
@@ -80,7 +80,7 @@ func (p *planner) mapBuffer(b buffer) error {
 	if err != nil {
 		return err
 	}
-	count, err := p.count(b.count)
+	count, err := p.multiply(b.count)
 	if err != nil {
 		return err
 	}
@@ -102,25 +102,15 @@ func (p *planner) allocate(b buffer, t *codeobj.Type) (region, error) {
 	return p.buffers[b.name], p.space.Add(a)
 }
 
-func (p *planner) count(factors []string) (int, error) {
-	named := map[string]int{"devices": p.devices}
-	for name, e := range map[string]*extent{"grid": p.defaults.grid, "block": p.defaults.block} {
+// sizes holds the settings that a product may name.
+func (s *Spec) sizes() map[string]int {
+	named := map[string]int{"devices": s.deviceCount}
+	for name, e := range map[string]*extent{"grid": s.defaults.grid, "block": s.defaults.block} {
 		if e != nil {
 			named[name] = e.count()
 		}
 	}
-	count := 1
-	for _, factor := range factors {
-		n, err := strconv.Atoi(factor)
-		if err != nil {
-			n = named[factor]
-		}
-		if n <= 0 {
-			return 0, fmt.Errorf("expected a product of positive numbers and the settings grid, block and devices, found %s", excerpt(factor))
-		}
-		count = product(count, n)
-	}
-	return count, nil
+	return named
 }
 
 // initialise runs once all buffers are mapped, since their contents may point to each other.
@@ -151,7 +141,7 @@ func (p *planner) writes(r region, v value) ([]Write, error) {
 		return nil, err
 	}
 	r.bytes = make([]byte, len(r.bytes))
-	e := encoder{names: &p.namespace}
+	e := encoder{names: &p.namespace, wholeBytes: true}
 	if err := e.encode(r, v); err != nil {
 		return nil, err
 	}

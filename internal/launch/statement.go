@@ -2,6 +2,7 @@ package launch
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,6 +40,8 @@ var verbs = map[string]verbForm{
 	"copy":   {1, true, "copy PLACE = PLACE"},
 	"signal": {1, true, "signal PLACE = VALUE"},
 }
+
+var laterTypeWord = regexp.MustCompile(`^(char|short|int|long)\b`)
 
 const verbNames = "buffer, set, expect, case, launch, write, await, copy or signal"
 
@@ -80,6 +83,10 @@ func (s *statement) takeHead(words []string) ([]string, error) {
 	s.verb, words = words[0], words[1:]
 	if s.verb == "launch" && (len(words) == 0 || startsWithOption(words)) {
 		words = slices.Insert(words, 0, "")
+	}
+	// A type such as unsigned int has several words.
+	for s.verb == "buffer" && len(words) > 2 && laterTypeWord.MatchString(words[2]) {
+		words = slices.Replace(words, 1, 3, words[1]+" "+words[2])
 	}
 	if len(words) < form.operands || slices.Contains(words[:form.operands], "=") {
 		return nil, fmt.Errorf("expected %s", form.description)

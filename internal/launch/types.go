@@ -18,14 +18,21 @@ var scalarTypes = func() map[string]*codeobj.Type {
 	for _, size := range []uint64{1, 2, 4, 8} {
 		add(fmt.Sprint("i", 8*size), codeobj.Signed, size)
 		add(fmt.Sprint("u", 8*size), codeobj.Unsigned, size)
+		add(fmt.Sprintf("int%d_t", 8*size), codeobj.Signed, size)
+		add(fmt.Sprintf("uint%d_t", 8*size), codeobj.Unsigned, size)
 		if size > 1 {
 			add(fmt.Sprint("f", 8*size), codeobj.Float, size)
 		}
 	}
 	add("bf16", codeobj.Float, 2)
 	add("ptr", codeobj.Pointer, 8)
-	add("int", codeobj.Signed, 4)
+	for name, size := range map[string]uint64{"char": 1, "short": 2, "int": 4, "long": 8, "long long": 8} {
+		add(name, codeobj.Signed, size)
+		add("unsigned "+name, codeobj.Unsigned, size)
+	}
 	add("unsigned", codeobj.Unsigned, 4)
+	add("size_t", codeobj.Unsigned, 8)
+	add("bool", codeobj.Bool, 1)
 	add("float", codeobj.Float, 4)
 	add("double", codeobj.Float, 8)
 	return types
@@ -62,7 +69,7 @@ func members(t *codeobj.Type) (all []codeobj.Field) {
 	add = func(t *codeobj.Type, offset uint64, depth int) {
 		for _, f := range t.Fields {
 			// The bounds hold for any debug information that is not damaged.
-			if f.Type == nil || f.Offset > t.Size || f.Type.Size > t.Size-f.Offset || depth > maxNesting {
+			if f.Type == nil || f.Offset > t.Size || f.Size() > t.Size-f.Offset || depth > maxNesting {
 				continue
 			}
 			if f.Offset += offset; f.Name == "" {
@@ -74,6 +81,14 @@ func members(t *codeobj.Type) (all []codeobj.Field) {
 	}
 	add(t, 0, 0)
 	return all
+}
+
+// wrapped returns the type of a first member that fills its struct, as that of std::atomic does, or nil.
+func wrapped(t *codeobj.Type) *codeobj.Type {
+	if all := members(t); len(all) > 0 && all[0].Bits == 0 && all[0].Type.Size == t.Size {
+		return all[0].Type
+	}
+	return nil
 }
 
 func memberNamed(t *codeobj.Type, name string) (codeobj.Field, error) {

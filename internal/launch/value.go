@@ -22,6 +22,9 @@ type list struct {
 	names []string
 }
 
+// factors is a product of numbers and settings.
+type factors []string
+
 // typed is a scalar that names its own type.
 type typed struct {
 	scalar  *codeobj.Type
@@ -45,6 +48,7 @@ type selector struct {
 }
 
 func (thisDevice) String() string { return "device" }
+func (f factors) String() string  { return strings.Join(f, "*") }
 func (t typed) String() string    { return fmt.Sprintf("%s(%s)", t.scalar.Name, t.operand) }
 func (l list) String() string     { return "{" + l.join() + "}" }
 
@@ -79,9 +83,11 @@ func (p place) String() string {
 
 var (
 	namePattern   = `[A-Za-z_$][\w$]*(?:::[A-Za-z_$][\w$]*)*`
-	numberPattern = `[-+]?(?:inf\b|0[xXbBoO]\w+|(?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)`
+	numberPattern = `[-+]?(?:inf\b|0[xXbBoO][[:xdigit:]_]+|(?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)`
 	nameToken     = regexp.MustCompile(`^` + namePattern)
 	numberToken   = regexp.MustCompile(`^` + numberPattern)
+	suffixToken   = regexp.MustCompile(`^(?i:f|u?l{0,2})\b`) // C++'s, which says nothing: the place has a type
+	productToken  = regexp.MustCompile(`^\w+(?:\s*\*\s*\w+)+`)
 	memberLabel   = regexp.MustCompile(`^\.?(` + namePattern + `)\s*=`)
 	keywords      = map[string]value{
 		"true": number("1"), "false": number("0"), "null": number("0"), "nan": number("nan"), "device": thisDevice{},
@@ -147,7 +153,11 @@ func (p *valueParser) value() (value, error) {
 			return p.list(closer)
 		}
 	}
+	if text := p.take(productToken); text != "" {
+		return factors(strings.Fields(strings.ReplaceAll(text, "*", " "))), nil
+	}
 	if text := p.take(numberToken); text != "" {
+		p.take(suffixToken)
 		return number(text), nil
 	}
 	p.accept("&")

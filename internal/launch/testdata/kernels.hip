@@ -16,6 +16,13 @@ struct Ring : Base {
 struct Counter {
   unsigned count;
 };
+enum class Mode : signed char { Sum, Max = -3 };
+struct Packed {
+  unsigned low : 4, high : 12;
+  int step : 3;
+  Mode mode;
+};
+__device__ Packed packed;
 __device__ int hidden;
 } // namespace lib
 
