@@ -103,6 +103,15 @@ func TestStepWithNoSourceLineNamesItsInstruction(t *testing.T) {
 	}
 }
 
+func TestOutcomesAreInNumericOrder(t *testing.T) {
+	r := result("gfx942", finding.Verified, 1)
+	r.Outcomes = []finding.Outcome{{"a[128]": "1", "a[64]": "10"}, {"a[128]": "1", "a[64]": "9"}}
+	got := written(t, &report.Report{Results: []finding.Result{r}}, report.Text)
+	if !strings.Contains(got, "a[64] = 9, a[128] = 1\n    a[64] = 10, a[128] = 1\n") {
+		t.Error(got)
+	}
+}
+
 func TestErrorStaysText(t *testing.T) {
 	var out strings.Builder
 	report.PrintError(&out, errors.New("a\x1b[2J.o: damaged\r\nmore"))

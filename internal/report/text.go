@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -130,13 +131,24 @@ func outcomeLines(r finding.Result) string {
 	var lines []string
 	for _, outcome := range r.Outcomes {
 		var values []string
-		for _, name := range slices.Sorted(maps.Keys(outcome)) {
+		for _, name := range sortedAsRead(slices.Collect(maps.Keys(outcome))) {
 			values = append(values, name+" = "+outcome[name])
 		}
 		lines = append(lines, strings.Join(values, ", ")+"\n")
 	}
-	slices.Sort(lines)
-	return strings.Join(lines, "")
+	return strings.Join(sortedAsRead(lines), "")
+}
+
+var digits = regexp.MustCompile(`\d+`)
+
+// sortedAsRead puts seen[64] before seen[128].
+func sortedAsRead(texts []string) []string {
+	padded := map[string]string{}
+	for _, text := range texts {
+		padded[text] = digits.ReplaceAllStringFunc(text, func(number string) string { return fmt.Sprintf("%020s", number) }) + text
+	}
+	slices.SortFunc(texts, func(a, b string) int { return strings.Compare(padded[a], padded[b]) })
+	return texts
 }
 
 func (p *printer) unjudged(same []Unjudged) {
