@@ -40,7 +40,7 @@ WAVESYNC_DEVICE unsigned packets_for(unsigned bytes) {
 // always falls to the same thread, and a line to neighbouring lanes.
 template <class Protocol, class Team, class Visit>
 WAVESYNC_DEVICE bool visit_packets(unsigned count, Visit&& visit) {
-  unsigned threads = Team::size();
+  unsigned threads = larger(Team::size(), 1u);  // so that one packet compiles to no loop
 #ifndef WAVESYNC_PASS_HOST
   threads -= threads % Protocol::line_packets;
   if (Protocol::line_packets > 1 && Team::index() >= threads) return true;
@@ -170,8 +170,7 @@ class sender : detail::endpoint<Protocol, Scope, Team> {
   // The parts of a step, for code that receives and sends in one pass.
   WAVESYNC_DEVICE bool begin_step() const {
     if (!base::has_threads_for_a_line()) return false;
-    return __builtin_expect(!this->at_half_ring(), true) ||
-           this->await_peer(step_ - channel_.slots / 2);
+    return __builtin_expect(has_room_, true) || this->await_peer(must_be_read());
   }
 
   WAVESYNC_DEVICE void write(unsigned index, packet data) const {
@@ -189,9 +188,21 @@ class sender : detail::endpoint<Protocol, Scope, Team> {
       this->report_to(channel_.receiving);
     }
     slot_ = this->slot();
+    has_room_ = __builtin_expect(!this->at_half_ring(), true) || sees_room();
   }
 
  private:
+  // The steps that the receiver must have taken before the next half of the ring is written.
+  WAVESYNC_DEVICE uint32_t must_be_read() const { return step_ - channel_.slots / 2; }
+
+  // One look at the counter while the message is under way, which spares the next one that wait.
+  WAVESYNC_DEVICE bool sees_room() const {
+    if constexpr (!base::flagged) return false;
+    const atomic_ref<uint32_t, Scope> reported(this->own_->peer_step);
+    return Team::sync_all(Team::index() != 0 ||
+                          detail::reached(reported.load(order::relaxed), must_be_read()));
+  }
+
   // Short messages leave old flags at the end of a slot, which would look new again after a
   // wrap-around. So twice in each cycle of flags, every slot is written in full.
   WAVESYNC_DEVICE bool must_renew_flags() const {
@@ -207,7 +218,9 @@ class sender : detail::endpoint<Protocol, Scope, Team> {
     Team::sync();
   }
 
-  packet* slot_;  // worked out after a step, when nobody is waiting for it
+  // Worked out after a step, when nobody is waiting for them.
+  packet* slot_;
+  bool has_room_ = !this->at_half_ring();
 };
 
 template <class Protocol, scope Scope, class Team = whole_workgroup>

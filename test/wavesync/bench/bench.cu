@@ -1,6 +1,6 @@
 // The benchmarks of wavesync, as CUDA or HIP. The last column is the ratio to the baseline above.
 //
-//   bench [map] [sequences] [channels] [reduce-scatter] [tiers] [all-reduce]
+//   bench [map] [sequences] [channels] [reduce-scatter] [tiers] [link] [all-reduce]
 
 #include <map>
 
@@ -13,9 +13,11 @@ int main(int argc, char** argv) {
       {"map", bench_map},           {"sequences", bench_sequences},
       {"channels", bench_channels}, {"reduce-scatter", bench_reduce_scatter},
       {"tiers", bench_tiers},       {"all-reduce", bench_all_reduce},
+      {"link", bench_link},
   };
   std::vector<std::string> chosen(argv + 1, argv + argc);
   for (const auto& name : chosen) require(benchmarks.count(name), ("no benchmark " + name).c_str());
+  print_gpu();
   for (const auto& [name, run] : benchmarks) {
     if (chosen.empty() || std::count(chosen.begin(), chosen.end(), name)) run();
   }

@@ -69,11 +69,32 @@ inline void bench_tiers() {
   }
 }
 
+// The loop of both tiers, with one end in host memory: PCIe is the only link that one GPU has.
+inline void bench_link() {
+  constexpr size_t count = size_t{1} << 22;
+  const auto near = zeros<float>(count);
+  const auto far = must(ws::buffer<float>::create(count, {}, ws::placement::pinned));
+  const auto bandwidth = [](ws::shape grid, const float* from, float* to) {
+    const auto move = [=] __device__ {
+      const auto part = ws::detail::stripe_of<float>(count, ws::group_count(), ws::group_index());
+      const auto source = [&](unsigned) { return from + part.first; };
+      ws::detail::reduce_arrays(source, 1, to + part.first, part.count, ws::sum{});
+    };
+    return count * sizeof(float) / seconds([&] { return ws::launch(grid, move); }) / 1e9;
+  };
+  for (const unsigned groups : {1, 2, 4, 8, 16}) {
+    const std::string name = std::to_string(groups) + " workgroups across PCIe, ";
+    const double reads = report_baseline(name + "reading",
+                                         bandwidth({groups, 512}, far.data(), near.data()), "GB/s");
+    report(name + "writing", bandwidth({groups, 512}, near.data(), far.data()), "GB/s", reads);
+  }
+}
+
 inline void bench_all_reduce() {
   const collective_memory memory;
   auto all = must(ws::communicator::create({{0, 8}}));
   const char* const protocols[] = {"LL", "LL128", "Simple"};
-  for (const size_t kib : {4, 64, 256, 1024, 4096, 65536}) {
+  for (const size_t kib : {4, 64, 256, 1024, 2048, 4096, 65536}) {
     const auto arrays = memory.arrays(8, kib * 256);
     const auto microseconds = [&](ws::all_reduce_options options) {
       return seconds([&] { return all.all_reduce(arrays, kib * 256, ws::sum{}, options); }) * 1e6;

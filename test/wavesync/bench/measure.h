@@ -60,6 +60,16 @@ double seconds(Work work) {
   return seconds([] { return ws::status{}; }, work);
 }
 
+inline void print_gpu() {
+#ifdef WAVESYNC_BACKEND_HIP
+  hipDeviceProp_t gpu;
+#else
+  cudaDeviceProp gpu;
+#endif
+  RUNTIME(GetDeviceProperties, &gpu, 0);
+  std::printf("%s, %d MiB of L2\n", gpu.name, gpu.l2CacheSize >> 20);
+}
+
 // One figure, and its ratio to the hardware's limit in the same run.
 inline void report(const std::string& name, double value, const char* unit, double baseline) {
   std::printf("%-52s %10.2f %-5s %6.2f\n", name.c_str(), value, unit, value / baseline);

@@ -4,8 +4,10 @@
 // caught: between_gpus on gfx1250: stall
 // weakened: detail/packet.h: *(wire*)to = packet_bits{value.low, value.high}; => *to = value;
 // caught: between_gpus on gfx1250: stall
-// weakened: channel_view.h: this->await_peer(step_ - channel_.slots / 2) => true
+// weakened: channel_view.h: this->await_peer(must_be_read()) => true
 // caught: between_workgroups on gfx90a: hang
+// weakened: channel_view.h: detail::reached(reported.load(order::relaxed), must_be_read()) => true
+// caught: between_gpus on gfx1201: hang
 // weakened: abort.h: return raised(); => return false;
 // caught: abandoned/receiver on gfx942: hang
 INSTANTIATE_CHANNEL(ll);
