@@ -66,8 +66,8 @@ class channel {
     if (from != to && Scope != scope::system) {
       return {errc::invalid_argument, "a channel between two GPUs needs system scope"};
     }
-    if (Protocol::flag_bits != 0 && 2 * uint64_t{options.slots} > uint64_t{1}
-                                                                      << Protocol::flag_bits) {
+    constexpr uint64_t flag_values = uint64_t{1} << Protocol::flag_bits;
+    if (Protocol::flag_bits != 0 && options.slots > flag_values / 2) {
       return {errc::invalid_argument, "a channel needs twice as many flag values as slots"};
     }
     if (Protocol::line_packets == 1) return {};

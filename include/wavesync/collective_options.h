@@ -30,14 +30,14 @@ struct all_reduce_plan {
 };
 
 // A tree has fewer hops and a ring moves fewer bytes through its busiest rank. LL has no fences
-// but doubles the bytes, and Simple is the reverse.
-inline all_reduce_plan plan_all_reduce(size_t bytes, unsigned ranks, bool whole_lines,
+// but doubles the bytes, and Simple is the reverse. LL128 only pays where a link limits the bytes.
+inline all_reduce_plan plan_all_reduce(size_t bytes, unsigned ranks, bool links_keep_lines,
                                        const all_reduce_options& fixed = {}) {
   constexpr size_t kib = 1024;
   const algorithm by = ranks > 3 && bytes <= 128 * kib ? algorithm::tree : algorithm::ring;
-  const protocol over = bytes <= 1024 * kib                  ? protocol::ll
-                        : whole_lines && bytes <= 2048 * kib ? protocol::ll128
-                                                             : protocol::simple;
+  const protocol over = bytes <= 1024 * kib                       ? protocol::ll
+                        : links_keep_lines && bytes <= 2048 * kib ? protocol::ll128
+                                                                  : protocol::simple;
   const unsigned groups = detail::smaller<size_t>(bytes / (4 * kib) + 1, 16);
   return {fixed.by.value_or(by), fixed.over.value_or(over), fixed.groups ? fixed.groups : groups};
 }

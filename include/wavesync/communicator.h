@@ -38,7 +38,9 @@ class communicator {
                     const all_reduce_options& options = {}) {
     WAVESYNC_TRY(check_call(arrays, count, options.groups));
     if (count == 0 || ranks() == 1) return copy_alone(arrays[0], count);
-    const all_reduce_plan plan = plan_all_reduce(count * sizeof(T), ranks(), whole_lines_, options);
+    const bool links_keep_lines = where_.gpus.size() > 1 && options_.assume_whole_lines;
+    const all_reduce_plan plan =
+        plan_all_reduce(count * sizeof(T), ranks(), links_keep_lines, options);
     const auto over = [&](auto& meshes) {
       const request size{plan.groups, options.groups != 0};
       return plan.by == algorithm::ring ? all_reduce_on(meshes.rings, size, arrays, count, op)
@@ -110,8 +112,6 @@ class communicator {
       }
       return {};
     }));
-    const int first = where_.gpus.front().device, last = where_.gpus.back().device;
-    WAVESYNC_TRY(detail::assign(whole_lines_, detail::allows_ll128(first, last, options_)));
     return detail::assign(abort_, abort_flag::create());
   }
 
@@ -248,7 +248,6 @@ class communicator {
 
   detail::topology where_;
   channel_options options_;
-  bool whole_lines_ = false;
   abort_flag abort_;
   meshes<ll> ll_;
   meshes<ll128> ll128_;
