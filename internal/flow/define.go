@@ -118,7 +118,7 @@ func (f *Func) sources(v *Value, in *isa.Inst) []*Value {
 	if form.inner != Const && v.part != innerPart {
 		return []*Value{f.step(v, form.inner, innerPart), source(2)}
 	}
-	args := append(make([]*Value, 0, 3), source(0))
+	args := append(f.newArgs(3), source(0))
 	if in.Src[1].File != isa.None {
 		args = append(args, source(1))
 	}
@@ -149,15 +149,16 @@ func (f *Func) step(v *Value, op Op, part part) *Value {
 }
 
 func (f *Func) comparedWords(i int, in *isa.Inst) []*Value {
-	var args []*Value
-	for word := range int(max(1, in.Src[0].Count)) {
+	words := int(max(1, in.Src[0].Count))
+	args := f.newArgs(2 * words)
+	for word := range words {
 		args = append(args, f.operand(i, in.Src[0], word), f.operand(i, in.Src[1], word))
 	}
 	return args
 }
 
 func (f *Func) everySource(v *Value, in *isa.Inst) []*Value {
-	var args []*Value
+	args := f.newArgs(4)
 	for _, o := range in.Src {
 		words := int(o.Count)
 		if o.Type == isa.LaneMask {
@@ -173,10 +174,14 @@ func (f *Func) everySource(v *Value, in *isa.Inst) []*Value {
 	return args
 }
 
+func addressOperands(in *isa.Inst) [3]isa.Operand {
+	return [...]isa.Operand{in.Address(), in.Base(), in.ScalarOffset()}
+}
+
 // addressParts returns the values whose sum, with the offset, is the address of access i.
 func (f *Func) addressParts(i int) []*Value {
-	parts, in := make([]*Value, 0, 2), &f.Insts[i]
-	for _, o := range [...]isa.Operand{in.Address(), in.Base(), in.ScalarOffset()} {
+	parts := f.newArgs(3)
+	for _, o := range addressOperands(&f.Insts[i]) {
 		if o.File != isa.None {
 			parts = append(parts, f.Operand(i, o, 0))
 		}

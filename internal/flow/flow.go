@@ -49,9 +49,8 @@ func New(o *codeobj.Object, source *codeobj.Function) *Func {
 func (f *Func) Load(o *codeobj.Object, source *codeobj.Function) {
 	f.Object, f.Source, f.Target = o, source, o.Target
 	f.WaveSize = waveSize(o, source)
-	f.Insts = isa.NewDecoder(o.Target, f.WaveSize).Append(f.Insts[:0], source.Code, source.Address)
 	f.values.reset()
-	f.summarise()
+	f.decode()
 	f.findBlocks()
 	f.orderBlocks()
 	f.findLoops()
@@ -78,8 +77,10 @@ func (f *Func) Access(i int) access.Access {
 }
 
 // Index returns the instruction that starts at an address.
-func (f *Func) Index(address uint64) (int, bool) {
-	i := sort.Search(len(f.summaries), func(i int) bool { return f.Insts[i].Addr >= address })
+func (f *Func) Index(address uint64) (int, bool) { return f.indexAmong(address, 0, len(f.Insts)) }
+
+func (f *Func) indexAmong(address uint64, first, end int) (int, bool) {
+	i := first + sort.Search(end-first, func(i int) bool { return f.Insts[first+i].Addr >= address })
 	return i, i < len(f.Insts) && f.Insts[i].Addr == address
 }
 

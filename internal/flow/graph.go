@@ -24,10 +24,11 @@ type Block struct {
 const none = -1
 
 type graph struct {
-	jumps  []jump
-	edges  []int // the memory of every Succs and Preds
-	climbs int
-	order  []int // blocks in reverse postorder
+	jumps      []jump
+	edges      []int // the memory of every Succs and Preds
+	loopBlocks []int // the memory of every loop's blocks
+	climbs     int
+	order      []int // blocks in reverse postorder
 }
 
 // jump is an instruction that ends its block, with its destination if that lies in the function.
@@ -37,17 +38,11 @@ type jump struct{ from, to int }
 func (f *Func) BlockOf(i int) int { return int(f.summaries[i].block) }
 
 // Aborts reports whether instruction i is the trap that ends the dispatch.
-func (f *Func) Aborts(i int) bool {
-	const abort = 2
-	return f.Insts[i].Op.Class == isa.Trap && f.Insts[i].Imm() == abort
-}
+func (f *Func) Aborts(i int) bool { return aborts(&f.Insts[i]) }
 
-func (f *Func) endsBlock(i int) bool {
-	switch f.Insts[i].Op.Class {
-	case isa.Branch, isa.CondBranch, isa.SetPC, isa.AddPC, isa.End:
-		return true
-	}
-	return f.Aborts(i)
+func aborts(in *isa.Inst) bool {
+	const abort = 2
+	return in.Op.Class == isa.Trap && in.Imm() == abort
 }
 
 func (f *Func) findBlocks() {
@@ -107,7 +102,8 @@ func (f *Func) destination(i int) int {
 	if !ok {
 		return none
 	}
-	if to, inside := f.Index(address); inside {
+	words := int(int32(address-f.Insts[i].Addr)) / 4 // no instruction is shorter than one
+	if to, inside := f.indexAmong(address, max(0, i+min(words, 0)), min(len(f.Insts), i+max(words, 0))); inside {
 		return to
 	}
 	return none
@@ -118,7 +114,7 @@ func (f *Func) destination(i int) int {
 func (f *Func) longBranch(i int) (address uint64, ok bool) {
 	const longestSequence = 12
 	low := f.Insts[i].Src[0]
-	for j := i - 1; j >= max(0, i-longestSequence) && !f.endsBlock(j); j-- {
+	for j := i - 1; j >= max(0, i-longestSequence) && !f.summaries[j].has(endsBlock); j-- {
 		in := &f.Insts[j]
 		if !in.Dst[0].Is(low.File, low.Reg) {
 			continue

@@ -132,3 +132,27 @@ func TestValuesMatchARun(t *testing.T) {
 		}
 	})
 }
+
+// TestRepeatedInstructionsDecodeAlike mixes a few words, so that most instructions recur, with other words after them.
+func TestRepeatedInstructionsDecodeAlike(t *testing.T) {
+	const setBanks = 0xbf860000 // s_set_vgpr_msb on gfx1250
+	r := rand.New(rand.NewPCG(3, 4))
+	var f flow.Func
+	for range 100 {
+		words := []uint32{0, 0xffffffff, setBanks, setBanks | 0x55}
+		for range 20 {
+			words = append(words, r.Uint32(), r.Uint32()&0xffff01ff)
+		}
+		var code []byte
+		for range 1000 {
+			code = binary.LittleEndian.AppendUint32(code, words[r.IntN(len(words))])
+		}
+		for _, name := range []string{"gfx942", "gfx1100", "gfx1250"} {
+			gpu := target.Must(name)
+			f.Load(&codeobj.Object{Target: gpu}, &codeobj.Function{Code: code, Address: 256})
+			if !slices.Equal(f.Insts, isa.NewDecoder(gpu, gpu.WaveSize()).Append(nil, code, 256)) {
+				t.Fatalf("%s: %x decodes differently", name, code)
+			}
+		}
+	}
+}

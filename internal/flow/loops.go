@@ -110,7 +110,7 @@ func (f *Func) forks(l *Loop) bool {
 }
 
 func (f *Func) findLoops() {
-	f.Loops, f.Nesting = f.Loops[:0], 0
+	f.Loops, f.loopBlocks, f.Nesting = f.Loops[:0], f.loopBlocks[:0], 0
 	for _, header := range slices.Backward(f.order) {
 		for _, latch := range f.Blocks[header].Preds {
 			if f.descends(latch, header) {
@@ -140,6 +140,7 @@ func (f *Func) numberLoops() {
 func (f *Func) addLoop(header, latch int) {
 	l := &Loop{Header: header, Latch: latch, size: 1}
 	f.Loops = append(f.Loops, l)
+	start := len(f.loopBlocks)
 	for pending := append(make([]int, 0, 32), latch, header); len(pending) > 0; {
 		b := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
@@ -150,7 +151,7 @@ func (f *Func) addLoop(header, latch int) {
 			l.sideEntries = append(l.sideEntries, b)
 			continue
 		case inner == nil:
-			f.Blocks[b].Loop, l.blocks = l, append(l.blocks, b)
+			f.Blocks[b].Loop, f.loopBlocks = l, append(f.loopBlocks, b)
 		default:
 			inner.Parent, inner.outermost, l.children = l, l, append(l.children, inner)
 			l.size, b = l.size+inner.size, inner.Header
@@ -160,6 +161,7 @@ func (f *Func) addLoop(header, latch int) {
 			pending = append(pending, f.Blocks[b].Preds...)
 		}
 	}
+	l.blocks = f.loopBlocks[start:]
 }
 
 // top returns the outermost loop found so far around l, and shortens the way there.

@@ -18,8 +18,8 @@ type Flight struct {
 
 // FlightOf returns the flight of instruction i on its own counter.
 func (f *Func) FlightOf(i int) Flight {
-	a := access.Of(f.Target, &f.Insts[i])
-	return Flight{Inst: i, Counter: a.Counter, Unordered: a.Unordered}
+	s := &f.summaries[i]
+	return Flight{Inst: i, Counter: s.counter, Unordered: s.has(unordered)}
 }
 
 type follower struct {

@@ -12,7 +12,7 @@ func (f *Func) alternatives(v *Value) []*Value {
 		return []*Value{f.result(v.Inst, v.place), f.lookUp(v.Block, v.Inst, v.place)}
 	}
 	block := &f.Blocks[v.Block]
-	args := make([]*Value, len(block.Preds), len(block.Preds)+1)
+	args := f.newArgs(len(block.Preds))[:len(block.Preds)]
 	for k, pred := range block.Preds {
 		args[k] = f.lookUp(pred, f.Blocks[pred].End, v.place)
 	}
@@ -45,7 +45,7 @@ func (f *Func) soleSource(phi *Value) *Value {
 		return phi
 	}
 	var source *Value
-	var earlier []*Value
+	earlier := make([]*Value, 0, 16)
 	web := append(make([]*Value, 0, largestWeb), phi)
 	for k := 0; k < len(web); k++ {
 		for _, arg := range f.alternatives(web[k]) {

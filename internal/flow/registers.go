@@ -52,6 +52,20 @@ func (p place) bit() place {
 func (s *placeSet) add(p place)      { s[p.bit()/64] |= 1 << (p.bit() % 64) }
 func (s *placeSet) has(p place) bool { return s[p.bit()/64]>>(p.bit()%64)&1 != 0 }
 
+func (s *placeSet) addRun(r run) {
+	const ownBits = firstVector + 256 // the places that are their own bit, with room to spare
+	if place(r.first) >= ownBits {
+		for word := range r.count {
+			s.add(place(r.first + word))
+		}
+		return
+	}
+	mask := uint64(1)<<(r.count&63) - 1
+	if s[r.first/64] |= mask << (r.first % 64); r.first%64+r.count > 64 {
+		s[r.first/64+1] |= mask >> (64 - r.first%64)
+	}
+}
+
 func (s *placeSet) include(a, b *placeSet) {
 	for i := range s {
 		s[i] |= a[i] | b[i]

@@ -45,24 +45,13 @@ func (f *Func) spinOf(l *Loop) *Spin {
 		return nil
 	}
 	spin := Spin{Loop: l}
-	var polled []*Value
-	for v := range f.Deciders(l) {
-		switch variation := f.Variation(l, v); {
-		case variation == Polled, variation == Advancing && f.countsItselfIn(l, v):
-			polled = append(polled, v)
-		case variation == Advancing && !spin.Bounded:
-			if spin.Bounded = true; f.partial(l) || f.delegates(l) {
-				return nil
-			}
-		}
-	}
+	polled := f.polledDeciders(&spin)
 	for _, v := range polled {
 		if reads := f.readsBehind(l, v); len(reads) > 0 && !f.belongsToRetry(l, v, reads) {
 			spin.Tests = append(spin.Tests, Test{v, reads})
 		}
 	}
-	// A loop that ends by itself and gets on with other data only looks at a flag in passing.
-	if len(spin.Tests) == 0 || spin.Bounded && f.Works(l) {
+	if len(spin.Tests) == 0 {
 		return nil
 	}
 	for from := range f.Exits(l) {
@@ -70,6 +59,39 @@ func (f *Func) spinOf(l *Loop) *Spin {
 	}
 	slices.SortFunc(spin.Tests, func(a, b Test) int { return a.Value.Inst - b.Value.Inst })
 	return new(spin)
+}
+
+// polledDeciders sorts out what ends a loop. It returns nothing if the loop ends by itself and gets on with other
+// data, since that only looks at a flag in passing.
+func (f *Func) polledDeciders(spin *Spin) (polled []*Value) {
+	l := spin.Loop
+	mayWait := func(v *Value) bool {
+		switch variation := f.Variation(l, v); {
+		case variation == Polled, variation == Advancing && f.countsItselfIn(l, v):
+			polled = append(polled, v)
+		case variation == Advancing && !spin.Bounded:
+			spin.Bounded = true
+			return !f.partial(l) && !f.Works(l)
+		}
+		return true
+	}
+	// In a small loop counters come first: they cost less to judge than reads, and mostly settle the matter.
+	later := make([]*Value, 0, 8)
+	for v := range f.Deciders(l) {
+		if len(l.children) == 0 && f.comparesRead(v) {
+			later = append(later, v)
+		} else if !mayWait(v) {
+			return nil
+		}
+	}
+	if slices.ContainsFunc(later, func(v *Value) bool { return !mayWait(v) }) {
+		return nil
+	}
+	return polled
+}
+
+func (f *Func) comparesRead(v *Value) bool {
+	return v.IsComparison() && slices.ContainsFunc(f.Args(v), func(arg *Value) bool { return arg.Op == Read })
 }
 
 // countsItselfIn reports whether v tests an addition that serves as a try-lock or a semaphore: a loop that

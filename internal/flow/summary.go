@@ -3,6 +3,7 @@ package flow
 import (
 	"github.com/wavecheck/wavecheck/internal/access"
 	"github.com/wavecheck/wavecheck/internal/isa"
+	"github.com/wavecheck/wavecheck/internal/target"
 )
 
 // summary is what scans need to know of an instruction, in a quarter of its size.
@@ -12,19 +13,24 @@ type summary struct {
 	block    int32
 	memos    int32 // see values.memos
 	waits    access.Waits
-	counters uint8 // a bit for each counter on which it completes in order
+	counter  access.Counter // its own
+	counters uint8          // a bit for each counter on which it completes in order
 	traits
 }
 
-type traits uint8
+type traits uint16
 
 const (
 	leadsBlock traits = 1 << iota
 	inMemory          // Func.Memory lists it
 	waits
+	unordered
 	setsExec
 	setsSCC
+	mayFillSlot
 	fillsSlot
+	endsBlock
+	undecoded
 )
 
 func (t traits) has(any traits) bool { return t&any != 0 }
@@ -32,24 +38,43 @@ func (t traits) has(any traits) bool { return t&any != 0 }
 // results are the registers in which a function may return a value. Compiled code reads no other that a call changes.
 var results = isa.Operand{File: isa.Vector, Count: 32}
 
-func (f *Func) summarise() {
-	f.summaries = resized(f.summaries, len(f.Insts))
+// fill works out all that does not depend on where the instruction stands.
+func (s *summary) fill(t *target.Target, in *isa.Inst) {
+	*s = summary{}
+	switch in.Op.Class {
+	case isa.Nop:
+	case isa.ALU:
+		s.addRegisters(in)
+		if in.Op.Name == "v_writelane_b32" {
+			s.traits |= mayFillSlot
+		}
+	case isa.Wait:
+		s.waits, s.traits = access.Of(t, in).Waits, waits
+	default:
+		s.addRegisters(in)
+		s.addEffects(t, in)
+	}
+}
+
+func (f *Func) listEffects() {
 	f.Memory, f.jumps, f.Undecoded = f.Memory[:0], f.jumps[:0], 0
 	f.spills.reset(f)
-	for i := range f.Insts {
-		in, s := &f.Insts[i], &f.summaries[i]
-		switch in.Op.Class {
-		case isa.Nop:
-		case isa.ALU:
-			s.addRegisters(in)
-			if in.Op.Name == "v_writelane_b32" {
-				f.noteSpill(i)
-			}
-		case isa.Wait:
-			s.waits, s.traits = access.Of(f.Target, in).Waits, waits
-		default:
-			s.addRegisters(in)
-			f.summariseEffects(i)
+	for i := range f.summaries {
+		traits := f.summaries[i].traits
+		if !traits.has(inMemory | mayFillSlot | endsBlock | undecoded) {
+			continue
+		}
+		if traits.has(inMemory) {
+			f.Memory = append(f.Memory, i)
+		}
+		if traits.has(mayFillSlot) {
+			f.noteSpill(i)
+		}
+		if traits.has(endsBlock) {
+			f.jumps = append(f.jumps, jump{from: i})
+		}
+		if traits.has(undecoded) {
+			f.Undecoded++
 		}
 	}
 }
@@ -89,22 +114,24 @@ func (s *summary) addRegisters(in *isa.Inst) {
 	}
 }
 
-func (f *Func) summariseEffects(i int) {
-	in, s := &f.Insts[i], &f.summaries[i]
+func (s *summary) addEffects(t *target.Target, in *isa.Inst) {
 	switch in.Op.Class {
 	case isa.Unknown:
-		f.Undecoded++
+		s.traits |= undecoded
 		s.waitForAll() // what seems to follow may be the rest of it
 	case isa.Load, isa.Store, isa.Atomic, isa.Cache, isa.Permute, isa.Message:
 		s.traits |= inMemory
-		if a := access.Of(f.Target, in); !a.Unordered {
+		a := access.Of(t, in)
+		if s.counter = a.Counter; a.Unordered {
+			s.traits |= unordered
+		} else {
 			s.counters = 1 << a.Counter
 		}
 		if in.Op.Space == isa.Flat {
 			s.counters |= 1 << access.LDSCounter
 		}
-		if in.Op.Class == isa.Store {
-			f.noteSpill(i)
+		if in.Op.Class == isa.Store && (in.Op.Space == isa.Scratch || in.Op.Space == isa.Buffer) {
+			s.traits |= mayFillSlot
 		}
 	case isa.Call:
 		s.traits |= inMemory
@@ -112,12 +139,11 @@ func (f *Func) summariseEffects(i int) {
 		s.waitForAll() // as every function does first
 	case isa.Barrier, isa.BarrierSignal, isa.BarrierWait, isa.Sleep, isa.Trap:
 		s.traits |= inMemory
+	case isa.Branch, isa.CondBranch, isa.SetPC, isa.AddPC, isa.End:
+		s.traits |= endsBlock
 	}
-	if s.has(inMemory) {
-		f.Memory = append(f.Memory, i)
-	}
-	if f.endsBlock(i) {
-		f.jumps = append(f.jumps, jump{from: i})
+	if aborts(in) {
+		s.traits |= endsBlock
 	}
 }
 
@@ -134,10 +160,9 @@ func (f *Func) addWrites(set *placeSet, block *Block) {
 	for i := block.First; i < block.End; i++ {
 		s := &f.summaries[i]
 		all |= s.traits
-		for _, r := range s.writes {
-			for word := range r.count {
-				set.add(place(r.first + word))
-			}
+		set.addRun(s.writes[0])
+		if s.writes[1].count > 0 {
+			set.addRun(s.writes[1])
 		}
 		if s.has(fillsSlot) {
 			first, data := f.spilled(i)

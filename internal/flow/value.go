@@ -77,6 +77,7 @@ type values struct {
 	prepared        bool
 	written, merged []placeSet // for each block
 	arena           []Value
+	argsArena       []*Value
 	depth           int
 
 	leaves map[leafKey]*Value
@@ -120,7 +121,10 @@ func (s *values) reset() {
 	if len(s.leaves) > 0 || s.leaves == nil {
 		s.leaves = map[leafKey]*Value{}
 	}
-	*s = values{written: s.written, merged: s.merged, arena: s.arena[:0], leaves: s.leaves, memos: s.memos[:0], traced: s.traced[:0]}
+	*s = values{
+		written: s.written, merged: s.merged, leaves: s.leaves,
+		arena: s.arena[:0], argsArena: s.argsArena[:0], memos: s.memos[:0], traced: s.traced[:0],
+	}
 }
 
 func (s *values) newValue(v Value) *Value {
@@ -129,6 +133,16 @@ func (s *values) newValue(v Value) *Value {
 	}
 	s.arena = append(s.arena, v)
 	return &s.arena[len(s.arena)-1]
+}
+
+// newArgs returns an empty list with room for n values.
+func (s *values) newArgs(n int) []*Value {
+	if len(s.argsArena)+n > cap(s.argsArena) {
+		s.argsArena = make([]*Value, 0, max(256, n, 2*cap(s.argsArena)))
+	}
+	start := len(s.argsArena)
+	s.argsArena = s.argsArena[:start+n]
+	return s.argsArena[start : start : start+n]
 }
 
 func (s *values) leaf(op Op, constant uint32, p place) *Value {

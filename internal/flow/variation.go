@@ -39,10 +39,25 @@ func (f *Func) Variation(l *Loop, v *Value) Variation {
 // AddressVariation says how the address of access i varies between the turns of l.
 func (f *Func) AddressVariation(l *Loop, i int) Variation {
 	worst := Invariant
-	for _, part := range f.addressParts(i) {
-		worst = max(worst, f.Variation(l, part))
+	for _, o := range addressOperands(&f.Insts[i]) {
+		if worst != Advancing && f.mayWrite(l, o) {
+			worst = max(worst, f.Variation(l, f.Operand(i, o, 0)))
+		}
 	}
 	return worst
+}
+
+// mayMove reports whether a loop may write a register of the address of access i.
+func (f *Func) mayMove(l *Loop, i int) bool {
+	operands := addressOperands(&f.Insts[i])
+	return slices.ContainsFunc(operands[:], func(o isa.Operand) bool { return f.mayWrite(l, o) })
+}
+
+// mayWrite spares a search for a value far before the loop.
+func (f *Func) mayWrite(l *Loop, o isa.Operand) bool {
+	f.prepare()
+	p, ok := placeOf(o)
+	return ok && f.merged[l.Header].has(p)
 }
 
 type cycleSearch struct {
@@ -55,10 +70,13 @@ func (s *cycleSearch) visit(v *Value) {
 	base, node := len(s.stack), &v.cycle
 	*node = cycleNode{loop: s.loop, index: int32(base), low: int32(base), onStack: true}
 	s.stack = append(s.stack, v)
-	if s.depth++; s.depth > maxDepth || v.Op == Opaque {
+	var inputs []*Value
+	if s.depth++; s.depth > maxDepth || v.Op == Opaque || v.Op == Read && s.Accumulates(v.Inst) {
 		node.Variation = Advancing
+	} else if v.Op != Read || s.mayMove(s.loop, v.Inst) {
+		inputs = s.inputs(v)
 	}
-	for _, arg := range s.inputs(v) {
+	for _, arg := range inputs {
 		if node.Variation == Advancing {
 			break
 		}
@@ -124,11 +142,8 @@ func (f *Func) computes(v *Value) bool {
 	return (v.Op >= Add || v.Op == Xor) && slices.ContainsFunc(f.Args(v), func(arg *Value) bool { return !f.isTruth(arg, 0) })
 }
 
-// rereading says how the result of read i varies, given that its address does not advance.
+// rereading says how the result of read i varies, given that it does not accumulate and its address does not advance.
 func (s *cycleSearch) rereading(i int) Variation {
-	if s.Accumulates(i) {
-		return Advancing
-	}
 	if s.Insts[i].Op.Class == isa.Atomic {
 		return Polled
 	}

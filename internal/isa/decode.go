@@ -23,13 +23,18 @@ func (d *Decoder) Append(insts []Inst, code []byte, addr uint64) []Inst {
 			insts = append(insts, Inst{})
 		}
 		in := &insts[len(insts)-1]
-		d.decode(in, code, addr, banks)
-		if in.Op.form.effects&setsBanks != 0 {
-			banks = uint8(in.Imm())
-		}
+		banks = d.DecodeInBanks(in, code, addr, banks)
 		code, addr = code[in.Size:], in.Next()
 	}
 	return insts
+}
+
+// DecodeInBanks is one step of Append. It takes and returns the setting of s_set_vgpr_msb, which starts as zero.
+func (d *Decoder) DecodeInBanks(in *Inst, code []byte, addr uint64, banks uint8) uint8 {
+	if d.decode(in, code, addr, banks); in.Op.form.effects&setsBanks != 0 {
+		return uint8(in.Imm())
+	}
+	return banks
 }
 
 const (
