@@ -58,6 +58,9 @@ func parameters(k *codeobj.Kernel, metadata codeobj.Metadata) []codeobj.Field {
 	}
 	declared := k.Parameters()
 	if len(declared) != len(explicit) {
+		declared = mangledParameters(k)
+	}
+	if len(declared) != len(explicit) {
 		declared = make([]codeobj.Parameter, len(explicit))
 	}
 	fields := make([]codeobj.Field, len(explicit))
@@ -72,6 +75,20 @@ func parameters(k *codeobj.Kernel, metadata codeobj.Metadata) []codeobj.Field {
 		fields[i] = codeobj.Field{Name: name, Offset: uint64(a.Offset), Type: t}
 	}
 	return fields
+}
+
+// mangledParameters reads the types of the scalars off a C++ symbol, which a stripped library still has.
+func mangledParameters(k *codeobj.Kernel) (all []codeobj.Parameter) {
+	_, list, _ := strings.Cut(k.Name(), k.ShortName()+"(")
+	words, _ := splitWords(strings.TrimSuffix(list, ")") + ",")
+	start := 0
+	for i, word := range words {
+		if strings.HasSuffix(word, ",") {
+			name := strings.TrimSuffix(strings.Join(words[start:i+1], " "), ",")
+			all, start = append(all, codeobj.Parameter{Type: scalarTypes[name]}), i+1
+		}
+	}
+	return all
 }
 
 func describe(parameters []codeobj.Field) string {

@@ -111,6 +111,10 @@ func (f launchFile) statements(path []string, entry any) ([]statement, error) {
 	case "buffers", "set", "expect":
 		return f.named(path, entry)
 	default:
+		if settings := new(Spec).setters(); settings[key] == nil {
+			known := slices.AppendSeq([]string{"buffers", "case", "expect", "set", "steps"}, maps.Keys(settings))
+			return nil, errorAt(f.locate(path), fmt.Errorf("unknown key %s (expected %s)", excerpt(key), strings.Join(slices.Sorted(slices.Values(known)), ", ")))
+		}
 		return []statement{{options: []option{{key, render(entry)}}, at: f.locate(path)}}, nil
 	}
 }

@@ -121,7 +121,7 @@ func firstDispatch(p *launch.Plan) *launch.Dispatch { return p.Streams[0].Operat
 func TestArgumentsAreTheSameWithAndWithoutTypes(t *testing.T) {
 	const head = "kernel=mixed grid=1 block=1; buffer s u64[4];"
 	typed := plan(t, "-g", head+"args=(-1, s[2], {epoch=3, slots=s, capacity=4, scale=0.5}, 2, true)")
-	bare := plan(t, "-g0", head+"args=(-1, s[2], {u16(3), s, u32(4), f32(0.5)}, 2.0, 1)")
+	bare := plan(t, "-g0", head+"args=(-1, s[2], {u16(3), s, u32(4), f32(0.5)}, 2, 1)")
 	s := le.Uint64(firstDispatch(typed).Arguments[24:])
 	want, _ := binary.Append(nil, le, []uint64{0xff, s + 16, 3, s, 0x3f000000_00000004, 0x40000000_00000000, 1})
 	for _, p := range []*launch.Plan{typed, bare} {
@@ -129,6 +129,21 @@ func TestArgumentsAreTheSameWithAndWithoutTypes(t *testing.T) {
 			t.Errorf("the struct points to %s; arguments:\n%s", pointee(p, s), diff)
 		}
 	}
+}
+
+func TestASymbolGivesTheTypesOfScalars(t *testing.T) {
+	o := testkit.HIP(t, "gfx942", `template <class T, class... More> __global__ void scale(T *out, T by, More...) { *out *= by; }
+template __global__ void scale(float *, float);
+template __global__ void scale(double *, double, float, int);
+extern "C" __global__ void bare(float) {}`, "-g0")
+	for lines, want := range map[string]uint64{
+		"kernel=scale<float> args=(null, 2)": 0x40000000, "kernel=scale<double,float,int> args=(null, 2, 0, 0)": 0x40000000_00000000,
+	} {
+		p := testkit.Must(tryPlan(o, "grid=1 block=1 "+lines))
+		testkit.Equal(t, lines, le.Uint64(firstDispatch(p).Arguments[8:]), want)
+	}
+	p := testkit.Must(tryPlan(o, "grid=1 block=1 kernel=bare args=(2.0)"))
+	testkit.Equal(t, "a number with a point", le.Uint32(firstDispatch(p).Arguments), 0x40000000)
 }
 
 func TestHiddenArgumentsAndPacket(t *testing.T) {
@@ -248,6 +263,15 @@ func TestBadLaunchesNameTheFieldAndWhatWasExpected(t *testing.T) {
 		}
 		if _, err := tryPlan(kernels(t, debug), lines); err == nil || !strings.HasPrefix(err.Error(), "testdata/kernels.hip:"+want) {
 			t.Errorf("%s\n got %v\nwant %s", lines, err, want)
+		}
+	}
+}
+
+func TestTgSplitHasNoLDS(t *testing.T) {
+	o := kernels(t, "-mtgsplit")
+	for lines, refused := range map[string]bool{idle + "lds=0": false, idle + "lds=4": true, "kernel=sized grid=1 block=1": true} {
+		if _, err := tryPlan(o, lines); refused != (err != nil) || refused && !strings.Contains(err.Error(), "tgsplit") {
+			t.Errorf("%s: got the error %v", lines, err)
 		}
 	}
 }

@@ -34,7 +34,10 @@ func (p *planner) addOperations(s step) error {
 	if s.verb == "launch" {
 		d, err := p.dispatch(s)
 		p.enqueue(cmp.Or(s.stream, fmt.Sprint("gpu", s.device)), Operation{Dispatch: d, Location: s.at})
-		return p.blame(s.at, s.kernel, err)
+		if s.kernel == "" {
+			return p.blame(s.at, "", err)
+		}
+		return p.blame(s.at, "launch "+s.kernel, err)
 	}
 	operations, err := p.transfers(s)
 	for _, o := range operations {
@@ -131,6 +134,9 @@ func (p *planner) mapDispatch(d *Dispatch, dynamicLDS int) error {
 	segments, err := d.Complete(at+pageBytes, dynamicLDS)
 	if err != nil {
 		return err
+	}
+	if d.Kernel.TgSplit() && d.LDSBytes > 0 {
+		return fmt.Errorf("lds: expected none, since tgsplit gives a workgroup no LDS, found %d bytes", d.LDSBytes)
 	}
 	if p.dispatches, p.waves = p.dispatches+1, p.waves+d.waves(); p.waves > maxWaves {
 		return fmt.Errorf("grid: the launch is too large: expected at most %d waves, found %d", maxWaves, p.waves)
