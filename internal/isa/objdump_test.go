@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -18,7 +19,10 @@ import (
 	"github.com/wavecheck/wavecheck/internal/testkit"
 )
 
-var binaries = flag.String("binaries", "", "a `pattern` of files to compare with llvm-objdump, and to time")
+var (
+	binaries = flag.String("binaries", "", "a `pattern` of files to decode in place of the examples")
+	onlyGPUs = flag.String("gpus", "", "the `targets` to take from those files, if not all")
+)
 
 func objdump(t testing.TB, o *codeobj.Object) *exec.Cmd {
 	return exec.Command("llvm-objdump-22", "-d", "-z", testkit.Write(t, "code.hsaco", string(o.File())))
@@ -69,9 +73,8 @@ func compareWithObjdump(t *testing.T, o *codeobj.Object) (compared int) {
 
 func TestCompiledCodeAgreesWithObjdump(t *testing.T) {
 	if *binaries != "" {
-		compared := 0
-		eachBinary(t, func(o *codeobj.Object) { compared += compareWithObjdump(t, o) })
-		t.Logf("compared %d instructions", compared)
+		t.Run("decodes", func(t *testing.T) { countByTarget(t, decodeWithoutUnknowns) })
+		t.Run("text", func(t *testing.T) { countByTarget(t, compareWithObjdump) })
 		return
 	}
 	examples, _ := filepath.Glob("../../examples/*.hip")
@@ -90,6 +93,30 @@ func TestCompiledCodeAgreesWithObjdump(t *testing.T) {
 	}
 }
 
+// decodeWithoutUnknowns is the quicker check, for libraries that would keep llvm-objdump busy for an hour.
+func decodeWithoutUnknowns(t *testing.T, o *codeobj.Object) (decoded int) {
+	var insts []isa.Inst
+	for _, f := range o.Functions {
+		insts = decodeAll(insts, o, f)
+		if at := slices.IndexFunc(insts, func(in isa.Inst) bool { return in.Op.Class == isa.Unknown }); at >= 0 {
+			t.Errorf("%s on %s at %#x: %s does not decode", o, o.Target, insts[at].Addr, &insts[at])
+		}
+		decoded += len(insts)
+	}
+	return decoded
+}
+
+func countByTarget(t *testing.T, check func(*testing.T, *codeobj.Object) int) {
+	counts, total := map[string]int{}, 0
+	eachBinary(t, func(o *codeobj.Object) {
+		n := check(t, o)
+		counts[o.Target.Name], total = counts[o.Target.Name]+n, total+n
+	})
+	if t.Logf("%d instructions: %v", total, counts); total == 0 {
+		t.Error("nothing was checked")
+	}
+}
+
 func eachBinary(t testing.TB, visit func(*codeobj.Object)) {
 	paths, _ := filepath.Glob(*binaries)
 	if len(paths) == 0 {
@@ -99,7 +126,7 @@ func eachBinary(t testing.TB, visit func(*codeobj.Object)) {
 		for o, err := range codeobj.Open(path) {
 			if err != nil {
 				t.Log(err)
-			} else {
+			} else if *onlyGPUs == "" || slices.Contains(strings.Split(*onlyGPUs, ","), o.Target.Name) {
 				visit(o)
 			}
 		}
