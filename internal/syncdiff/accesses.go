@@ -23,11 +23,15 @@ func global(has func(*step) bool) property {
 // lost returns the accesses that show a group to have lost a property, or nothing. Fewer sites with the property
 // are no loss, since copies merge, unless others have taken their place.
 func (c *comparison) lost(g group, p property) (strong, weak []*step) {
-	had, has := numSites(g[c.strong], p.has), numSites(g[c.weak], p.has)
+	count := numSites
+	if c.steady && len(g[oldSide]) == len(g[newSide]) {
+		count = func(steps []*step, matches func(*step) bool) int { return len(filter(steps, matches)) }
+	}
+	had, has := count(g[c.strong], p.has), count(g[c.weak], p.has)
 	if has >= had {
 		return nil, nil
 	}
-	lacked, lacks := numSites(g[c.strong], p.lacks), numSites(g[c.weak], p.lacks)
+	lacked, lacks := count(g[c.strong], p.lacks), count(g[c.weak], p.lacks)
 	replaced := lacks > lacked && (lacked == 0 || has == 0 || had+lacked == has+lacks || g.hasLines())
 	vanished := lacks > 0 && has == 0 && !c.mayBeElsewhere(g[c.strong][0], p.has)
 	if !replaced && !vanished {
@@ -201,16 +205,16 @@ func operation(s *step) isa.AtomicOp {
 }
 
 func (c *comparison) checkOperation(g group) bool {
-	if c.strong != oldSide || g.any().kind != readModifyWrite {
+	if c.strong != oldSide || !g.has(func(s *step) bool { return s.kind == readModifyWrite }) {
 		return false
 	}
-	for op := isa.AtomicSwap; op <= isa.AtomicOther; op++ {
+	for op := isa.NoAtomic; op <= isa.AtomicOther; op++ {
 		strong, weak := c.lost(g, property{
 			func(s *step) bool { return operation(s) == op && !s.is(retried) },
 			func(s *step) bool { return operation(s) != op },
 		})
 		if len(strong) > 0 {
-			c.report(Changed, finding.Note, strong, weak, fmt.Sprintf("%s is now an atomic %s", strong[0].subject(), weak[0].atomic))
+			c.report(Changed, finding.Note, strong, weak, fmt.Sprintf("%s is now %s", strong[0].subject(), weak[0].anOperation()))
 			return true
 		}
 	}

@@ -52,6 +52,9 @@ type comparison struct {
 	groups       []group
 	strong, weak side
 	changes      []change
+	// steady is set if the builds have the same accesses in the same graph, so that none can have moved. Then
+	// instructions are counted in place of sites, since a line table can give two accesses one site.
+	steady bool
 }
 
 // change is a difference that a rule found.
@@ -80,6 +83,7 @@ func (c *comparison) obstacle() string {
 func (c *comparison) run() []change {
 	before, after := c.graphs[oldSide], c.graphs[newSide]
 	c.groups = groupByObject(c.graphs)
+	c.steady = c.isSteady()
 	orders := c.findOrders()
 	for _, c.strong = range []side{oldSide, newSide} {
 		c.weak = c.strong.other()

@@ -83,6 +83,33 @@ var edits = []struct{ name, before, after, want string }{
 		"unsigned old = counter[t], seen; while ((seen = atomicCAS(&counter[t], old, old * 3)) != old) old = seen;",
 		"new-retry-loop: the atomic compare-and-swap on counter is in a new retry loop",
 	},
+	{
+		"swap_to_plain_store", "atomicExch(flag, 1u);", "*flag = 1;",
+		"narrower-scope: the store to flag narrows from agent to wave scope",
+	},
+	{"store_to_swap", "STORE(flag, RELAXED, DEVICE);", "atomicExch(flag, 1u);", ""},
+	{
+		"drop_first_barrier",
+		"tile[t] = t;\n__syncthreads();\nfor (int h = 4; h; h /= 2) { if (t < h) tile[t] += tile[t + h];\n__syncthreads(); }\ndata[t] = tile[0];",
+		"tile[t] = t;\nfor (int h = 4; h; h /= 2) { if (t < h) tile[t] += tile[t + h];\n__syncthreads(); }\ndata[t] = tile[0];",
+		"lost-barrier: a barrier no longer stands between the store to LDS and the load from LDS",
+	},
+	{
+		"drop_barrier_before_update",
+		"tile[t] = t;\n__syncthreads();\nunsigned left = tile[t ^ 1];\n__syncthreads();\ntile[t] += left;\n__syncthreads();\ndata[t] = tile[0];",
+		"tile[t] = t;\n__syncthreads();\nunsigned left = tile[t ^ 1];\ntile[t] += left;\n__syncthreads();\ndata[t] = tile[0];",
+		"lost-barrier: a barrier no longer stands between the load from LDS and the store to LDS",
+	},
+	{
+		"add_barrier", "__syncthreads(); data[t] += 1; __threadfence(); atomicExch(flag, 0u);",
+		"__syncthreads(); data[t] += 1; __threadfence();\n__syncthreads(); atomicExch(flag, 0u);", "",
+	},
+	{
+		"relax_within_one_line",
+		"STORE(flag + 2, RELAXED, DEVICE); STORE(flag, RELEASE, DEVICE); STORE(flag + 1, RELEASE, DEVICE);",
+		"STORE(flag + 2, RELAXED, DEVICE); STORE(flag, RELAXED, DEVICE); STORE(flag + 1, RELEASE, DEVICE);",
+		"lost-release: a write-back of the XCD's L2 no longer stands between the store to flag and the store to flag",
+	},
 	{"drop_atomic", "data[t] = 1; atomicAdd(&counter[t], 2u);", "data[t] = 1;", "lost-access: the atomic add on counter is gone"},
 	{
 		"exchange_branches",

@@ -10,9 +10,7 @@ type orders struct {
 	numFences       [2][numFences]int
 	numAccesses     [2]int
 	fencesHaveLines bool
-	// steady is set if the builds have the same accesses in the same graph, so that none can have moved.
-	steady bool
-	facts  []groupFacts
+	facts           []groupFacts
 }
 
 type groupFacts struct {
@@ -54,8 +52,9 @@ func (c *comparison) findOrders() *orders {
 		}
 		o.facts = append(o.facts, facts)
 	}
-	o.of = [2]order{findOrder(c.graphs[oldSide], c.groups, oldSide), findOrder(c.graphs[newSide], c.groups, newSide)}
-	o.steady = c.isSteady()
+	for i, g := range c.graphs {
+		o.of[i] = findOrder(g, c.groups, side(i), o.steady)
+	}
 	return o
 }
 
@@ -198,7 +197,7 @@ func (o *orders) isLost(e edge, sinks [2][]*sink) bool {
 		return fewerOrdered && fewerFences && o.steady
 	case e.sink >= 0 && o.facts[e.sink].movable:
 		return (fewerOrdered || neverFenced) && fewerFences
-	case o.steady:
+	case o.steady && !o.hasNewFence(e.source) && !o.hasNewFence(e.sink):
 		return fewerOrdered || neverFenced
 	case e.source == entry || e.sink == exit:
 		return (fewerOrdered || neverFenced) && fewerFences
@@ -211,7 +210,12 @@ func (o *orders) isLost(e edge, sinks [2][]*sink) bool {
 	case broken && neverFenced && (o.isPinned(e) || o.reversed(o.strong, e).exposed == 0):
 		return true
 	}
-	return fewerFences && (fewerOrdered || neverFenced && e.fence != waits)
+	return fewerFences && (fewerOrdered || (broken || neverFenced) && e.fence != waits)
+}
+
+// hasNewFence reports whether a group of barriers or write-backs has gained one, which cannot have lost an order.
+func (o *orders) hasNewFence(group int) bool {
+	return group >= 0 && !o.facts[group].kind.isAccess() && len(o.groups[group][o.weak]) > len(o.groups[group][o.strong])
 }
 
 // hasFewerFences reports whether fences are gone in a way that less unrolling, or less dead code, does not explain.

@@ -34,21 +34,46 @@ type groupKey struct {
 	object string
 }
 
+// keysOf takes a swap whose result is unused for a store, if the other build has a store in its place.
+func keysOf(graphs [2]*graph) func(*step) groupKey {
+	asStores := map[string]bool{}
+	for i, g := range graphs {
+		for _, swap := range filter(g.steps, func(s *step) bool { return s.is(blindSwap) }) {
+			if _, judged := asStores[swap.object]; judged {
+				continue
+			}
+			gain := func(matches func(*step) bool) int {
+				onObject := func(s *step) bool { return s.object == swap.object && matches(s) }
+				return numSites(graphs[side(i).other()].steps, onObject) - numSites(g.steps, onObject)
+			}
+			swaps, stores := gain(func(s *step) bool { return s.is(blindSwap) }), gain(func(s *step) bool { return s.kind == store })
+			asStores[swap.object] = swaps*stores < 0
+		}
+	}
+	return func(s *step) groupKey {
+		if s.is(blindSwap) && asStores[s.object] {
+			return groupKey{store, s.object}
+		}
+		return groupKey{s.kind, s.object}
+	}
+}
+
 // groupByObject groups accesses, write-backs and barriers by their kind and object. For each kind, the objects that are
 // unknown, or known to only one build, make one group.
 func groupByObject(graphs [2]*graph) []group {
+	keyOf := keysOf(graphs)
 	var named [2]map[groupKey]bool
 	for i, g := range graphs {
 		named[i] = map[groupKey]bool{}
 		for _, s := range g.steps {
-			named[i][groupKey{s.kind, s.object}] = true
+			named[i][keyOf(s)] = true
 		}
 	}
 	var groups []group
 	index := map[groupKey]int{}
 	for i, g := range graphs {
 		for _, s := range filter(g.steps, func(s *step) bool { return s.kind <= barrier }) {
-			key := groupKey{s.kind, s.object}
+			key := keyOf(s)
 			if !named[side(i).other()][key] {
 				key.object = ""
 			}

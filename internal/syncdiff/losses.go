@@ -36,6 +36,9 @@ func (o *orders) compare() {
 			o.reportNearest(lost)
 		} else {
 			o.checkFencesRemain(kind)
+			if kind == LostBarrier {
+				o.checkBarriersRemain()
+			}
 		}
 	}
 }
@@ -135,4 +138,18 @@ func (o *orders) wentWithItsAccesses(f fence) bool {
 		}
 	}
 	return owned
+}
+
+// checkBarriersRemain covers the loss of one barrier among several, where the accesses that it separated cannot be
+// told from a lane's own. It only warns, since the barrier may have been redundant.
+func (o *orders) checkBarriersRemain() {
+	at := slices.IndexFunc(o.facts, func(f groupFacts) bool { return f.kind == barrier })
+	if at < 0 {
+		return
+	}
+	barriers, sites := o.groups[at], o.facts[at].sites
+	fewerInSource := barriers.hasLines() && sites[o.weak] < sites[o.strong] && o.numAccesses[o.weak] >= o.numAccesses[o.strong]
+	if len(barriers[o.weak]) > 0 && (fewerInSource || o.steady && len(barriers[o.weak]) < len(barriers[o.strong])) {
+		o.report(LostBarrier, finding.Warning, notAt(barriers[o.strong], barriers[o.weak]), nil, "one of the barriers is "+o.choose("gone", "new"))
+	}
 }

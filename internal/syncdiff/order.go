@@ -123,7 +123,8 @@ type orderFinder struct {
 
 func sourceOf(group int) sources { return 1 << min(group+1, maxSources-1) }
 
-func findOrder(g *graph, groups []group, i side) order {
+// findOrder joins the copies of each site, unless they are to be kept apart.
+func findOrder(g *graph, groups []group, i side, keepApart bool) order {
 	finder := orderFinder{graph: g, groupOf: map[*step]int{}}
 	for k, group := range groups {
 		for _, s := range group[i] {
@@ -135,9 +136,13 @@ func findOrder(g *graph, groups []group, i side) order {
 	type site struct {
 		group    int
 		position uint64
+		copy     *step
 	}
 	o, sinks := order{}, map[site]*sink{}
 	record := func(at site, s *step, h *history) {
+		if keepApart {
+			at.copy = s
+		}
 		if sinks[at] == nil {
 			sinks[at] = &sink{always: h.always}
 		}
@@ -148,7 +153,7 @@ func findOrder(g *graph, groups []group, i side) order {
 		if h == nil {
 			continue
 		}
-		finder.run(b, h, func(s *step, group int) { record(site{group, s.position}, s, h) })
+		finder.run(b, h, func(s *step, group int) { record(site{group: group, position: s.position}, s, h) })
 		if b == g.exit {
 			record(site{group: exit}, nil, h)
 		}

@@ -103,6 +103,9 @@ func (r *reader) addAccess(i int) {
 	if in.Op.Unit == isa.ScalarMemory {
 		s.traits |= scalar
 	}
+	if s.atomic == isa.AtomicSwap && !in.Returns() {
+		s.traits |= blindSwap
+	}
 	if r.LoopOf(i) != nil {
 		s.traits |= inLoop
 	}

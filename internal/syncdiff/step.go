@@ -68,6 +68,7 @@ const (
 	polled
 	polledForever // by a loop that nothing else ends
 	retried       // a compare-and-swap in a retry loop
+	blindSwap     // a swap that returns nothing
 	afterAcquire
 	ownsFence // an access whose release comes from the same place in the source
 	attached  // a fence that is shown as the order of an access
@@ -144,6 +145,13 @@ func (s *step) subject() string {
 		return "the " + what
 	}
 	return "the " + what + [...]string{load: " from ", store: " to ", readModifyWrite: " on "}[s.kind] + s.object
+}
+
+func (s *step) anOperation() string {
+	if s.kind == readModifyWrite {
+		return "an atomic " + s.atomic.String()
+	}
+	return "a " + s.kind.String()
 }
 
 // numSites counts the places in the source that the steps which match come from.
