@@ -88,7 +88,7 @@ func Merge(results []Result) Result {
 		for _, f := range r.Findings {
 			key := keyOf(&f)
 			if k, seen := groups[key]; seen {
-				all.Findings[k].Sites = append(all.Findings[k].Sites, f.Sites...)
+				absorb(&all.Findings[k], &f)
 				continue
 			}
 			groups[key] = len(all.Findings)

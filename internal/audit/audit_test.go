@@ -29,6 +29,17 @@ func TestSitesOfOneLineMakeOneFinding(t *testing.T) {
 	}
 }
 
+func TestDoubtsOfOneLineMakeOneFinding(t *testing.T) {
+	var results []audit.Result
+	for _, cause := range []string{"stale; far", "stale; rare; or far", "stale; rare"} {
+		f := finding.Finding{Cause: cause, Location: finding.Location{File: "a.hip", Line: 1}, Sites: make([]finding.Site, 1)}
+		results = append(results, audit.Result{Findings: []finding.Finding{f}})
+	}
+	if got := audit.Merge(results).Findings; len(got) != 1 || len(got[0].Sites) != 3 || got[0].Cause != "stale; far; or rare" {
+		t.Errorf("got %+v, want one finding with both doubts", got)
+	}
+}
+
 func TestDeviceLibraryGivesOnlyNotes(t *testing.T) {
 	got := findings(t, testkit.HIP(t, "gfx942", `extern "C" __device__ __attribute__((used)) void __ockl_wait(int *p) {
   while (!*p) asm volatile("" ::: "memory");

@@ -47,7 +47,7 @@ func checkCASLoop(p *pass) {
 		}
 		if ways != nil {
 			p.report(retry.Inst, diagnosis{
-				finding.Warning, "a compare-and-swap loop does the work of a native atomic " + emulation.Name,
+				finding.Warning, "a compare-and-swap loop does the work of a native atomic (" + emulation.Name + ")",
 				"each round lets one contender through, so the work grows with the square of their number",
 				adviseNative(ways, p.Access(retry.Inst).Scope),
 			})

@@ -97,7 +97,7 @@ func (p *pass) judgeExchange(write, barrier, read int) {
 		return
 	}
 	_, fixed := p.Distance(read, write)
-	switch reaches, sure := p.mayMeet(write, read); {
+	switch reaches, sure := p.mayMeet(write, barrier, read); {
 	case p.Overlap(read, write) && p.Distinct(p.Address(write)), !reaches:
 		return
 	case !sure, fixed && p.inDifferentArrays(write, read):
@@ -124,7 +124,7 @@ func (p *pass) inDifferentArrays(write, read int) bool {
 
 // mayMeet reports whether the bytes that any lanes write and read can overlap. It is not sure if a wave-wide
 // value that changes from turn to turn, such as the number of a buffer, is in one address and not the other.
-func (p *pass) mayMeet(write, read int) (reaches, sure bool) {
+func (p *pass) mayMeet(write, barrier, read int) (reaches, sure bool) {
 	split := func(i int) (uniform, varying flow.Sum) {
 		address := p.Address(i)
 		varying.Const = address.Const
@@ -140,19 +140,39 @@ func (p *pass) mayMeet(write, read int) (reaches, sure bool) {
 	writeBase, written := split(write)
 	readBase, wanted := split(read)
 	if _, same := writeBase.Distance(readBase); !same {
-		l := p.LoopOf(write)
-		return true, l == nil || p.AddressVariation(l, write) != flow.Advancing
+		l := p.LoopOf(barrier)
+		return true, l == nil || !p.Contains(l, p.BlockOf(write)) || p.AddressVariation(l, write) != flow.Advancing
 	}
 	writeFrom, writeTo := p.extent(write, written)
 	readFrom, readTo := p.extent(read, wanted)
 	return writeFrom < readTo && readFrom < writeTo, true
 }
 
+// threadsThatFit returns the largest workgroup in which the accesses that every lane makes stay inside the kernel's LDS.
+func (p *pass) threadsThatFit() int {
+	if p.fittingThreads != 0 {
+		return p.fittingThreads
+	}
+	p.fittingThreads = p.workgroupSize()
+	for _, i := range p.Memory {
+		if p.Source.Kernel == nil || p.Insts[i].Op.Space != isa.LDS || !p.Writes(i) || p.Lanes(i) != flow.All {
+			continue
+		}
+		for threads := p.fittingThreads; threads > p.WaveSize; threads /= 2 {
+			if _, last, ok := p.Range(p.Address(i), threads); ok && last < int64(p.Source.Kernel.LDSSize) {
+				p.fittingThreads = threads
+				break
+			}
+		}
+	}
+	return p.fittingThreads
+}
+
 // extent returns the bytes that access i can touch, given the part of its address that differs between lanes.
 func (p *pass) extent(i int, varying flow.Sum) (from, to int64) {
 	const allOfLDS = 1 << 32
 	in := &p.Insts[i]
-	from, to, bounded := p.Range(varying, p.workgroupSize())
+	from, to, bounded := p.Range(varying, p.threadsThatFit())
 	if !bounded {
 		return -allOfLDS, allOfLDS
 	}

@@ -18,6 +18,8 @@ type pass struct {
 	reported map[int]diagnosis // by the rule in hand, for each instruction
 	findings []finding.Finding
 	name     string // of the function, once a finding needs it
+
+	fittingThreads int // see threadsThatFit
 }
 
 // diagnosis is what a rule says of a site. It holds no address, count or target name, so that equal ones merge.
@@ -26,11 +28,13 @@ type diagnosis struct {
 	message, cause, fix string
 }
 
+const beforeDoubt, betweenDoubts = "; ", "; or "
+
 // doubted lowers the severity to at most the given one, and says why.
 func (d diagnosis) doubted(severity finding.Severity, why string) diagnosis {
 	if rank(severity) > rank(d.severity) {
 		d.severity = severity
-		d.cause += "; " + why
+		d.cause += beforeDoubt + why
 	}
 	return d
 }
@@ -91,11 +95,27 @@ type groupKey struct {
 
 // keyOf groups by source line or, where there is none, by function, whatever its template arguments.
 func keyOf(f *finding.Finding) groupKey {
-	key := groupKey{diagnosis{f.Severity, f.Message, f.Cause, f.Fix}, f.Kind, f.Input, f.TargetID, "", f.Location}
+	cause, _, _ := strings.Cut(f.Cause, beforeDoubt)
+	key := groupKey{diagnosis{f.Severity, f.Message, cause, f.Fix}, f.Kind, f.Input, f.TargetID, "", f.Location}
 	if f.Location.Line == 0 {
 		key.template, _, _ = strings.Cut(f.Sites[0].Function, "<")
 	}
 	return key
+}
+
+// absorb adds the sites of a finding with the same key to another, and any doubt that is new.
+func absorb(f, other *finding.Finding) {
+	f.Sites = append(f.Sites, other.Sites...)
+	_, doubts, _ := strings.Cut(other.Cause, beforeDoubt)
+	for doubt := range strings.SplitSeq(doubts, betweenDoubts) {
+		switch {
+		case strings.Contains(f.Cause, doubt):
+		case strings.Contains(f.Cause, beforeDoubt):
+			f.Cause += betweenDoubts + doubt
+		default:
+			f.Cause += beforeDoubt + doubt
+		}
+	}
 }
 
 func compareFindings(a, b finding.Finding) int {

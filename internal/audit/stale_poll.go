@@ -48,13 +48,21 @@ func checkStalePoll(p *pass) {
 		}
 	}
 	for _, l := range p.Loops {
-		if load, ok := p.hoistedPoll(l); ok {
-			p.report(load, diagnosis{
-				finding.Error, "a loop waits on a value that is loaded only once",
-				"the compiler moved the load out of the loop, so a wave that has to wait never ends", pollAtomically,
-			})
+		if p.lostItsPoll(l) { // the load has lost its line, too
+			p.report(p.Blocks[l.Latch].End-1, p.diagnoseHoisting(l))
 		}
 	}
+}
+
+func (p *pass) diagnoseHoisting(l *flow.Loop) diagnosis {
+	d := diagnosis{
+		finding.Error, "a loop waits on a value that is loaded only once",
+		"the compiler moved the load out of the loop, so a wave that has to wait never ends", pollAtomically,
+	}
+	for range p.Body(l) { // only a sleep can be there, and compilers seldom move a load past one
+		return d.doubted(finding.Warning, "but a loop that sleeps may be meant to stop the wave")
+	}
+	return d
 }
 
 // staleCaches returns the caches that may answer read i, and that the loop does not empty on every turn.
@@ -160,16 +168,11 @@ func (p *pass) writerIsNear(read int) bool {
 	})
 }
 
-// hoistedPoll finds a loop that nothing in it can end, and the load that decides whether a wave stays in it.
-func (p *pass) hoistedPoll(l *flow.Loop) (load int, found bool) {
+// lostItsPoll reports whether nothing in a loop can end it, and an earlier load decides whether a wave stays in it.
+func (p *pass) lostItsPoll(l *flow.Loop) bool {
 	conditions, endless := p.Endless(l)
-	if !endless {
-		return 0, false
-	}
-	found = p.Depends(func(v *flow.Value) bool {
-		load = v.Inst
-		return v.Op == flow.Read && p.Insts[load].Op.Class == isa.Load && !p.readsConstant(load) &&
-			p.Access(load).Scope <= access.Workgroup
+	return endless && p.Depends(func(v *flow.Value) bool {
+		return v.Op == flow.Read && p.Insts[v.Inst].Op.Class == isa.Load && !p.readsConstant(v.Inst) &&
+			p.Access(v.Inst).Scope <= access.Workgroup
 	}, conditions...)
-	return load, found
 }

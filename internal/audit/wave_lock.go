@@ -14,7 +14,8 @@ var waveLock = &Rule{
 	Title: "Lanes of one wave spin on a lock whose release lies after the loop",
 	Reason: `A wave has one program counter. The lane that takes the lock is masked off until all the
 others have left the loop, and they cannot leave until it releases the lock. A release written
-inside the loop does not help: the compiler moves it out.
+inside the loop does not help: the compiler moves it out. The same befalls lanes that lose a slot
+to another and wait for the winner to fill it.
 
 It is an error if every lane of a kernel contends for one lock, and a warning if two lanes may.
 It is a note if each lane has its own lock, or if the losers give up in the end.`,
@@ -36,16 +37,24 @@ It is a note if each lane has its own lock, or if the losers give up in the end.
 	check: checkWaveLock,
 }
 
+var laneDeadlock = diagnosis{
+	finding.Error, "lanes of one wave spin on a lock that is released only after the loop",
+	"the lane that gets the lock waits at the end of the loop for the lanes that wait for it",
+	"let one lane at a time run the loop, or take the lock once for the whole wave",
+}
+
 func checkWaveLock(p *pass) {
 	judged := map[int]bool{} // the innermost loop that waits on a read speaks for it
 	for _, spin := range p.Spins() {
 		for _, test := range spin.Tests {
 			for _, read := range test.Reads {
 				if retry, ok := p.takerAround(spin, read); ok {
-					p.judgeLock(retry.Loop, spin.Bounded, retry.Inst)
+					p.judgeLock(retry.Loop, spin.Bounded, test, retry.Inst)
 				} else if spin.Divergent && !judged[read] {
 					if judged[read] = true; p.takes(read) || p.awaitsTurn(spin, test, read) {
-						p.judgeLock(spin.Loop, spin.Bounded, read)
+						p.judgeLock(spin.Loop, spin.Bounded, test, read)
+					} else {
+						p.judgeClaim(spin, read)
 					}
 				}
 			}
@@ -54,9 +63,9 @@ func checkWaveLock(p *pass) {
 }
 
 // judgeLock judges a loop that lanes leave as a read gives them the lock.
-func (p *pass) judgeLock(l *flow.Loop, bounded bool, read int) {
+func (p *pass) judgeLock(l *flow.Loop, bounded bool, test flow.Test, read int) {
 	takes := p.takes(read)
-	lanes := p.contenders(l, read)
+	lanes := p.contenders(l, test, read)
 	if lanes == flow.Single {
 		return
 	}
@@ -65,12 +74,7 @@ func (p *pass) judgeLock(l *flow.Loop, bounded bool, read int) {
 	if !p.releasedAfter(l, read) && !handedToCaller || p.runsAlone() {
 		return
 	}
-	d := diagnosis{
-		finding.Error, "lanes of one wave spin on a lock that is released only after the loop",
-		"the lane that gets the lock waits at the end of the loop for the lanes that wait for it",
-		"let one lane at a time run the loop, or take the lock once for the whole wave",
-	}
-	address := p.Address(read)
+	d, address := laneDeadlock, p.Address(read)
 	switch {
 	case bounded:
 		d = d.doubted(finding.Note, "a counter or a clock may end the wait")
@@ -85,9 +89,9 @@ func (p *pass) judgeLock(l *flow.Loop, bounded bool, read int) {
 }
 
 // contenders says how many lanes try for a lock together.
-func (p *pass) contenders(l *flow.Loop, read int) flow.Lanes {
+func (p *pass) contenders(l *flow.Loop, test flow.Test, read int) flow.Lanes {
 	lanes := p.LanesEntering(l)
-	if lanes == flow.Single || p.Lanes(read) == flow.Single && !p.Accumulates(read) { // one lane adds for the whole wave
+	if lanes == flow.Single || p.Lanes(read) == flow.Single && !p.Accumulates(read) && !p.Combined(read, test.Value) {
 		return flow.Single
 	}
 	for _, first := range p.Memory { // a compiler may peel the first try off the loop
@@ -119,6 +123,9 @@ func (p *pass) takes(i int) bool {
 		return !p.Operand(i, in.Data(), 0).Is(0)
 	case isa.AtomicAnd:
 		return !p.Operand(i, in.Data(), 0).Is(^uint32(0))
+	case isa.AtomicMax:
+		raised := p.Operand(i, in.Data(), 0)
+		return raised.Op == flow.Const && int32(raised.Const) > 0
 	case isa.AtomicCmpSwap:
 		expected, desired := p.Swapped(i)
 		passesTurnOn := !p.Uniform(expected[0]) && len(p.Sum(desired[0]).Minus(p.Sum(expected[0])).Terms) == 0
@@ -134,7 +141,9 @@ func (p *pass) choosesBit(i int) bool {
 		expected, desired := p.Swapped(i)
 		return !p.Uniform(expected[0]) || desired[0].Op == flow.Or
 	}
-	return (in.Op.Atomic == isa.AtomicOr || in.Op.Atomic == isa.AtomicAnd) && !p.Uniform(p.Operand(i, in.Data(), 0))
+	bits := p.Operand(i, in.Data(), 0)
+	mayBeGathered := p.Lanes(i) == flow.Single && bits.Op != flow.Const
+	return (in.Op.Atomic == isa.AtomicOr || in.Op.Atomic == isa.AtomicAnd) && (mayBeGathered || !p.Uniform(bits))
 }
 
 // awaitsTurn reports whether each lane waits for a shared word to reach a number of its own: a ticket, or its ID.
@@ -154,7 +163,7 @@ func (p *pass) awaitsTurn(spin *flow.Spin, test flow.Test, read int) bool {
 
 // releases reports whether instruction i writes the lock that another reads, other than in trying to take it.
 func (p *pass) releases(i, read int) bool {
-	return i != read && p.Writes(i) && p.Overlap(i, read) && !p.isAttempt(i)
+	return i != read && p.Writes(i) && (p.Overlap(i, read) || p.takes(read) && p.MayAlias(i, read)) && !p.isAttempt(i)
 }
 
 func (p *pass) isAttempt(i int) bool {

@@ -61,6 +61,27 @@ func (f *Func) Overlap(i, j int) bool {
 	return ok && bytes < int(f.Insts[j].Op.Bytes) && -bytes < int(f.Insts[i].Op.Bytes)
 }
 
+// MayAlias reports whether access i starts where j does if a choice in its address falls one way,
+// or is a part of the word that j has rounded its address down to.
+func (f *Func) MayAlias(i, j int) bool {
+	address, other := f.Address(i), f.Address(j)
+	same := func(a, b Sum) bool {
+		bytes, ok := a.Distance(b)
+		return ok && bytes == 0 && f.shareSpace(i, j)
+	}
+	for _, t := range address.Terms {
+		if t.Value.Op == Phi && slices.ContainsFunc(f.Args(t.Value), func(arg *Value) bool { return same(address.replace(t, f.Sum(arg)), other) }) {
+			return true
+		}
+	}
+	const wholeWords = ^uint32(3)
+	return slices.ContainsFunc(other.Terms, func(t Term) bool {
+		args := f.Args(t.Value)
+		k := slices.IndexFunc(args, func(arg *Value) bool { return arg.Is(wholeWords) })
+		return t.Value.Op == And && k >= 0 && same(address, other.replace(t, f.Sum(args[1-k])))
+	})
+}
+
 // Related reports whether two accesses go through one pointer or into one variable, and may share a byte.
 func (f *Func) Related(i, j int) bool {
 	if _, known := f.Distance(i, j); known || !f.shareSpace(i, j) {

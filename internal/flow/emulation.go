@@ -31,6 +31,9 @@ func (f *Func) Emulates(r Retry) (Emulation, bool) {
 		}
 		emulation, ok = extremum(v.Name), true
 	}
+	if !ok && e.fixed(r.Desired...) && len(f.WritesIn(r.Loop)) == 1 {
+		return Emulation{"exchange", target.IntegerAdd}, true // native wherever an add is
+	}
 	return emulation, ok
 }
 

@@ -72,16 +72,23 @@ func (f *Func) Endless(l *Loop) (conditions []*Value, endless bool) {
 	if f.partial(l) || len(l.children) > 0 || f.anyIn(l, func(i int) bool { return f.Insts[i].Op.Class != isa.Sleep }) {
 		return nil, false
 	}
-	for range f.Exits(l) {
-		for v := range f.Deciders(l) {
-			if conditions = append(conditions, v); f.Variation(l, v) != Invariant {
-				return nil, false
-			}
+	for v := range f.Deciders(l) {
+		if conditions = append(conditions, v); f.Variation(l, v) != Invariant {
+			return nil, false
 		}
+	}
+	if len(conditions) > 0 || len(l.blocks) > 1 && f.hasExit(l) {
 		return conditions, true
 	}
 	guards := f.Guards(l.Header, nil)
 	return guards[:min(1, len(guards))], true
+}
+
+func (f *Func) hasExit(l *Loop) bool {
+	for range f.Exits(l) {
+		return true
+	}
+	return false
 }
 
 // UsedAfter reports whether code that follows a loop closely uses what read i brought in it.

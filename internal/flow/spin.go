@@ -67,7 +67,7 @@ func (f *Func) polledDeciders(spin *Spin) (polled []*Value) {
 	l := spin.Loop
 	mayWait := func(v *Value) bool {
 		switch variation := f.Variation(l, v); {
-		case variation == Polled, variation == Advancing && f.countsItselfIn(l, v):
+		case variation == Polled, variation == Advancing && (f.countsItselfIn(l, v) || f.testsCombinedBits(l, v)):
 			polled = append(polled, v)
 		case variation == Advancing && !spin.Bounded:
 			spin.Bounded = true
@@ -106,6 +106,25 @@ func (f *Func) countsItselfIn(l *Loop, v *Value) bool {
 	}
 	findsZero := v.Op != Compare && f.Insts[reads[0]].Op.Atomic != isa.AtomicSub && len(f.WritesIn(l)) == 1
 	return findsZero || slices.ContainsFunc(f.WritesIn(l), func(i int) bool { return i != reads[0] && f.Overlap(i, reads[0]) })
+}
+
+// testsCombinedBits reports whether v tests a try-lock that a compiler has made one lane do for the whole wave.
+// The code that gathers the lanes' bits and shares the result out only seems to advance.
+func (f *Func) testsCombinedBits(l *Loop, v *Value) bool {
+	if l.size > 2 || len(f.WritesIn(l)) != 1 {
+		return false
+	}
+	i := f.WritesIn(l)[0]
+	op := f.Insts[i].Op.Atomic
+	return (op == isa.AtomicAnd || op == isa.AtomicOr || op == isa.AtomicMax) && f.Combined(i, v)
+}
+
+// Combined reports whether one lane does atomic i for the whole wave, and a test compares each lane's own share of the result.
+func (f *Func) Combined(i int, test *Value) bool {
+	isResult := func(v *Value) bool { return v.Op == Read && v.Inst == i }
+	return test.IsComparison() && f.Lanes(i) == Single && slices.ContainsFunc(f.Args(test), func(arg *Value) bool {
+		return !f.Uniform(arg) && f.Depends(func(v *Value) bool { return v.Op == OneLane && f.Depends(isResult, v) }, arg)
+	})
 }
 
 func (f *Func) anyIn(l *Loop, matches func(i int) bool) bool {

@@ -65,6 +65,11 @@ func (f *Func) expandSum(v *Value) (Sum, bool) {
 // Minus returns s - t.
 func (s Sum) Minus(t Sum) Sum { return s.plus(t, ^uint32(0)) }
 
+// replace returns s with another sum in the place of one term's value.
+func (s Sum) replace(t Term, with Sum) Sum {
+	return s.Minus(Sum{Terms: []Term{t}}).plus(with, t.Factor)
+}
+
 // plus returns s + factor*t.
 func (s Sum) plus(t Sum, factor uint32) Sum {
 	s.Const += factor * t.Const

@@ -22,6 +22,7 @@ __global__ void bare_min_f64(double *p, double *v) { BARE(min, p, v[TID]) }  // 
 __global__ void add(int *p, int *v) { int x = v[TID]; BY_HAND(int, p + TID, assumed + x) }  // want warning
 __global__ void increment_64(u64 *p) { BY_HAND(u64, p + TID, assumed + 1) }  // want warning
 __global__ void subtract(int *p, int x) { BY_HAND(int, p, assumed - x) }  // want warning
+__global__ void exchange(int *p, int x) { BY_HAND(int, p + TID, x) }  // want warning
 __global__ void maximum(int *p, int x) { BY_HAND(int, p + TID, max(assumed, x)) }  // want warning
 
 __global__ void add_f32(unsigned *p, float a, float *b) {

@@ -49,6 +49,14 @@ __global__ void reduction(int *out) {
   out[TID] = cells[0];
 }
 
+__global__ void filled_by_a_loop(int *out, int n) {
+  extern __shared__ int cells[];
+#pragma nounroll
+  for (int i = TID; i < n; i += blockDim.x) cells[i] = i;
+  BARRIER();  // want warning
+  out[TID] = cells[n - 1 - TID];
+}
+
 __global__ void alternating_buffers(int *out, int n) {
   __shared__ int cells[2][256];
 #pragma nounroll
@@ -123,6 +131,17 @@ __global__ void __launch_bounds__(256) another_buffer(int *out) {
   cells[1][TID] = TID;
   BARRIER();
   out[TID] = cells[0][TID ^ 64];
+}
+
+__global__ void another_array(int *out) {
+  __shared__ int first[256], second[256];
+  first[TID] = TID;
+  __syncthreads();
+  second[TID] = out[TID];
+  BARRIER();
+  int early = first[255 - TID];
+  __syncthreads();
+  out[TID] = early + second[TID ^ 64];
 }
 
 __global__ void pipeline(int *out, int n) {

@@ -17,6 +17,11 @@ __global__ void hoisted_uniform(int *out) {
   *out = 1;
 }
 
+__global__ void hoisted_past_a_sleep(const int *__restrict__ p, int *out) {
+  while (!p[TID]) SLEEP();  // want warning
+  *out = 1;
+}
+
 #ifdef __GFX12__
 #define SCALAR_LOAD "s_load_b32 %0, %1, 0\n s_wait_kmcnt 0"
 #else

@@ -5,6 +5,7 @@
 
 __device__ int global_lock, other_lock;
 struct Guarded { int value, lock; };
+struct Link { int lock, key; Link *next; };
 struct Handle { int *lock, *value; };
 
 __global__ void by_swap(int *lock, int *n) {
@@ -94,6 +95,56 @@ __global__ void by_emulated_bit(unsigned *bits, int *counts, const unsigned *key
     while (__scoped_atomic_fetch_or(bits + key / 32, bit, __ATOMIC_RELAXED, __MEMORY_SCOPE_SYSTEM) & bit) {}  // want warning
     SECTION(counts + key);
     __scoped_atomic_fetch_and(bits + key / 32, ~bit, __ATOMIC_RELAXED, __MEMORY_SCOPE_SYSTEM);
+  }
+}
+
+// For a uniform address the compiler makes one lane do the atomic for the wave.
+__global__ void by_bit_for_the_wave(unsigned *word, int *n) {
+  while (atomicOr(word, 1u) & 1) {}  // want any
+  SECTION(n);
+  atomicAnd(word, ~1u);
+}
+
+__global__ void by_bits_of_one_word(u64 *word, int *counts, const int *keys) {
+  u64 bit = 1ull << keys[TID];
+  while (atomicOr(word, bit) & bit) {}  // want warning
+  SECTION(counts + keys[TID]);
+  atomicAnd(word, ~bit);
+}
+
+__global__ void by_maximum(int *lock, int *n) {
+  while (atomicMax(lock, 1) == 1) {}  // want any
+  SECTION(n);
+  STORE(lock, 0);
+}
+
+__global__ void of_one_byte(bool *lock, int *n) {
+  while (__scoped_atomic_exchange_n(lock, true, __ATOMIC_ACQUIRE, AGENT)) {}  // want warning
+  SECTION(n);
+  RELEASE(lock, false);
+}
+
+__global__ void hand_over_hand(Link *link, const int *keys) {
+  while (atomicExch(&link->lock, 1)) {}  // want any
+  while (link->key < keys[TID]) {
+    Link *next = link->next;
+    while (atomicExch(&next->lock, 1)) {}  // want warning
+    STORE(&link->lock, 0);
+    link = next;
+  }
+  STORE(&link->lock, 0);
+}
+
+__global__ void waits_for_the_winner(int *states, int *table, const int *keys) {
+  int key = keys[TID];
+  for (int slot = key & 255;; slot = (slot + 1) & 255) {
+    if (atomicCAS(states + slot, 0, 1) == 0) {
+      table[slot] = key;
+      RELEASE(states + slot, 2);
+      return;
+    }
+    while (ACQUIRE(states + slot) == 1) {}  // want warning
+    if (table[slot] == key) return;
   }
 }
 
@@ -248,6 +299,22 @@ __global__ void for_the_whole_wave(int *lock, int *n) {
     while (atomicExch(lock, 1)) {}
   SECTION(n + TID);
   if (__lane_id() == 0) STORE(lock, 0);
+}
+
+__global__ void broadcasts_its_try(unsigned *word, int *n) {
+  for (unsigned old = 1; old & 1; old = __builtin_amdgcn_readfirstlane(old))
+    if (__lane_id() == 0) old = atomicOr(word, 1u);
+  SECTION(n + TID);
+  if (__lane_id() == 0) atomicAnd(word, ~1u);
+}
+
+__global__ void winner_writes_first(int *states, int *table, const int *keys) {
+  int slot = keys[TID] & 255;
+  bool won = atomicCAS(states + slot, 0, 1) == 0;
+  if (won) RELEASE(states + slot, 2);
+  __builtin_amdgcn_wave_barrier();
+  while (ACQUIRE(states + slot) == 1) {}
+  if (won) RELEASE(states + slot, 3);
 }
 
 __global__ void released_inside(int *lock, int *n) {
