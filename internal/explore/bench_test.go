@@ -68,13 +68,21 @@ func measure(b *testing.B, m *machine.Machine, cores int, unreduced bool) measur
 func BenchmarkSearch(b *testing.B) {
 	m := build(b, "gfx942", fmt.Sprintf(contendedStack, 8))
 	for b.Loop() {
-		one, two, unreduced := measure(b, m, 1, false), measure(b, m, 2, false), measure(b, m, 1, true)
+		one, two := measure(b, m, 1, false), measure(b, m, 2, false)
 		b.ReportMetric(float64(one.states), "states")
 		b.ReportMetric(one.statesPerSecond, "states/s")
 		b.ReportMetric(one.bytesPerState, "B/state")
 		b.ReportMetric(two.statesPerSecond/one.statesPerSecond, "two-cores/one")
-		b.ReportMetric(float64(one.states)/float64(unreduced.states), "states/unreduced")
-		b.ReportMetric(one.statesPerSecond/unreduced.statesPerSecond, "speed/unreduced")
-		b.ReportMetric(one.bytesPerState/unreduced.bytesPerState, "memory/unreduced")
+	}
+}
+
+// The launch is smaller here, so that the unreduced search ends.
+func BenchmarkReduction(b *testing.B) {
+	m := build(b, "gfx942", fmt.Sprintf(contendedStack, 7))
+	for b.Loop() {
+		reduced, unreduced := measure(b, m, 1, false), measure(b, m, 1, true)
+		b.ReportMetric(float64(reduced.states)/float64(unreduced.states), "states/unreduced")
+		b.ReportMetric(reduced.statesPerSecond/unreduced.statesPerSecond, "speed/unreduced")
+		b.ReportMetric(reduced.bytesPerState/unreduced.bytesPerState, "B/state/unreduced")
 	}
 }
