@@ -4,7 +4,24 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/wavecheck/wavecheck/internal/machine"
 )
+
+// Two requests with one label make a cycle that starves one of them look fair.
+func TestNeighbouringRequestsHaveTheirOwnLabels(t *testing.T) {
+	labelled := map[label]machine.Name{}
+	for wave := range 8 {
+		for line := range uint64(16) {
+			name := machine.Name{Wave: wave, Addr: 0x1000_0000_0000 + 128*line}
+			l := labelOf(&machine.Step{Name: name})
+			if other, taken := labelled[l]; taken {
+				t.Fatalf("%v and %v have one label", other, name)
+			}
+			labelled[l] = name
+		}
+	}
+}
 
 func TestComponentsAreTheNodesThatReachEachOther(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
