@@ -6,6 +6,7 @@ import (
 
 	"github.com/wavecheck/wavecheck/internal/access"
 	"github.com/wavecheck/wavecheck/internal/finding"
+	"github.com/wavecheck/wavecheck/internal/flow"
 	"github.com/wavecheck/wavecheck/internal/isa"
 )
 
@@ -17,7 +18,8 @@ and writing it can be undone. The compiler waits for its own loads, but takes th
 statement to be ready at once, and may move a use ahead of a wait in the next statement.
 
 It is an error if the use follows the load with no branch between. It is a warning otherwise, since
-the path may never be taken, or only by other lanes.`,
+the path may never be taken, or only by other lanes. It is a note if the register is only
+overwritten, on a path that skips the wait, as where a pipelined loop runs no turn.`,
 	Fix:    "put the load and its wait in one asm statement.",
 	Target: "gfx942",
 	Example: `__global__ void twice(int *cell) {
@@ -34,6 +36,7 @@ the path may never be taken, or only by other lanes.`,
 }
 
 func checkMissingWait(p *pass) {
+	var uses []earlyUse
 	for _, load := range p.Memory {
 		in := &p.Insts[load]
 		// From gfx12 on, image loads have counters that are not modelled.
@@ -41,35 +44,61 @@ func checkMissingWait(p *pass) {
 			continue
 		}
 		flight := p.FlightOf(load)
-		if flight.Touching = in.Dst[0]; flight.Counter != access.NoCounter {
-			p.Follow(flight, func(i int) bool { return p.judgeUse(load, flight.Counter, i) })
+		if flight.Touching = in.Dst[0]; flight.Counter == access.NoCounter {
+			continue
+		}
+		uses = uses[:0]
+		awaited := p.Follow(flight, func(i int) bool {
+			use, touched, atRisk := p.useOf(load, i)
+			if touched {
+				uses = append(uses, use)
+			}
+			return atRisk
+		})
+		for _, use := range uses {
+			p.report(use.inst, p.diagnoseUse(flight, use, awaited))
 		}
 	}
 }
 
-// judgeUse reports instruction i if it touches the result of an outstanding load, and says whether the result is still at risk after it.
-func (p *pass) judgeUse(load int, counter access.Counter, i int) bool {
+// earlyUse is an instruction that touches the result of an outstanding load.
+type earlyUse struct {
+	inst  int
+	reads bool
+}
+
+// useOf says whether instruction i touches the result of an outstanding load, and whether that is still at risk after it.
+func (p *pass) useOf(load, i int) (use earlyUse, touched, atRisk bool) {
 	var buffer [isa.MaxRegs]isa.Operand
 	in, result := &p.Insts[i], p.Insts[load].Dst[0]
-	verb := "read"
-	if !slices.ContainsFunc(in.Reads(buffer[:0]), result.Overlaps) {
-		if verb = "overwritten"; !slices.ContainsFunc(in.Writes(buffer[:0]), result.Overlaps) {
-			return true
-		}
-		if p.returnsAfter(load, i) {
-			return in.Dst[0] != result
-		}
+	switch {
+	case slices.ContainsFunc(in.Reads(buffer[:0]), result.Overlaps):
+		return earlyUse{i, true}, true, false
+	case !slices.ContainsFunc(in.Writes(buffer[:0]), result.Overlaps):
+		return earlyUse{}, false, true
+	case p.returnsAfter(load, i):
+		return earlyUse{}, false, in.Dst[0] != result
+	}
+	return earlyUse{i, false}, true, false
+}
+
+func (p *pass) diagnoseUse(flight flow.Flight, use earlyUse, awaitedElsewhere bool) diagnosis {
+	verb := "overwritten"
+	if use.reads {
+		verb = "read"
 	}
 	d := diagnosis{
 		finding.Error, fmt.Sprintf("a register is %s before the wait that covers its load", verb),
-		fmt.Sprintf("%s is still outstanding on %s", p.Insts[load].Op.Mnemonic, counter.Name(p.Target)),
+		fmt.Sprintf("%s is still outstanding on %s", p.Insts[flight.Inst].Op.Mnemonic, flight.Counter.Name(p.Target)),
 		"wait for the load first; in inline assembly, put the load and its wait in one statement",
 	}
-	if !p.Straight(load, i) {
-		d = d.doubted(finding.Warning, "a branch or a change of lanes lies between the two")
+	switch {
+	case p.Straight(flight.Inst, use.inst):
+		return d
+	case !use.reads && awaitedElsewhere && p.BlockOf(flight.Inst) != p.BlockOf(use.inst):
+		return d.doubted(finding.Note, "other paths wait, and this one, which has no use for the result, may never be taken")
 	}
-	p.report(i, d)
-	return false
+	return d.doubted(finding.Warning, "a branch or a change of lanes lies between the two")
 }
 
 // returnsAfter reports whether instruction second is a load that writes its registers after the load first does.

@@ -136,7 +136,7 @@ func (f *Func) eachBase(i int, visit func(Sum)) {
 		}
 	}
 	add(f.Address(i))
-	for k := 0; k < len(choices); k++ {
+	for k := 0; k < len(choices); k++ { //nolint:intrange // the list grows
 		for _, arg := range f.chosenFrom(choices[k]) {
 			add(f.Sum(arg))
 		}

@@ -217,7 +217,7 @@ func (f *Func) Walk(visit func(i int) bool, from ...int) {
 	for _, i := range from {
 		walk(f.BlockOf(i), i)
 	}
-	for k := 0; k < len(pending); k++ {
+	for k := 0; k < len(pending); k++ { //nolint:intrange // the list grows
 		walk(pending[k], none)
 	}
 }

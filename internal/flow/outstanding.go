@@ -33,9 +33,18 @@ type arrival struct{ flight, later int }
 
 type position struct{ inst, later int }
 
+// outcome is how a flight leaves a block.
+type outcome uint8
+
+const (
+	outstanding outcome = iota
+	covered
+	stopped
+)
+
 // Follow visits the instructions that can be issued before any wait has covered the flight, some more than once.
-// A path ends where visit returns false.
-func (f *Func) Follow(flight Flight, visit func(i int) bool) {
+// A path ends where visit returns false. The result says whether any other path ended in a wait.
+func (f *Func) Follow(flight Flight, visit func(i int) bool) (awaited bool) {
 	if len(f.arrivals) < len(f.Blocks) {
 		f.arrivals = resized(f.arrivals, len(f.Blocks))
 	}
@@ -43,7 +52,8 @@ func (f *Func) Follow(flight Flight, visit func(i int) bool) {
 	f.pending = f.pending[:0]
 	at, block := position{inst: flight.Inst + 1}, f.BlockOf(flight.Inst)
 	for {
-		if later, outstanding := f.followBlock(&flight, at, f.Blocks[block].End, visit); outstanding {
+		later, end := f.followBlock(&flight, at, f.Blocks[block].End, visit)
+		if awaited = awaited || end == covered; end == outstanding {
 			for _, succ := range f.Blocks[block].Succs {
 				if a := &f.arrivals[succ]; a.flight != f.flights || later < a.later {
 					*a = arrival{f.flights, later}
@@ -52,33 +62,33 @@ func (f *Func) Follow(flight Flight, visit func(i int) bool) {
 			}
 		}
 		if len(f.pending) == 0 {
-			return
+			return awaited
 		}
 		at, f.pending = f.pending[len(f.pending)-1], f.pending[:len(f.pending)-1]
 		block = f.BlockOf(at.inst)
 	}
 }
 
-func (f *Func) followBlock(flight *Flight, from position, end int, visit func(int) bool) (later int, outstanding bool) {
+func (f *Func) followBlock(flight *Flight, from position, end int, visit func(int) bool) (int, outcome) {
 	var wanted signature
 	wanted.add(flight.Touching)
 	everyAccess, capacity := flight.Touching.File == isa.None, flight.Counter.Capacity(f.Target)
-	later = from.later
+	later := from.later
 	for i := from.inst; i < end; i++ {
 		s := &f.summaries[i]
 		if s.has(waits) && s.waits.Covers(flight.Counter, flight.Unordered, later) {
-			return 0, false
+			return 0, covered
 		}
 		if (s.touches.meets(wanted) || everyAccess && s.has(inMemory)) && !visit(i) {
-			return 0, false
+			return 0, stopped
 		}
 		if s.counters>>flight.Counter&1 != 0 && !flight.Unordered {
 			if later++; later >= capacity {
-				return 0, false // a full counter waits for its oldest entry
+				return 0, covered // a full counter waits for its oldest entry
 			}
 		}
 	}
-	return later, true
+	return later, outstanding
 }
 
 // Straight reports whether instruction j follows i with no branch and no change of lanes between them.

@@ -162,7 +162,7 @@ func (f *Func) fork(i int, p place) *Value {
 		if writer == none {
 			return nil
 		}
-		in, ok := &f.Insts[writer], true
+		in, ok := &f.Insts[writer], false
 		switch form := formOf(in); {
 		case p >= firstLane:
 			p, ok = placeOf(in.Src[0])
@@ -174,8 +174,6 @@ func (f *Func) fork(i int, p place) *Value {
 			p, ok = placeOf(in.Src[0])
 		case form.op == Xor: // the lanes of an else
 			p, ok = placeOf(in.Src[1])
-		default:
-			ok = false
 		}
 		if i = writer; !ok {
 			return nil

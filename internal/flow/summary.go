@@ -33,7 +33,7 @@ const (
 	undecoded
 )
 
-func (t traits) has(any traits) bool { return t&any != 0 }
+func (t traits) has(some traits) bool { return t&some != 0 }
 
 // results are the registers in which a function may return a value. Compiled code reads no other that a call changes.
 var results = isa.Operand{File: isa.Vector, Count: 32}

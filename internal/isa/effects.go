@@ -79,6 +79,8 @@ func (in *Inst) Reads(regs []Operand) []Operand {
 				o.Half = in.SDWA.Src[i].half()
 			} else if in.Op.Packed {
 				o = in.packedSource(i)
+			} else if i == slotData && in.Op.Class == Store && o.Half == Whole && (in.Op.Bytes == 1 || in.Op.Bytes == 2) {
+				o.Half = Low
 			}
 			regs = in.appendSource(regs, o)
 		}

@@ -49,6 +49,15 @@ __global__ void in_the_next_turn(int *p, int n) {
 
 // The rest are correct.
 
+__global__ void skipped_with_its_wait(int *p, int n) {
+  int value;
+  asm volatile("s_cmp_eq_u32 %2, 0\n s_cbranch_scc1 1f\n" GET " %0, %1, off\n1: s_cbranch_scc1 2f\n" WAIT(0) "2: v_mov_b32 %0, 0" : "=&v"(value) : "v"(p), "s"(n) : "scc");  // want note
+}
+
+__global__ void other_half(int *p) {
+  WITH_TWO("global_load_short_d16_hi %0, %2, off\n global_store_short %2, %0, off offset:8\n" WAIT(0), p);
+}
+
 __global__ void partial_waits(int *p) { WITH_TWO(TWO_LOADS WAIT(1) USE(0) WAIT(0) USE(1), p); }
 __global__ void lds_in_order() { WITH_TWO("ds_read_b32 %0, %2\n ds_read_b32 %1, %2\n" WAIT_LDS(1) USE(0) WAIT_LDS(0), TID); }
 
