@@ -22,6 +22,10 @@ type debugInfo struct {
 	types  map[dwarf.Offset]*Type
 
 	declarations map[*Variable]*dwarf.Entry
+
+	inlinedNames  map[dwarf.Offset]string // by abstract origin
+	expanded      []*scope
+	expandedCalls int
 }
 
 // extent ties a range of addresses to what lies there.
@@ -71,7 +75,7 @@ type staticVariable struct {
 }
 
 func (o *Object) readDebugInfo() *debugInfo {
-	d := &debugInfo{types: map[dwarf.Offset]*Type{}, declarations: map[*Variable]*dwarf.Entry{}}
+	d := &debugInfo{types: map[dwarf.Offset]*Type{}, declarations: map[*Variable]*dwarf.Entry{}, inlinedNames: map[dwarf.Offset]string{}}
 	section := func(name string) []byte {
 		data, _ := o.debugSection(".debug_" + name)
 		return data

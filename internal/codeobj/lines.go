@@ -26,7 +26,9 @@ var runtimeFolders = []string{
 
 // InRuntime reports whether the frame lies in the headers or libraries of HIP, C++, clang or wavesync.
 func (f Frame) InRuntime() bool {
-	return slices.ContainsFunc(runtimeFolders, func(folder string) bool { return strings.Contains("/"+f.File, folder) })
+	return slices.ContainsFunc(runtimeFolders, func(folder string) bool {
+		return strings.Contains(f.File, folder) || strings.HasPrefix(f.File, folder[1:])
+	})
 }
 
 // row is one entry of a line table. It has no file where it ends a sequence.
@@ -36,12 +38,21 @@ type row struct {
 	line, column int32
 }
 
-// scope is a function, or one inlined call of a function.
+// scope is a function.
 type scope struct {
-	entry    *dwarf.Entry
-	expanded bool
-	inlined  []*extent[*scope]
+	entry *dwarf.Entry
+	calls *call // nil until it is expanded
 }
+
+// call is a function, or one inlined call of a function, with the calls inlined into it.
+type call struct {
+	function           string
+	file, line, column int32 // of the call
+	inlined            []*extent[*call]
+}
+
+// maxExpandedCalls bounds the trees that are kept, since a large library has millions of inlined calls.
+const maxExpandedCalls = 1 << 18
 
 // Frames returns the source of the instruction at an address, innermost inlined function first.
 // The first frame's line is 0 where the compiler merged several lines. There are none without a line table.
@@ -100,57 +111,76 @@ func (d *debugInfo) frames(u *unit, function *scope, address uint64) []Frame {
 	}
 	r := u.rows[i]
 	innermost := Frame{Location: finding.Location{File: r.file.Name, Line: int(r.line)}, Column: int(r.column)}
-	var frames []Frame
-	for s := function; s != nil; s = valueAt(s.inlined, address) {
-		d.expand(s)
-		if len(frames) > 0 {
-			frames = append(frames, Frame{
-				Function: innermost.Function,
-				Location: d.location(u, s.entry, dwarf.AttrCallFile, dwarf.AttrCallLine),
-				Column:   int(attribute[int64](d, s.entry, dwarf.AttrCallColumn)),
-			})
-		} else {
-			frames = append(frames, Frame{}) // the place of the innermost
-		}
-		innermost.Function = attribute[string](d, s.entry, dwarf.AttrName)
-	}
-	if len(frames) == 0 {
+	if function == nil {
 		return []Frame{innermost}
 	}
-	frames[0] = innermost
-	slices.Reverse(frames[1:])
+	frames := make([]Frame, 0, 8)
+	for c := d.expand(function); c != nil; c = valueAt(c.inlined, address) {
+		if len(frames) > 0 {
+			caller := &frames[len(frames)-1]
+			caller.Location, caller.Column = u.location(int64(c.file), int64(c.line)), int(c.column)
+		}
+		innermost.Function = c.function
+		frames = append(frames, innermost)
+	}
+	slices.Reverse(frames)
 	return frames
 }
 
-// expand reads the whole tree of calls inlined into a function.
-func (d *debugInfo) expand(function *scope) {
-	if function.expanded {
-		return
+// expand returns the whole tree of calls inlined into a function.
+func (d *debugInfo) expand(function *scope) *call {
+	if function.calls != nil {
+		return function.calls
 	}
-	function.expanded = true
-	all, enclosing := []*scope{function}, []*scope{function}
-	d.walk(function.entry.Offset, func(e *dwarf.Entry, depth int) bool {
-		s := enclosing[depth-1]
-		if e.Tag == dwarf.TagInlinedSubroutine {
-			call := &scope{entry: e, expanded: true}
-			s.inlined = appendExtents(s.inlined, d, e, call)
-			s, all = call, append(all, call)
+	if d.expandedCalls > maxExpandedCalls {
+		for _, s := range d.expanded {
+			s.calls = nil
 		}
-		enclosing = append(enclosing[:depth], s)
+		d.expanded, d.expandedCalls = nil, 0
+	}
+	function.calls = &call{function: attribute[string](d, function.entry, dwarf.AttrName)}
+	all, enclosing := []*call{function.calls}, []*call{function.calls}
+	d.walk(function.entry.Offset, func(e *dwarf.Entry, depth int) bool {
+		c := enclosing[depth-1]
+		if e.Tag == dwarf.TagInlinedSubroutine {
+			inlined := d.newCall(e)
+			c.inlined = appendExtents(c.inlined, d, e, inlined)
+			c, all = inlined, append(all, inlined)
+		}
+		enclosing = append(enclosing[:depth], c)
 		return e.Tag != dwarf.TagSubprogram
 	})
-	for _, s := range all {
-		sortExtents(s.inlined)
+	for _, c := range all {
+		sortExtents(c.inlined)
 	}
+	d.expanded, d.expandedCalls = append(d.expanded, function), d.expandedCalls+len(all)
+	return function.calls
+}
+
+func (d *debugInfo) newCall(e *dwarf.Entry) *call {
+	origin, _ := e.Val(dwarf.AttrAbstractOrigin).(dwarf.Offset)
+	name, known := d.inlinedNames[origin]
+	if !known || origin == 0 {
+		name = attribute[string](d, e, dwarf.AttrName)
+		d.inlinedNames[origin] = name
+	}
+	number := func(a dwarf.Attr) int32 {
+		n, _ := e.Val(a).(int64)
+		return int32(n)
+	}
+	return &call{function: name, file: number(dwarf.AttrCallFile), line: number(dwarf.AttrCallLine), column: number(dwarf.AttrCallColumn)}
 }
 
 func (d *debugInfo) location(u *unit, e *dwarf.Entry, fileAttribute, lineAttribute dwarf.Attr) finding.Location {
 	d.readLines(u)
-	file := attribute[int64](d, e, fileAttribute)
+	return u.location(attribute[int64](d, e, fileAttribute), attribute[int64](d, e, lineAttribute))
+}
+
+func (u *unit) location(file, line int64) finding.Location {
 	if file < 0 || file >= int64(len(u.files)) || u.files[file] == nil {
 		return finding.Location{}
 	}
-	return finding.Location{File: u.files[file].Name, Line: int(attribute[int64](d, e, lineAttribute))}
+	return finding.Location{File: u.files[file].Name, Line: int(line)}
 }
 
 // rowIndex returns the index of the last row at or before an address, or -1.
