@@ -51,13 +51,18 @@ func checkWaveLock(p *pass) {
 				if retry, ok := p.takerAround(spin, read); ok {
 					p.judgeLock(retry.Loop, spin.Bounded, test, retry.Inst)
 				} else if spin.Divergent && !judged[read] {
-					if judged[read] = true; p.takes(read) || p.awaitsTurn(spin, test, read) {
+					if judged[read] = true; p.takes(read) && !p.admitsOthers(test, read) || p.awaitsTurn(spin, test, read) {
 						p.judgeLock(spin.Loop, spin.Bounded, test, read)
 					} else {
 						p.judgeClaim(spin, read)
 					}
 				}
 			}
+		}
+	}
+	for _, retry := range p.Retries() {
+		if p.expectsFreeBit(retry) {
+			p.judgeLock(retry.Loop, false, flow.Test{Value: retry.Expected[0]}, retry.Inst)
 		}
 	}
 }
@@ -101,64 +106,6 @@ func (p *pass) contenders(l *flow.Loop, test flow.Test, read int) flow.Lanes {
 		}
 	}
 	return lanes
-}
-
-// takerAround finds the swap by which a loop, this one or one around it, sets a bit that a load has seen clear.
-func (p *pass) takerAround(spin *flow.Spin, load int) (flow.Retry, bool) {
-	for _, r := range p.Retries() {
-		if r.Inst != load && r.Desired[0].Op == flow.Or && p.Contains(r.Loop, spin.Loop.Latch) && p.Divergent(r.Loop.Latch) && p.Overlap(r.Inst, load) {
-			return r, true
-		}
-	}
-	return flow.Retry{}, false
-}
-
-// takes reports whether instruction i is an atomic that, where it succeeds, makes the next one fail.
-func (p *pass) takes(i int) bool {
-	in := &p.Insts[i]
-	switch in.Op.Atomic {
-	case isa.AtomicSwap:
-		return true
-	case isa.AtomicOr:
-		return !p.Operand(i, in.Data(), 0).Is(0)
-	case isa.AtomicAnd:
-		return !p.Operand(i, in.Data(), 0).Is(^uint32(0))
-	case isa.AtomicMax:
-		raised := p.Operand(i, in.Data(), 0)
-		return raised.Op == flow.Const && int32(raised.Const) > 0
-	case isa.AtomicCmpSwap:
-		expected, desired := p.Swapped(i)
-		passesTurnOn := !p.Uniform(expected[0]) && len(p.Sum(desired[0]).Minus(p.Sum(expected[0])).Terms) == 0
-		return !slices.Equal(expected, desired) && !passesTurnOn
-	}
-	return p.Accumulates(i)
-}
-
-// choosesBit reports whether the lanes of an atomic may each go for a different bit of the word.
-func (p *pass) choosesBit(i int) bool {
-	in := &p.Insts[i]
-	if in.Op.Atomic == isa.AtomicCmpSwap {
-		expected, desired := p.Swapped(i)
-		return !p.Uniform(expected[0]) || desired[0].Op == flow.Or
-	}
-	bits := p.Operand(i, in.Data(), 0)
-	mayBeGathered := p.Lanes(i) == flow.Single && bits.Op != flow.Const
-	return (in.Op.Atomic == isa.AtomicOr || in.Op.Atomic == isa.AtomicAnd) && (mayBeGathered || !p.Uniform(bits))
-}
-
-// awaitsTurn reports whether each lane waits for a shared word to reach a number of its own: a ticket, or its ID.
-func (p *pass) awaitsTurn(spin *flow.Spin, test flow.Test, read int) bool {
-	if !test.Value.IsComparison() {
-		return false
-	}
-	isTicket := func(v *flow.Value) bool { return v.Op == flow.Read && p.Insts[v.Inst].Op.Class == isa.Atomic }
-	return slices.ContainsFunc(p.Args(test.Value)[:2], func(awaited *flow.Value) bool {
-		if p.Variation(spin.Loop, awaited) != flow.Invariant || p.Uniform(awaited) {
-			return false
-		}
-		return p.UniformSum(p.Address(read)) && p.Distinct(p.Sum(awaited)) ||
-			slices.ContainsFunc(p.Sum(awaited).Terms, func(t flow.Term) bool { return isTicket(t.Value) })
-	})
 }
 
 // releases reports whether instruction i writes the lock that another reads, other than in trying to take it.

@@ -76,9 +76,8 @@ func (f *Func) MayAlias(i, j int) bool {
 	}
 	const wholeWords = ^uint32(3)
 	return slices.ContainsFunc(other.Terms, func(t Term) bool {
-		args := f.Args(t.Value)
-		k := slices.IndexFunc(args, func(arg *Value) bool { return arg.Is(wholeWords) })
-		return t.Value.Op == And && k >= 0 && same(address, other.replace(t, f.Sum(args[1-k])))
+		exact, mask, ok := f.WithConstant(t.Value, And)
+		return ok && mask == wholeWords && same(address, other.replace(t, f.Sum(exact)))
 	})
 }
 

@@ -16,7 +16,8 @@ type Emulation struct {
 
 // Emulates returns the one operation that a retry loop applies, if it does nothing else.
 func (f *Func) Emulates(r Retry) (Emulation, bool) {
-	if f.Works(r.Loop) {
+	waitsFirst := f.anyIn(r.Loop, func(i int) bool { return f.LoopOf(i) != r.Loop && f.Reads(i) })
+	if waitsFirst || f.Works(r.Loop) {
 		return Emulation{}, false
 	}
 	e := emulator{f, r}

@@ -46,6 +46,16 @@ func (f *Func) testsSuccess(r Retry, v *Value) bool {
 		slices.ContainsFunc(f.Args(v), func(arg *Value) bool { return arg.Op == Read && arg.Inst == r.Inst })
 }
 
+// Insists reports whether only success ends a retry.
+func (f *Func) Insists(r Retry) bool {
+	for v := range f.Deciders(r.Loop) {
+		if f.Variation(r.Loop, v) != Invariant && !f.testsSuccess(r, v) {
+			return false
+		}
+	}
+	return true
+}
+
 // Swapped returns the words that compare-and-swap i expects and those that it writes.
 func (f *Func) Swapped(i int) (expected, desired []*Value) {
 	in := &f.Insts[i]

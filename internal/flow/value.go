@@ -199,6 +199,18 @@ func (f *Func) Args(v *Value) []*Value {
 	return v.args
 }
 
+// WithConstant splits a value that applies a commutative operation to a constant.
+func (f *Func) WithConstant(v *Value, op Op) (other *Value, constant uint32, ok bool) {
+	if v.Op == op {
+		for k, arg := range f.Args(v)[:2] {
+			if arg.Op == Const {
+				return f.Args(v)[1-k], arg.Const, true
+			}
+		}
+	}
+	return nil, 0, false
+}
+
 // Trace visits the roots and, once each, the arguments of every value for which visit returns true.
 func (f *Func) Trace(visit func(*Value) bool, roots ...*Value) {
 	f.trace(func(v *Value) []*Value {

@@ -67,6 +67,12 @@ __global__ void add_up_to_a_limit(int *p, int limit) {
   while (old < limit && !__scoped_atomic_compare_exchange_n(p + TID, &old, old + 1, false, 0, 0, AGENT)) {}
 }
 
+__global__ void waits_for_a_permit(int *p) {
+  int old;
+  do old = LOAD(p);
+  while (old <= 0 || atomicCAS(p, old, old - 1) != old);
+}
+
 __global__ void push(int *head, int *next) {
   int old = LOAD(head);
   do STORE(next + TID, old);

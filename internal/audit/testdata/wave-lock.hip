@@ -6,6 +6,7 @@
 __device__ int global_lock, other_lock;
 struct Guarded { int value, lock; };
 struct Link { int lock, key; Link *next; };
+struct alignas(4) Bytes { char lock, rest[3]; };
 struct Handle { int *lock, *value; };
 
 __global__ void by_swap(int *lock, int *n) {
@@ -156,6 +157,14 @@ __global__ void by_swap_after_load(unsigned *word, int *n) {
   atomicAnd(word, ~1u);
 }
 
+__global__ void by_sequence_number(unsigned *word, int *n) {
+  unsigned old;
+  do old = LOAD(word) & ~1u;
+  while (atomicCAS(word, old, old + 1) != old);  // want warning
+  SECTION(n);
+  STORE(word, old + 2);
+}
+
 __global__ void by_count(int *lock, int *n) {
   while (atomicAdd(lock + TID / 4, 1) != 0) {}  // want warning
   SECTION(n);
@@ -166,6 +175,12 @@ __global__ void by_count_for_the_wave(int *lock, int *n) {
   while (atomicAdd(lock, 1) != 0) {}  // want any
   SECTION(n);
   STORE(lock, 0);
+}
+
+__global__ void by_count_that_is_undone(int *lock, int *n) {
+  while (atomicAdd(lock + TID / 4, 1) > 0) atomicSub(lock + TID / 4, 1);  // want warning
+  SECTION(n);
+  atomicSub(lock + TID / 4, 1);
 }
 
 __global__ void by_semaphore(int *free, int *n) {
@@ -354,6 +369,40 @@ __global__ void waits_for_another_row(int *done, const int *needs) {
 __global__ void waits_by_atomic(int *done, const int *needs) {
   while (!atomicOr(done + needs[TID], 0)) {}
   atomicOr(done + TID, 1);
+}
+
+__global__ void readers_by_bit(int *lock, int *n) {
+  while (atomicAdd(lock, 2) & 1) atomicSub(lock, 2);
+  n[TID] = LOAD(n);
+  atomicSub(lock, 2);
+}
+
+__global__ void readers_by_sign(int *lock, int *n) {
+  while (atomicAdd(lock + TID / 4, 1) < 0) atomicSub(lock + TID / 4, 1);
+  n[TID] = LOAD(n);
+  atomicSub(lock + TID / 4, 1);
+}
+
+__global__ void asks_and_awaits_another_bit(int *word) {
+  while (!(atomicOr(word + TID / 4, 1) & 2)) {}
+  atomicOr(word + TID / 4, 4);
+}
+
+__global__ void allocates_a_bit(unsigned *map, unsigned *out) {
+  unsigned bit;
+  do {
+    unsigned used = LOAD(map);
+    bit = ~used & (used + 1);
+  } while (atomicOr(map, bit) & bit);
+  STORE(out + TID, bit);
+  atomicAnd(map, ~bit);
+}
+
+__global__ void tries_a_byte_once(Bytes *bytes, int *n) {
+  char free = 0;
+  if (!__scoped_atomic_compare_exchange_n(&bytes->lock, &free, 1, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED, AGENT)) return;
+  SECTION(n);
+  RELEASE(&bytes->lock, 0);
 }
 
 __global__ void consumes_a_flag(int *flag, int *n) {
