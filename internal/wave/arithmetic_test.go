@@ -107,3 +107,25 @@ func TestSegmentsOfTwoOverPi(t *testing.T) {
 		t.Errorf("the sine is %v, want %v", got, want)
 	}
 }
+
+func TestByteFloats(t *testing.T) {
+	for _, c := range []struct {
+		format            byteFloat
+		smallest, largest float64
+		overflow          uint32
+	}{
+		{gfx942ByteFloats["fp8"], 0x1p-10, 240, 0x80}, {gfx942ByteFloats["bf8"], 0x1p-17, 57344, 0x80},
+		{openByteFloats["fp8"], 0x1p-9, 448, 0x7f}, {openByteFloats["bf8"], 0x1p-16, 57344, 0x7c},
+	} {
+		f := c.format
+		testkit.Equal(t, "the range", []float64{f.decode(1), f.decode(f.largest)}, []float64{c.smallest, c.largest})
+		testkit.Equal(t, "overflows", []uint32{f.encode(1.1 * c.largest), f.encode(math.Inf(1))}, []uint32{c.overflow, c.overflow})
+		testkit.Equal(t, "a NaN stays one", math.IsNaN(f.decode(f.encode(math.NaN()))), true)
+		testkit.Equal(t, "a negative underflow", f.decode(f.encode(-c.smallest/4)), 0)
+		for code := range f.largest {
+			middle := (f.decode(code) + f.decode(code+1)) / 2
+			got := []uint32{f.encode(middle * 0.999), f.encode(middle), f.encode(-middle * 1.001)}
+			testkit.Equal(t, "rounding", got, []uint32{code, code + code&1, (code + 1) | byteSign})
+		}
+	}
+}

@@ -20,7 +20,7 @@ func (t table) addFloats() {
 		"fma_dx9_zero_f32 fmac_dx9_zero_f32": zeroWins(fusedMultiplyAdd),
 	})
 	t.add("f32", onReals|flushes, ops{"mad_legacy_f32 mac_legacy_f32": zeroWins(unfusedMultiplyAdd)})
-	t.add("u32", 0, ops{"dot2_f32_f16 dot2acc_f32_f16": ternary(dotHalves)})
+	t.addFloatDots()
 	t.addFor("f16 f32 f64", "*", onReals|anyRounding, ops{
 		"trunc_*": real1(math.Trunc), "ceil_*": real1(math.Ceil), "floor_*": real1(math.Floor), "rndne_*": real1(math.RoundToEven),
 		"frexp_mant_*": real1(func(a float64) float64 {

@@ -143,9 +143,17 @@ func dot(a, b uint64, width uint, signed [2]bool) (sum int64) {
 	return sum
 }
 
-// dotHalves adds the products of two pairs of halves to a float.
-func dotHalves(a, b, c uint32) uint32 {
-	sum := float64(math.Float32frombits(c))
-	sum = math.FMA(f16.decode(a&0xffff), f16.decode(b&0xffff), sum)
-	return math.Float32bits(float32(math.FMA(f16.decode(a>>16), f16.decode(b>>16), sum)))
+func (t table) addFloatDots() {
+	for _, name := range []string{"f16", "bf16"} {
+		t.addFor(name, "u32", 0, ops{"dot2_f32_* dot2acc_f32_*": dotHalves(f32, kindNames[name])})
+		t.addFor(name, "* u32 u32 *", 0, ops{"dot2_*_*": dotHalves(kindNames[name], kindNames[name])})
+	}
+}
+
+// dotHalves adds the products of two pairs of 16-bit floats to a third source.
+func dotHalves(result, k kind) func(*alu) {
+	return ternary(func(a, b, c uint32) uint32 {
+		sum := math.FMA(k.decode(a&0xffff), k.decode(b&0xffff), result.decode(c))
+		return result.encode(math.FMA(k.decode(a>>16), k.decode(b>>16), sum), toNearest)
+	})
 }

@@ -44,7 +44,7 @@ func (x *alu) computeReals(in *Instr, p *part) error {
 	switch {
 	case mode != toNearest && p.traits&anyRounding == 0:
 		return unsupported(in, "in a rounding mode other than to nearest")
-	case p.result == f16 && x.mode&modeF16Clamps != 0:
+	case (p.result == f16 || p.traits&mayOverflow != 0) && x.mode&modeF16Clamps != 0:
 		return unsupported(in, "with FP16_OVFL set")
 	case p.omod != 0 && (x.mode&modeIEEE != 0 || x.denormals(p.result)&writesDenormals != 0):
 		return unsupported(in, "with an output modifier in IEEE mode or with denormals")

@@ -31,7 +31,7 @@ func (p *Program) compileVector(in *Instr) error {
 	if compile, ok := crossLaneOps[in.Op.Name]; ok {
 		return compile(in)
 	}
-	parts, err := partsOf(in)
+	parts, err := p.partsOf(in)
 	if err != nil {
 		return err
 	}
@@ -58,7 +58,7 @@ func (p *Program) compileVector(in *Instr) error {
 	return nil
 }
 
-func partsOf(in *Instr) ([]part, error) {
+func (p *Program) partsOf(in *Instr) ([]part, error) {
 	if in.Dual.Op != nil {
 		first, second := in.Halves()
 		x, err := plainPart(&Instr{Inst: first}, first.Op.Name)
@@ -77,6 +77,8 @@ func partsOf(in *Instr) ([]part, error) {
 		return only(mixedPart(in))
 	case strings.HasPrefix(name, "v_dot"):
 		return only(dotPart(in))
+	case strings.Contains(name, "_fp8"), strings.Contains(name, "_bf8"):
+		return only(p.byteFloatPart(in))
 	case strings.HasPrefix(name, "v_movrel"):
 		return only(indexedMove(in))
 	default:
