@@ -15,15 +15,16 @@ const (
 	StoreCounter
 	LDSCounter
 	ScalarCounter
+	AsyncCounter // gfx1250's loads into LDS
 	NumCounters
 )
 
 // Name is the counter's name in the target's assembly.
 func (c Counter) Name(t *target.Target) string {
 	if t.HasScalarCounter() {
-		return [...]string{"", "loadcnt", "storecnt", "dscnt", "kmcnt"}[c]
+		return [...]string{"", "loadcnt", "storecnt", "dscnt", "kmcnt", "asynccnt"}[c]
 	}
-	return [...]string{"", "vmcnt", "vscnt", "lgkmcnt", "lgkmcnt"}[c]
+	return [...]string{"", "vmcnt", "vscnt", "lgkmcnt", "lgkmcnt", ""}[c]
 }
 
 // Capacity is how many instructions the counter can hold.
@@ -87,7 +88,10 @@ func waitsOf(t *target.Target, in *isa.Inst) Waits {
 			set(LDSCounter, imm>>8)
 		}
 	case "s_wait_idle":
-		return waitForAll()
+		w = waitForAll()
+		if t.Family == target.GFX1250 {
+			set(AsyncCounter, 0)
+		}
 	case "s_wait_loadcnt", "s_waitcnt_vmcnt":
 		set(LoadCounter, imm)
 	case "s_wait_storecnt", "s_waitcnt_vscnt":
@@ -96,6 +100,8 @@ func waitsOf(t *target.Target, in *isa.Inst) Waits {
 		set(LDSCounter, imm)
 	case "s_wait_kmcnt":
 		set(ScalarCounter, imm)
+	case "s_wait_asynccnt":
+		set(AsyncCounter, imm)
 	case "s_wait_loadcnt_dscnt":
 		set(LoadCounter, imm>>8)
 		set(LDSCounter, imm)

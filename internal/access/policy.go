@@ -51,6 +51,9 @@ func vectorAccess(t *target.Target, in *isa.Inst) Access {
 	if t.HasStoreCounter() && in.Op.Class != isa.Load && !in.Returns() {
 		a.Counter = StoreCounter
 	}
+	if in.Op.Async {
+		a.Counter = AsyncCounter
+	}
 	return a
 }
 

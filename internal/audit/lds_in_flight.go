@@ -90,7 +90,10 @@ func (p *pass) judgeExchange(write, barrier, read int) {
 	const pipelined = "it may be meant to fill a buffer that is read later"
 	if p.Insts[write].Has(isa.LDSDirect) {
 		d.fix = "wait for the load into LDS on the vector load counter before the barrier"
-		if _, waits := p.LastWait(barrier, access.LoadCounter); waits || p.LoopOf(barrier) != nil && p.LoopOf(write) != nil && !p.Straight(write, barrier) {
+		if p.Insts[write].Op.Async {
+			d.fix = "wait for the load into LDS with s_wait_asynccnt before the barrier"
+		}
+		if _, waits := p.LastWait(barrier, p.FlightOf(write).Counter); waits || p.LoopOf(barrier) != nil && p.LoopOf(write) != nil && !p.Straight(write, barrier) {
 			d = d.doubted(finding.Note, pipelined)
 		}
 		p.report(barrier, d)

@@ -30,9 +30,12 @@ var classes = []struct {
 	{Message, "s_sendmsg* s_memtime s_memrealtime"},
 	{Cache, "buffer_*inv* buffer_wbl2 global_inv global_wb* s_dcache_inv* s_dcache_wb* s_gl1_inv"},
 	{Permute, "ds_swizzle_* ds_*permute_*"},
+	{ALU, asyncLoads},
 	{Other, `s_setreg* s_set_gpr_idx* s_set_vgpr_msb s_setvskip s_*_mode s_*barrier* s_alloc_vgpr s_rfe* s_cbranch_*
 		s_subvector_* s_dcache_* v_clrexcp ds_gws_* ds_ordered_count ds_*_gs_reg_* ds_bvh_* *_async_* tensor_*`},
 }
+
+const asyncLoads = "global_load_async_to_lds_*"
 
 var conditions = map[string]Cond{
 	"s_cbranch_scc0": IfSCC0, "s_cbranch_scc1": IfSCC1, "s_cbranch_vccz": IfVCCZ, "s_cbranch_vccnz": IfVCCNZ,
@@ -97,7 +100,7 @@ func (op *Opcode) classifyAccess() {
 	if bits, err := strconv.Atoi(strings.TrimLeft(element, "biuf")); err == nil {
 		op.Bytes = uint8(bits / 8)
 	}
-	op.TwoAddress = strings.Contains(op.Name, "_2addr_")
+	op.TwoAddress, op.Async = strings.Contains(op.Name, "_2addr_"), matches(op.Name, asyncLoads)
 	switch {
 	case matches(op.Name, "*_src2_* ds_append ds_consume"):
 		op.Class, op.Atomic = Atomic, AtomicOther
@@ -107,6 +110,9 @@ func (op *Opcode) classifyAccess() {
 		op.Class = Store
 	default:
 		op.classifyAtomic(element)
+	}
+	if matches(op.Name, "ds_append ds_consume") {
+		op.Bytes = 4
 	}
 	if matches(op.Name, "*_d16_hi*") {
 		op.D16 = High

@@ -111,7 +111,7 @@ func (in *Inst) Reads(regs []Operand) []Operand {
 	if effects&readsVCC != 0 {
 		regs = append(regs, in.Op.form.decoder.mask(VCC))
 	}
-	if effects&readsM0 != 0 || in.Has(LDSDirect|GDS) {
+	if effects&readsM0 != 0 || in.Has(LDSDirect|GDS) && !in.Op.Async {
 		regs = append(regs, m0)
 	}
 	if in.Op.ReadsSCC {

@@ -149,7 +149,7 @@ func (f *form) findFlags() {
 	}
 	_, variant, _ := strings.Cut(f.layout.Name, ".")
 	f.flags = map[string]Flags{"sdwa": HasSDWA, "dpp": HasDPP, "dpp8": HasDPP8, "dpp8fi": HasDPP8}[variant]
-	if matches(f.row.Mnemonic, "*_load_lds_* *_store_lds_*") {
+	if matches(f.row.Mnemonic, "*_load_lds_* *_store_lds_* "+asyncLoads) {
 		f.flags |= LDSDirect
 	}
 	if variant == "" && f.memory == nil && (f.layout.Size == 4 || f.family() >= target.GFX10) {

@@ -46,6 +46,9 @@ func (op *Opcode) placeMemoryOperands() {
 		if isData && matches(op.Mnemonic, "ds_cmpst_*") { // before gfx11 the expected value came first
 			p.slot = 2*firstSource + slotData + slotData2 - p.slot
 		}
+		if op.Async && o.Field == "vdst" {
+			p.slot = firstSource + slotData
+		}
 		if isData || o.Field == "vdst" {
 			p.template.Half = op.D16
 		}
@@ -164,7 +167,7 @@ func (in *Inst) chooseOperands(w *encoding.Words) (absent slotSet) {
 	if in.Op.Class == Atomic && !in.asksForOldValue() {
 		absent |= noResult
 	}
-	if in.Has(LDSDirect) {
+	if in.Has(LDSDirect) && !in.Op.Async {
 		absent |= noResult | noData
 	}
 	return absent

@@ -21,6 +21,7 @@ type Opcode struct {
 	Signed     bool  // a load of under 4 bytes is sign-extended
 	D16        Half  // the half that a d16 load fills, or that a d16_hi store takes
 	TwoAddress bool  // an LDS form that uses both Offset and Offset2
+	Async      bool  // a load into LDS with a counter of its own; Data holds the LDS address
 	Atomic     AtomicOp
 	AtomicType AtomicType
 

@@ -59,8 +59,8 @@ func checkLDS(k *kernel, r *wave.Request) *Fault {
 		limit = uint64(roundUp(k.LDSBytes, ldsGranule))
 	}
 	check := func(lane int, offset uint64) *Fault {
-		if offset+uint64(r.Bytes) > limit {
-			what := fmt.Sprintf("lane %d reaches %d bytes at offset %d of LDS, which has %d bytes", lane, r.Bytes, offset, k.LDSBytes)
+		if offset+uint64(r.LDSBytes()) > limit {
+			what := fmt.Sprintf("lane %d reaches %d bytes at offset %d of LDS, which has %d bytes", lane, r.LDSBytes(), offset, k.LDSBytes)
 			return &Fault{Kind: finding.BadAccess, What: what}
 		}
 		if isMisalignedAtomic(r, offset) {
@@ -82,12 +82,11 @@ func isMisalignedAtomic(r *wave.Request, addr uint64) bool {
 
 // checkGlobal also returns the allocation that holds every lane's bytes, if one does.
 func (m *Machine) checkGlobal(r *wave.Request) (*memory.Allocation, *Fault) {
-	size := uint64(r.Bytes)
 	writes := r.Instr.Op.Class != isa.Load
 	var a *memory.Allocation
 	lookups := 0
 	for lane := range members(endsOfRun(r)) {
-		addr := r.Addr[0][lane]
+		addr, size := r.Addr[0][lane], uint64(r.BytesOf(lane))
 		problem := ""
 		if a == nil || !a.Holds(addr, size) {
 			lookups++

@@ -151,6 +151,9 @@ func hashOperands(r *wave.Request) uint64 {
 		for part := range r.Parts {
 			h = mix(h, r.Addr[part][lane])
 		}
+		if size := r.BytesOf(lane); size != r.Bytes {
+			h = mix(h, uint64(size))
+		}
 		if in.Has(isa.LDSDirect) {
 			h = mix(h, uint64(r.ToLDS[lane]))
 		}

@@ -42,7 +42,7 @@ func (st *Stepper) issue(g *group, w *wavefront, in *wave.Instr, hasTurn bool) *
 	st.watchForSpin(g, w, r, whole)
 	if t.loadsToLDS() {
 		for lane := range members(r.Lanes &^ r.Global) {
-			clear(g.ownLDS()[r.ToLDS[lane]:][:r.Bytes]) // a buffer's range check has dropped it
+			clear(g.ownLDS()[r.ToLDS[lane]:][:r.LDSBytes()]) // a buffer's range check has dropped it
 		}
 	}
 	if direct {
@@ -104,9 +104,8 @@ func (p *piece) isWide() bool {
 }
 
 func (st *Stepper) split(r *wave.Request, unit uint64) {
-	size := uint64(r.Bytes)
 	if r.Contiguous && r.Global != 0 {
-		firstLane := uint64(bits.TrailingZeros64(r.Global))
+		size, firstLane := uint64(r.Bytes), uint64(bits.TrailingZeros64(r.Global))
 		start := r.Addr[0][firstLane]
 		end := start + size*uint64(bits.OnesCount64(r.Global))
 		for addr := start &^ (unit - 1); addr < end; addr += unit {
@@ -117,7 +116,7 @@ func (st *Stepper) split(r *wave.Request, unit uint64) {
 		return
 	}
 	for lane := range members(r.Global) {
-		start := r.Addr[0][lane]
+		start, size := r.Addr[0][lane], uint64(r.BytesOf(lane))
 		for addr := start &^ (unit - 1); addr < start+size; addr += unit {
 			p := st.pieceAt(addr, unit)
 			p.lanes |= 1 << lane

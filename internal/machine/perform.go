@@ -145,13 +145,13 @@ func (st *Stepper) exchange(g *group, w *wavefront, t *transfer, in window, toge
 	}
 	for lane := range members(t.lanes) {
 		for part := range r.Parts {
-			offset, held := in.clip(r.Addr[part][lane], r.Bytes)
+			offset, held := in.clip(r.Addr[part][lane], r.BytesOf(lane))
 			offset += part * r.Bytes
 			switch {
 			case class == isa.Atomic:
 				changed = st.updateLane(w, t, lane, held, together) || changed
 			case t.loadsToLDS():
-				copy(g.ownLDS()[int(r.ToLDS[lane])+offset:], held)
+				r.DeliverToLDS(g.ownLDS(), lane, offset, held)
 				st.state.activity.Local++
 			case class == isa.Store || together:
 				changed = moveBytes(held, r.Lane(lane)[offset:], class == isa.Store) || changed
@@ -226,7 +226,7 @@ type ldsLine struct {
 
 func appendLDSLines(lines []ldsLine, r *wave.Request) []ldsLine {
 	for start := range ldsOffsets(r) {
-		end := start + uint64(r.Bytes)
+		end := start + uint64(r.LDSBytes())
 		for addr := start &^ (memory.BlockBytes - 1); addr < end; addr += memory.BlockBytes {
 			i := len(lines) - 1
 			for i >= 0 && lines[i].addr != addr {

@@ -130,6 +130,12 @@ func (w *Wave) locateInLDS(in *Instr, r *Request) error {
 	if r.Private != 0 {
 		return unsupported(in, "from scratch memory into LDS")
 	}
+	if in.Op.Async {
+		for i, offset := range w.vector(in.Data(), 0)[:w.lanes] {
+			r.ToLDS[i] = offset + uint32(in.Offset)
+		}
+		return nil
+	}
 	const addressBits = 18
 	base, step := w.sgpr[isa.M0]&(1<<addressBits-1)+uint32(in.Offset), uint32(4)
 	if r.Bytes > 4 {

@@ -2,6 +2,7 @@ package wave
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/wavecheck/wavecheck/internal/isa"
 )
@@ -31,6 +32,20 @@ func (r *Request) Atomic(lane int, memory []byte) {
 	}
 }
 
+// laneCounts are the atomics that move a counter by the number of active lanes, in this direction.
+var laneCounts = map[string]int{"ds_append": 1, "ds_consume": -1}
+
+// countLanes makes additions of one of them. All lanes get the old value, so only the last adds anything.
+func (w *Wave) countLanes(r *Request) {
+	clear(r.Data)
+	r.Contiguous = false
+	for i := range setBits(r.Lanes) {
+		if r.Addr[0][i] += uint64(uint16(w.sgpr[isa.M0])); r.Lanes>>i == 1 {
+			le.PutUint32(r.Lane(int(i)), uint32(laneCounts[r.Instr.Op.Name]*bits.OnesCount64(r.Lanes)))
+		}
+	}
+}
+
 func loadNumber(b []byte) uint64 {
 	switch len(b) {
 	case 8:
@@ -52,7 +67,7 @@ func integerAtomic(op isa.AtomicOp, old, data, second uint64) uint64 {
 	switch op {
 	case isa.AtomicCmpSwap:
 		return either(old == second, data, old)
-	case isa.AtomicAdd:
+	case isa.AtomicAdd, isa.AtomicOther: // see countLanes
 		return old + data
 	case isa.AtomicSub:
 		return old - data

@@ -109,14 +109,17 @@ func (w *Wave) locateInScalarBuffer(in *Instr, r *Request) error {
 	return r.admit(0, b.inside(0, offset, uint64(r.Bytes)))
 }
 
-// admit lets a lane reach memory if all of its bytes are inside the buffer.
+// admit lets the words of a lane that are inside the buffer reach memory. An atomic is checked as a whole.
 func (r *Request) admit(lane uint, inside uint64) error {
-	switch inside {
-	case uint64(r.Bytes):
+	switch {
+	case inside == uint64(r.Bytes):
 		r.Global |= 1 << lane
-	case 0:
+	case inside == 0:
+	case inside%4 != 0, r.Instr.Op.Class == isa.Atomic: // the families differ on these
+		return unsupported(r.Instr, "with an element across the end of its buffer")
 	default:
-		return unsupported(r.Instr, "across the end of its buffer")
+		r.Global, r.cut, r.kept[lane] = r.Global|1<<lane, r.cut|1<<lane, uint8(inside)
+		clear(r.Lane(int(lane)))
 	}
 	return nil
 }

@@ -24,6 +24,7 @@ func TestCrossLane(t *testing.T) {
 		{"gfx942", "v_mov_b32_dpp v1, v0 row_mirror row_mask:0x5 bank_mask:0x3", func(i uint32) uint32 { return when(i%32 < 8, i/16*16+15-i%16) }},
 		{"gfx942", "v_add_u32_dpp v1, v0, v0 row_bcast:15 row_mask:0xa bank_mask:0xf", func(i uint32) uint32 { return when(i&16 != 0, i+i/16*16-1) }},
 		{"gfx942", "v_mov_b32_dpp v1, v0 row_bcast:31 row_mask:0xc bank_mask:0xf", func(i uint32) uint32 { return when(i >= 32, 31) }},
+		{"gfx942", "v_mov_b32 v3, v0; v_mov_b64_dpp v[0:1], v[2:3] row_newbcast:3" + full, func(i uint32) uint32 { return i/16*16 + 3 }},
 		{"gfx1100", "v_mov_b32_dpp v1, v0 row_share:5" + full, func(i uint32) uint32 { return i/16*16 + 5 }},
 		{"gfx1100", evenOnly + "v_mov_b32_dpp v1, v0 row_xmask:1" + full, all(untouched)},
 		{"gfx1100", evenOnly + "v_mov_b32_dpp v1, v0 row_xmask:1" + full + " fi:1", func(i uint32) uint32 { return when(i%2 == 0, i+1) }},

@@ -129,6 +129,9 @@ func (l *launch) performIn(r *Request, lanes uint64, space []byte, base uint64) 
 		addresses, data, stride := &r.Addr[part], r.Data[min(part*size, len(r.Data)):], r.stride
 		for lane := range setBits(lanes) {
 			offset, at := addresses[lane]-base, int(lane)*stride
+			if r.cut != 0 {
+				size = r.BytesOf(int(lane))
+			}
 			switch {
 			case offset > uint64(len(space)-size):
 				return fmt.Errorf("lane %d accesses %#x", lane, addresses[lane])
@@ -147,7 +150,7 @@ func (l *launch) performIn(r *Request, lanes uint64, space []byte, base uint64) 
 func (l *launch) transfer(r *Request, lane int, data, memory []byte) {
 	switch {
 	case r.Instr.Has(isa.LDSDirect):
-		copy(l.lds[r.ToLDS[lane]:], memory)
+		r.DeliverToLDS(l.lds, lane, 0, memory)
 	case r.Instr.Op.Class == isa.Load:
 		copy(data, memory)
 	case r.Instr.Op.Class == isa.Store:

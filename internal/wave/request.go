@@ -33,6 +33,25 @@ type Request struct {
 	Data       []byte              // reused between calls; see Lane
 
 	stride int
+	// cut holds the lanes whose last words lie past the end of their buffer, and kept the bytes that are left to them.
+	cut  uint64
+	kept [maxLanes]uint8
+}
+
+// BytesOf is Bytes, or less for a lane whose last words a buffer's range check drops.
+func (r *Request) BytesOf(lane int) int {
+	if r.cut>>(lane&63)&1 != 0 {
+		return int(r.kept[lane&63])
+	}
+	return r.Bytes
+}
+
+// LDSBytes is how much of LDS a lane reaches. A load into LDS fills whole words, unless it is asynchronous.
+func (r *Request) LDSBytes() int {
+	if r.Instr.Has(isa.LDSDirect) && !r.Instr.Op.Async {
+		return max(r.Bytes, 4)
+	}
+	return r.Bytes
 }
 
 // Lane returns a lane's share of Data: what a store writes, an atomic's operands, or the place for what was read.
@@ -52,9 +71,9 @@ func (p *Program) compileAccess(in *Instr) error {
 	case in.Has(isa.GDS | isa.TFE):
 		return unsupported(in, "with gds or tfe")
 	case op.Bytes == 0, op.Space == isa.Image, op.Unit == isa.ScalarMemory && op.Class != isa.Load,
-		op.Class == isa.Atomic && (op.Atomic == isa.AtomicOther || op.TwoAddress):
+		op.Class == isa.Atomic && (op.Atomic == isa.AtomicOther && laneCounts[op.Name] == 0 || op.TwoAddress):
 		return unsupported(in)
-	case in.Has(isa.LDSDirect) && (op.Class != isa.Load || op.Bytes < 4 || op.Space != isa.Global && op.Space != isa.Buffer):
+	case in.Has(isa.LDSDirect) && (op.Class != isa.Load || op.Signed || op.Space != isa.Global && op.Space != isa.Buffer):
 		return unsupported(in, "into LDS")
 	}
 	in.Class, in.destination = Memory, in.Dst[0]
@@ -85,7 +104,7 @@ func (in *Instr) Destination() isa.Operand {
 func (w *Wave) Prepare(in *Instr, r *Request) error {
 	op := in.Op
 	r.Instr, r.Bytes, r.Parts = in, int(op.Bytes), 1+int(bit[uint32](op.TwoAddress))
-	r.Lanes, r.Global, r.LDS, r.Private = w.Exec(), 0, 0, 0
+	r.Lanes, r.Global, r.LDS, r.Private, r.cut = w.Exec(), 0, 0, 0, 0
 	if op.Unit == isa.ScalarMemory {
 		r.Lanes = 1
 	}
@@ -99,7 +118,9 @@ func (w *Wave) Prepare(in *Instr, r *Request) error {
 		return err
 	}
 	r.Contiguous = r.isContiguous()
-	if op.Class != isa.Load {
+	if op.Atomic == isa.AtomicOther {
+		w.countLanes(r)
+	} else if op.Class != isa.Load {
 		w.collect(r, in.Data(), 0)
 		w.collect(r, in.Data2(), r.Bytes)
 	}
@@ -107,7 +128,7 @@ func (w *Wave) Prepare(in *Instr, r *Request) error {
 }
 
 func (r *Request) isContiguous() bool {
-	if r.Parts > 1 || r.Lanes == 0 || !isRun(r.Lanes) || r.Global != r.Lanes && r.LDS != r.Lanes && r.Private != r.Lanes {
+	if r.Parts > 1 || r.cut != 0 || r.Lanes == 0 || !isRun(r.Lanes) || r.Global != r.Lanes && r.LDS != r.Lanes && r.Private != r.Lanes {
 		return false
 	}
 	lo, hi := span(r.Lanes)

@@ -85,6 +85,14 @@ func (w *Wave) DeliverBytes(in *Instr, lane, offset int, data []byte) {
 	}
 }
 
+// DeliverToLDS is DeliverBytes for a load into LDS. With the last piece come the zeros that fill the lane's place.
+func (r *Request) DeliverToLDS(lds []byte, lane, offset int, data []byte) {
+	place := lds[r.ToLDS[lane]:][:r.LDSBytes()]
+	if end := offset + copy(place[offset:], data); end == r.BytesOf(lane) {
+		clear(place[end:])
+	}
+}
+
 // word returns one lane of the i-th register of an operand.
 func (w *Wave) word(o isa.Operand, i, lane int) *uint32 {
 	if o.File == isa.Scalar {
