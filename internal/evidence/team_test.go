@@ -55,6 +55,9 @@ var (
 	writing     = &verb{"store_n", func(_, v uint32) uint32 { return v }}
 	writingByte = &verb{"store_n", func(old, v uint32) uint32 { return old&^0xff00 | v<<8 }}
 	swapping    = &verb{"exchange_n", writing.apply}
+	// These two repeat for as long as they find their value.
+	polling     = &verb{"load_n", reading.apply}
+	locking     = &verb{"exchange_n", writing.apply}
 	fullBarrier = &verb{name: "__syncthreads()"}
 	bareBarrier = &verb{name: "__builtin_amdgcn_s_barrier()"}
 	// Any two moves with the same one of these verbs commute.
@@ -73,7 +76,7 @@ const cellStart = 2 // so that every update can change a cell
 
 func generateTeam(b build, seed int) *team {
 	d := newDice(seed)
-	p := &team{discipline: pick(d, careless, careless, careless, sequential, phased), groups: 1, waves: pick(d, 2, 2, 3), rounds: pick(d, 1, 1, 1, 2)}
+	p := &team{discipline: pick(d, careless, careless, careless, sequential, sequential, phased), groups: 1, waves: pick(d, 2, 2, 3), rounds: pick(d, 1, 1, 1, 2)}
 	p.memory = pick(d, "coarse", "coarse", "coarse", "fine")
 	cells := []int{0, 0, 1, 2, 3, 3, 4}
 	if b.mode == "-mtgsplit" || d.oneIn(3) {
@@ -92,7 +95,7 @@ func generateTeam(b build, seed int) *team {
 	for i := range p.parts {
 		for accesses := max(pick(d, 6, 8, 10)/(p.groups*p.waves*p.rounds), 1); accesses > 0; {
 			m := p.randomMove(d, pick(d, cells...), favourite)
-			if p.parts[i] = append(p.parts[i], m); m.apply != nil {
+			if p.parts[i] = append(p.parts[i], p.perhapsWaiting(d, m, cells)...); m.apply != nil {
 				accesses--
 			}
 		}
@@ -120,6 +123,24 @@ func (p *team) randomMove(d dice, cell int, favourite *verb) move {
 	return m
 }
 
+// perhapsWaiting puts some moves of a sequential team behind a poll, or under a lock.
+func (p *team) perhapsWaiting(d dice, m move, cells []int) []move {
+	const locked = 9
+	on := func(v *verb, value uint32) move {
+		return move{verb: v, cell: cells[0], value: value, order: seqCst, scope: agent}
+	}
+	switch {
+	case p.discipline != sequential:
+	case d.oneIn(8):
+		return []move{on(polling, cellStart), m}
+	case d.oneIn(6):
+		return []move{on(locking, locked), m, on(writing, 1)}
+	}
+	return []move{m}
+}
+
+func (m move) spins() bool { return m.verb == polling || m.verb == locking }
+
 // writePhases lets each cell, between two barriers, be read by all, updated by all in one way, or owned by one.
 func (p *team) writePhases(d dice, cells []int) {
 	p.parts = make([][]move, p.waves)
@@ -145,7 +166,7 @@ func (p *team) writePhases(d dice, cells []int) {
 
 func (m move) action() action {
 	switch m.verb {
-	case reading:
+	case reading, polling:
 		return load
 	case writing, writingByte:
 		return store
@@ -160,6 +181,9 @@ func (m move) String() string {
 	}
 	if m.apply != nil && m.returns {
 		text = "r = r * 7 + " + text
+	}
+	if m.spins() {
+		text = fmt.Sprintf("while (%s == %d) {}", text, m.value)
 	}
 	if m.ifOdd {
 		text = "if (__builtin_amdgcn_readfirstlane(r) & 1) " + text

@@ -26,6 +26,7 @@ func (p *team) hasEnded(s *teamState, id int) bool {
 	return !s.waiting[id] && s.next[id] == p.rounds*len(p.parts[id%len(p.parts)])
 }
 
+// after returns the state after a wave's next move, which is the same state if the wave spins.
 func (p *team) after(s teamState, id int) teamState {
 	part, group := p.parts[id%len(p.parts)], id/p.waves
 	m := part[s.next[id]%len(part)]
@@ -37,6 +38,9 @@ func (p *team) after(s teamState, id int) teamState {
 		cell := &s.cells[m.cell%globalCells]
 		if m.cell >= globalCells {
 			cell = &s.lds[group][m.cell-globalCells]
+		}
+		if m.spins() && *cell == m.value {
+			s.next[id]--
 		}
 		if m.returns {
 			s.read[id] = s.read[id]*7 + *cell
@@ -52,7 +56,8 @@ func (p *team) after(s teamState, id int) teamState {
 	return s
 }
 
-func (p *team) interleavings() map[teamResult]bool {
+// interleavings returns what the runs that end leave, and whether any run comes to a state in which all waves wait.
+func (p *team) interleavings() (results map[teamResult]bool, hangs bool) {
 	results, visited := map[teamResult]bool{}, map[teamState]bool{}
 	var visit func(s teamState)
 	visit = func(s teamState) {
@@ -60,14 +65,15 @@ func (p *team) interleavings() map[teamResult]bool {
 			return
 		}
 		visited[s] = true
-		isLast := true
+		isLast, moves := true, false
 		for id := range p.groups * p.waves {
 			if !s.waiting[id] && !p.hasEnded(&s, id) {
-				isLast = false
-				visit(p.after(s, id))
+				next := p.after(s, id)
+				isLast, moves = false, moves || next != s
+				visit(next)
 			}
 		}
-		if isLast {
+		if hangs = hangs || !isLast && !moves; isLast {
 			results[s.teamResult] = true
 		}
 	}
@@ -75,7 +81,7 @@ func (p *team) interleavings() map[teamResult]bool {
 		teamResult: teamResult{cells: [...]uint32{cellStart, cellStart, cellStart}},
 		lds:        [2][ldsCells]uint32{{cellStart, cellStart}, {cellStart, cellStart}},
 	})
-	return results
+	return results, hangs
 }
 
 func teamResults(t *testing.T, outcomes []finding.Outcome) map[teamResult]bool {
@@ -108,11 +114,16 @@ func TestTeams(t *testing.T) {
 				continue
 			}
 			p, source := generateTeam(b, seeds[i]), teamSource(b, seeds[i])
-			if result.Verdict != finding.Verified {
-				t.Errorf("%s %s in\n%s", summary(result), result.Reason, source)
+			interleaved, hangs := p.interleavings()
+			if got := summary(result); hangs && got != "hang" || !hangs && got != verified {
+				t.Errorf("%s %s, while an interleaving hangs: %t, in\n%s", got, result.Reason, hangs, source)
 				continue
 			}
-			interleaved, seen := p.interleavings(), teamResults(t, result.Outcomes)
+			if figures.add("programs", 1); hangs {
+				figures.add("programs that hang, as an interleaving does", 1)
+				continue
+			}
+			seen := teamResults(t, result.Outcomes)
 			if lost := missing(interleaved, seen); lost != nil {
 				t.Errorf("the interleavings %v are never seen in\n%s", lost, source)
 			}
@@ -124,7 +135,6 @@ func TestTeams(t *testing.T) {
 			case weak != nil:
 				figures.add("careless programs that show a weak outcome", 1)
 			}
-			figures.add("programs", 1)
 			figures.add("outcomes of interleavings", len(interleaved))
 		}
 	})
