@@ -71,6 +71,7 @@ func compareSearches(t *testing.T, spec *launch.Spec, options check.Options, fig
 		unreduced = run(t, spec, check.Options{Warm: options.Warm, Unreduced: true})
 	}
 	if wasCut(unreduced) {
+		t.Logf("%s is too large to compare: %s", spec.Name(), unreduced.Reason)
 		figures.add("too large to compare", 1)
 		return ""
 	}

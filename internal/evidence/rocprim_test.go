@@ -17,12 +17,12 @@ import (
 // TestLookBackScan needs ROCM_PATH to hold the headers of HIP and rocPRIM 7.2, and the device libraries.
 func TestLookBackScan(t *testing.T) {
 	for define, rows := range map[string]map[string]string{
-		"UNCHANGED":  {"scan<true>/packed": ". . . . .", "scan<false>/separate": ". . . . ."},
-		"WEAK_LOADS": {"scan<true>/packed": "stall stall stall stall stall", "scan<false>/separate": "stall stall stall stall stall"},
+		"UNCHANGED": {"scan<true>/packed": ". . . . .", "scan<false>/separate": ". . . . ."},
+		// On gfx942 and gfx950 rocPRIM has no fence: scopes and a wait alone order a prefix before its flag.
+		"WEAK_LOADS": {"scan<true>/packed": "stall stall stall stall stall", "scan<false>/separate": "stall assertion assertion stall stall"},
 		// Only where a GPU has several L2s can a store hide from another workgroup.
-		"WEAK_STORES": {"scan<true>/packed": ". stall stall . .", "scan<false>/separate": ". stall stall . ."},
-		// Only there does rocPRIM order a prefix before its flag with a wait in place of a fence.
-		"NO_WAITS": {"scan<true>/packed": ". . . . .", "scan<false>/separate": ". assertion assertion . ."},
+		"WEAK_STORES": {"scan<true>/packed": ". stall stall . .", "scan<false>/separate": ". assertion assertion . ."},
+		"NO_WAITS":    {"scan<true>/packed": ". . . . .", "scan<false>/separate": ". assertion assertion . ."},
 	} {
 		for column, b := range defaultBuilds {
 			t.Run(define+"/"+b.target, func(t *testing.T) {
