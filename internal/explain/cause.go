@@ -247,6 +247,9 @@ func (r reading) unordered() diagnosis {
 			r.Values(&passed.Event, passed.Bytes, &passed.Read), r.write.phrase(), writer).
 			fixedBy("wait for a value that only follows this write, such as a count of rounds").citing(passed, r.source(passed))
 	}
+	if r.read.Instr == nil {
+		return d.fixedBy("put %s on the stream of the launch that writes %s, after it", r.read.phrase(), r.variable)
+	}
 	if r.scope == access.Workgroup {
 		return d.fixedBy("if it needs that value, put __syncthreads() between the write and the read at %s", r.read.place())
 	}

@@ -3,6 +3,7 @@ package explain
 import (
 	"slices"
 
+	"github.com/wavecheck/wavecheck/internal/access"
 	"github.com/wavecheck/wavecheck/internal/machine"
 )
 
@@ -46,11 +47,33 @@ func (h *History) findMiss(failed machine.Actor, waiting bool) *miss {
 	slices.SortStableFunc(reads, func(a, b *event) int { return distance(a.Actor, failed) - distance(b.Actor, failed) })
 	var best *miss
 	for _, read := range reads {
-		if m := h.classify(read, waiting); m.how != noMiss && (best == nil || m.how < best.how) {
+		m := h.classify(read, waiting)
+		if m.how != noMiss && (best == nil || m.saysMoreThan(best)) && (m.how != unordered || !h.isRepeated(read)) {
 			best = &m
 		}
 	}
 	return best
+}
+
+// saysMoreThan prefers a plain load where nothing orders either read, since atomics race on purpose.
+func (m *miss) saysMoreThan(other *miss) bool {
+	if m.how == unordered && other.how == unordered {
+		return m.read.isPlainLoad() && !other.read.isPlainLoad()
+	}
+	return m.how < other.how
+}
+
+func (e *event) isPlainLoad() bool {
+	return e.Kind == machine.Loaded && (e.Instr == nil || e.LDS || e.Instr.Access.Scope < access.Agent)
+}
+
+// isRepeated reports whether a read is a poll that its wave tries again, and so may come early.
+func (h *History) isRepeated(read *event) bool {
+	repeats := func(e *event) bool {
+		return e.reads() && e.Instr == read.Instr && e.Addr == read.Addr && e.Bytes == read.Bytes
+	}
+	next := h.first(read.at+1, h.end, func(e *event) bool { return e.Actor == read.Actor && (repeats(e) || e.changes()) })
+	return next != nil && repeats(next)
 }
 
 func distance(a, b machine.Actor) int {
@@ -173,14 +196,21 @@ func (h *History) classifyLaterWrite(m *miss) missKind {
 
 // classifyEarlyRead is for a read that came before its wave had seen any sign of the write.
 func (h *History) classifyEarlyRead(m *miss) missKind {
-	m.signal, m.barrier = nil, nil
+	m.signal, m.flag, m.barrier = nil, nil, nil
+	if m.read.Instr == nil {
+		return unordered
+	}
 	m.flag = h.first(max(m.write.at, m.read.at), h.end, func(e *event) bool {
 		otherLanes := e.Lanes&m.read.Lanes == 0 && !e.sameExecution(m.read)
 		if !e.reads() || !sameWave(e.Actor, m.read.Actor) || otherLanes || !e.common(m.read).Empty() {
 			return false
 		}
 		m.signal = h.source(e)
-		return m.signal != nil && m.signal.at >= m.write.at && sameGroup(m.signal.Actor, m.write.Actor)
+		if m.signal == nil || m.signal.at < m.write.at || !sameGroup(m.signal.Actor, m.write.Actor) {
+			return false
+		}
+		// Within a workgroup, a later read of other data is far likelier to lack a barrier than to be a flag.
+		return !sameGroup(e.Actor, m.write.Actor) || e.Serial <= m.read.Serial || m.signal.sameExecution(m.write)
 	})
 	if m.flag == nil {
 		// Another piece of the same load may have seen another piece of the same write.

@@ -127,10 +127,10 @@ func (e *event) phrase() string { return fmt.Sprintf("the %s at %s", e.noun(), e
 
 func (e *event) noun() string {
 	switch {
-	case e.Instr == nil && e.Kind == machine.Loaded:
-		return "await"
 	case e.Actor.Operation != nil && e.Actor.Operation.Copy != nil:
 		return "copy"
+	case e.Instr == nil && e.Kind == machine.Loaded:
+		return "await"
 	case e.Instr == nil:
 		return "write"
 	case e.Kind == machine.Invalidated:
@@ -176,8 +176,13 @@ func (n Names) variables(e *machine.Event, bytes machine.Bytes) (found []variabl
 // elementAt returns the scalar that holds an address, and where it starts.
 func (n Names) elementAt(e *machine.Event, addr uint64) (memory.Element, uint64) {
 	if e.LDS {
+		kernel := e.Actor.Dispatch.Kernel
+		if typed := kernel.SharedElementAt(addr); typed.Type != nil {
+			element := launch.Scalar(typed, addr)
+			return element, element.Offset
+		}
 		addr &^= 3
-		return memory.Element{Name: e.Actor.Dispatch.Kernel.SharedElementAt(addr).String(), Size: 4}, addr
+		return memory.Element{Name: kernel.SharedElementAt(addr).String(), Size: 4}, addr
 	}
 	if a := n.Memory.Find(addr); a != nil {
 		element := a.ElementAt(addr)

@@ -12,8 +12,8 @@ import (
 	"github.com/wavecheck/wavecheck/internal/wave"
 )
 
-// A reader is shown up to longestTrace steps, and all of a shortTrace. The saved run has every one.
-const shortTrace, longestTrace = 10, 20
+// How many steps a reader is shown. Once the cause is known, more would only hide it. The saved run has them all.
+const longestTrace, explainedTrace = 20, 12
 
 func (x *explainer) step(a machine.Actor, in *wave.Instr, action, note string) finding.Step {
 	return finding.Step{Actor: x.Actor(a), Location: Location(a, in), Site: Site(a, in), Action: action, Note: note}
@@ -30,10 +30,15 @@ func (x *explainer) shownEvents() (shown []*event, omitted int) {
 		}
 	}
 	evidence := slices.Clone(shown)
+	isAftermath := func(e *event) bool {
+		return x.miss != nil && !slices.ContainsFunc(evidence, func(cited *event) bool { return cited.at > e.at && cited.at < x.end })
+	}
 	remoteness := func(e *event) int {
 		switch {
 		case e.Kind == machine.Failed:
 			return 0
+		case isAftermath(e):
+			return 3
 		case slices.ContainsFunc(evidence, func(cited *event) bool { return !cited.common(e).Empty() }):
 			return 1
 		case slices.ContainsFunc(evidence, func(cited *event) bool { return sameGroup(cited.Actor, e.Actor) }):
@@ -45,9 +50,8 @@ func (x *explainer) shownEvents() (shown []*event, omitted int) {
 	slices.Reverse(others)
 	slices.SortStableFunc(others, func(a, b *event) int { return remoteness(a) - remoteness(b) })
 	room := min(len(others), longestTrace+1-len(shown))
-	// Once the cause is known, bystanders only hide it.
-	if bystander := slices.IndexFunc(others, func(e *event) bool { return remoteness(e) == 3 }); x.miss != nil && bystander >= 0 {
-		room = min(room, max(bystander, shortTrace-len(shown)))
+	if x.miss != nil {
+		room = min(room, max(1, explainedTrace-len(shown)))
 	}
 	shown = append(shown, others[:room]...)
 	slices.SortFunc(shown, func(a, b *event) int { return a.at - b.at })
@@ -96,7 +100,7 @@ func (x *explainer) trace(shown []*event, omitted int) (steps []finding.Step) {
 		steps = append(steps, step)
 	}
 	if omitted > 0 {
-		steps[0].Note = strings.TrimPrefix(fmt.Sprintf("%s; %d steps that matter less are left out", steps[0].Note, omitted), "; ")
+		steps[0].Note = strings.TrimPrefix(fmt.Sprintf("%s; lesser steps left out: %d", steps[0].Note, omitted), "; ")
 	}
 	return append(steps, x.closing...)
 }

@@ -41,7 +41,7 @@ const (
 )
 
 func labelOf(step *machine.Step) label {
-	within := scramble(scramble(uint64(step.Stream)<<32|uint64(step.Wave)<<8|uint64(step.Verb), 0), step.Addr)
+	within := scramble(scramble(uint64(step.Stream)<<32|uint64(step.Wave)<<8|uint64(step.Verb), step.Site<<44), step.Addr)
 	l := label(within)&^(groupBits|labelFlags) | label(step.Group)<<20
 	if step.Optional {
 		l |= optional

@@ -134,6 +134,18 @@ func (st *Stepper) emitWriteBack(holder Actor, d write, from, stays access.Cache
 	st.emit(nil, nil, e)
 }
 
+func (st *Stepper) emitCopySource(op *launch.Operation, addr uint64, data []byte) {
+	for st.Observe != nil && len(data) > 0 {
+		e := Event{Kind: Loaded, Actor: Actor{Operation: op}, Addr: st.LineOf(addr)}
+		size := uint64(copy(e.Read[addr-e.Addr:st.lineBytes], data))
+		e.Bytes, e.Current = st.BytesOf(addr, addr+size), e.Read
+		if st.knowledge.used(e.Addr).shared {
+			st.emit(nil, nil, e)
+		}
+		addr, data = addr+size, data[size:]
+	}
+}
+
 // Standing is where a wave that has not ended stands.
 type Standing struct {
 	Actor     Actor

@@ -93,6 +93,7 @@ func (st *Stepper) land(op *launch.Operation, p hostPiece) {
 		event.Current = event.Read
 	case op.Copy != nil:
 		st.state.memory.Read(op.Copy.From+p.offset, event.Written[start:end])
+		st.emitCopySource(op, op.Copy.From+p.offset, event.Written[start:end])
 	default:
 		copy(event.Written[start:end], op.Write.Bytes[p.offset:])
 	}

@@ -33,3 +33,30 @@ KERNEL one_ticket_for_both_sides() {
 KERNEL data_as_its_own_signal(unsigned *inbox) {
   if (LOAD(&inbox[63], ACQUIRE, SYSTEM)) assert(inbox[threadIdx.x] == 1);
 }
+
+// wavecheck: grid=1 block=128
+// want *: assertion ~ before it reads sums[
+KERNEL tree_with_no_barrier() {
+  __shared__ float sums[256];
+  unsigned t = threadIdx.x;
+  sums[t] = sums[t + 128] = 1;
+  __syncthreads();
+  for (unsigned k = blockDim.x; k; k /= 2)
+    if (t < k) sums[t] += sums[t + k];
+  assert(t != 0 || sums[0] == 256);
+}
+
+extern "C" __global__ void fill(unsigned *words) { words[threadIdx.x] = 9; }
+
+// wavecheck: buffer outbox u32 kind=fine
+// wavecheck: buffer inbox u32 kind=fine
+// wavecheck: buffer sent u32 kind=fine
+// wavecheck: launch fill grid=1 block=1 args=(outbox)
+// wavecheck: launch copy_on_another_stream grid=1 block=1 args=(inbox, sent)
+// wavecheck: copy inbox = outbox
+// wavecheck: signal sent = 1
+// want *: assertion ~ put the copy at advice.hip:56 on the stream of the launch that writes outbox
+KERNEL copy_on_another_stream(unsigned *inbox, unsigned *sent) {
+  while (!LOAD(sent, ACQUIRE, SYSTEM)) {}
+  assert(inbox[threadIdx.x] == 9);
+}
