@@ -87,6 +87,9 @@ func (p *pass) admitsOthers(test flow.Test, i int) bool {
 	if !known || !test.Value.IsComparison() {
 		return false
 	}
+	if bit := p.Args(test.Value)[1]; strings.HasPrefix(test.Value.Name, "s_bitcmp") {
+		return bit.Op == flow.Const && changed>>bit.Const&1 == 0
+	}
 	if op == isa.AtomicAdd && changed <= mostReaders && p.looksFarOff(test.Value) {
 		return true
 	}
