@@ -47,7 +47,7 @@ func isEntryIn(v *flow.Value, first, count int) bool {
 // readsConstant reports whether load i reads memory that no kernel writes.
 func (p *pass) readsConstant(i int) bool {
 	if variable := p.Variable(i); variable != nil {
-		return !variable.Writable
+		return !variable.Writable || p.Object.SectionAt(variable.Address).Name == ".data.rel.ro" // as the table of LDS offsets
 	}
 	// The tables of the linker and of the compiler have no symbols.
 	if address := p.Address(i); !slices.ContainsFunc(address.Terms, func(t flow.Term) bool { return t.Factor == 1 }) {

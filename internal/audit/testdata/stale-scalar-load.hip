@@ -55,6 +55,12 @@ __global__ void constants(int *out, int i, int late) {
   *out = settings[i] + table[i] + late + blockDim.x;
 }
 
+__global__ void table_of_pointers(int *out, int i) {
+  static int *const places[] = {&flag, data, data + 1, data + 7};
+  WAIT_FOR(&flag);
+  *out = LOAD(places[i]);
+}
+
 __global__ void before_the_acquire(int *out) {
   *out = data[0];
   WAIT_FOR(&flag);
