@@ -59,6 +59,7 @@ func (c *confinement) holdsForAll(s *machine.State) bool {
 
 // holds reports whether some waves of a workgroup, left to themselves, do nothing that any other can notice.
 func (c *confinement) holds(start *machine.State, group, firstWave, endWave int) bool {
+	const shortLoop = 8 // states; most loops that wait have repeated one by then
 	wholeGroup := endWave-firstWave == start.Waves(group)
 	before := start.Activity()
 	seen := map[uint64]bool{}
@@ -72,6 +73,9 @@ func (c *confinement) holds(start *machine.State, group, firstWave, endWave int)
 		if endWave-firstWave == 1 {
 			// While nothing changes, one wave reads the same in any order. Oldest first is a fair one.
 			steps = steps[:min(len(steps), 1)]
+			if count := len(seen); count >= shortLoop && count&(count-1) == 0 && c.st.OnlyCounts(s, group, firstWave) {
+				return true
+			}
 		}
 		for i := range steps {
 			if steps[i].Optional {

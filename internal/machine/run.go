@@ -43,7 +43,7 @@ func (st *Stepper) run(g *group, w *wavefront, hasTurn bool) {
 	for in := registers.Next(); !st.mustWait(g, w, in); hasTurn = false {
 		ran, fault := 1, (*Fault)(nil)
 		switch mayTouch := in.MayTouch(&watched); {
-		case in.Class == wave.Compute && !mayTouch:
+		case in.Class == wave.Compute && !mayTouch && st.executed == nil:
 			var err error
 			if ran, err = registers.RunCompute(quantum-w.spent, &watched); err != nil {
 				in, fault = registers.Next(), faultOf(err)
@@ -62,6 +62,9 @@ func (st *Stepper) run(g *group, w *wavefront, hasTurn bool) {
 		}
 		if w.status != running || w.registers == nil {
 			return
+		}
+		if st.executed != nil {
+			*st.executed = append(*st.executed, in)
 		}
 		w.spent += ran
 		next := registers.Next()

@@ -10,7 +10,7 @@ import (
 // Stepper enumerates and takes steps. It holds scratch space and notes, so each goroutine needs its own.
 type Stepper struct {
 	*Machine
-	// Observe, if set, is told of everything that another wave could notice.
+	// Observe, if set, is told of everything that another wave could notice. It must copy what it keeps.
 	Observe func(*Event)
 	// Relied collects what has restricted the steps so far.
 	Relied Reliance
@@ -24,7 +24,8 @@ type Stepper struct {
 	trial     *Stepper
 	isTrial   bool
 
-	state          *State // being changed
+	state          *State         // being changed
+	executed       *[]*wave.Instr // if set, collects each instruction that runs
 	pauses         pauses
 	prepared       wave.Request
 	issuing        transfer
@@ -36,6 +37,8 @@ type Stepper struct {
 	ldsLines       []ldsLine
 
 	scratchLine, scratchRead Line
+	scratchEvents            [2]Event // an access may cause another event before it has its own
+	maintenanceEvent         Event
 	scratchWord              [16]byte
 }
 

@@ -8,8 +8,9 @@ import (
 
 // Hash summarises all that can affect what the wave does from now on. Waves that differ only in dead registers
 // have the same hash, so a polling loop returns to a state that it has been in.
-func (w *Wave) Hash() uint64 {
-	live := w.live()
+func (w *Wave) Hash() uint64 { return w.hashOf(w.live()) }
+
+func (w *Wave) hashOf(live *liveSet) uint64 {
 	h := hasher(0).add(w.pc.Addr, uint64(w.mode)<<1|bit[uint64](w.scc && live.flags&liveSCC != 0))
 	h = h.add(w.scratch.hash(w.lanes), either(live.flags&liveClock != 0, w.clock, 0))
 	for i, set := range live.scalar {
