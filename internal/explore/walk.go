@@ -15,6 +15,7 @@ type Walker struct {
 	s      *machine.State
 	random *rand.Rand
 	habits
+	haste
 
 	group, wave int
 	steps       []machine.Step
@@ -23,6 +24,7 @@ type Walker struct {
 	quietVisits int // since anything happened that other workgroups can see
 	skipped     int // of those, the visits to waves that only spin, which cost next to nothing
 	nextTest    int // quietVisits at which to look for a hang
+	rest        int // visits until it may look again, after looking in vain in a whole program
 	staleReads  map[uint64]int
 }
 
@@ -56,6 +58,11 @@ func NewWalker(st *machine.Stepper, s *machine.State, seed uint64) *Walker {
 
 // Disturb tells the walker that something outside has changed the state or its memory.
 func (w *Walker) Disturb() {
+	// A contended lock is quiet between any two of its holders, and looking each time would take most of the run.
+	const restPerVisit = 16
+	if w.st.InPlace() {
+		w.rest += restPerVisit * w.nextTest
+	}
 	w.last, w.idleVisits, w.quietVisits, w.skipped, w.nextTest = w.s.Activity(), 0, 0, 0, 0
 }
 
@@ -69,6 +76,9 @@ func (w *Walker) Next() (machine.Step, finding.Kind) {
 		w.idleVisits++
 		w.quietVisits++
 		step, ok := w.visit()
+		if w.st.InPlace() {
+			w.note(ok)
+		}
 		if !ok {
 			continue
 		}
@@ -98,7 +108,7 @@ func (w *Walker) patience() int {
 // lookForHang spends no more on the test than the walk has since anything happened.
 func (w *Walker) lookForHang() finding.Kind {
 	spent := w.quietVisits - w.skipped
-	if spent < max(w.nextTest, 4*w.patience()+16) {
+	if w.rest = max(0, w.rest-1); w.rest > 0 || spent < max(w.nextTest, 4*w.patience()+16) {
 		return ""
 	}
 	w.nextTest = 2 * spent
@@ -122,12 +132,8 @@ func (w *Walker) loopsOnStaleBytes(step *machine.Step) bool {
 // visit goes to one wave, L2 or stream, and returns the step that it takes there, if any.
 func (w *Walker) visit() (machine.Step, bool) {
 	groups := w.s.Groups()
-	if len(w.steps) == 0 || w.group >= groups || w.wave >= w.s.Waves(w.group) || w.chance(w.switchWave) {
-		if w.group = w.random.IntN(groups + 1); w.group < groups {
-			w.wave = w.random.IntN(w.s.Waves(w.group))
-		}
-	}
-	if w.group < groups && w.s.Spins(w.group, w.wave) && !w.chance(uint64(w.patience()/4)) {
+	w.moveOn(groups)
+	if w.group < groups && w.s.Spins(w.group, w.wave) && !w.chance(uint64(min(w.patience()/4, mostSkips))) {
 		w.steps, w.skipped = w.steps[:0], w.skipped+1
 		return machine.Step{}, false
 	}
@@ -141,7 +147,7 @@ func (w *Walker) visit() (machine.Step, bool) {
 			w.steps = w.st.Evictions(w.s, w.group, w.steps)
 		}
 	}
-	takesLate := overdue || w.chance(w.impatience)
+	takesLate := overdue || w.hurried || w.chance(w.impatience)
 	w.steps = slices.DeleteFunc(w.steps, func(step machine.Step) bool {
 		return step.Optional && !evicts || !takesLate && w.isLate(&step.Name)
 	})
@@ -150,6 +156,47 @@ func (w *Walker) visit() (machine.Step, bool) {
 	}
 	return w.steps[w.random.IntN(len(w.steps))], true
 }
+
+// mostSkips is how rarely a wave that only spins gets a turn, at the least.
+const mostSkips = 512
+
+// moveOn chooses the wave to visit. The group after the last stands for the steps that belong to none.
+func (w *Walker) moveOn(groups int) {
+	const hurriedTurn = 64 // steps
+	done := len(w.steps) == 0 || w.group >= groups || w.wave >= w.s.Waves(w.group)
+	switch {
+	case !w.hurried && (done || w.chance(w.switchWave)):
+		if w.group = w.random.IntN(groups + 1); w.group < groups {
+			w.wave = w.random.IntN(w.s.Waves(w.group))
+		}
+	case w.hurried && (done || w.chance(hurriedTurn)):
+		if w.wave++; w.group >= groups {
+			w.group, w.wave = 0, 0
+		} else if w.wave >= w.s.Waves(w.group) {
+			w.group, w.wave = w.group+1, 0
+		}
+	}
+}
+
+// haste bounds what holding requests back costs a whole program. Where hundreds of waves queue behind each late
+// request, the walk goes round them in order and holds nothing back, until it has made up for the time.
+type haste struct {
+	wasted  int // visits that found no step, less an allowance for those that did
+	hurried bool
+}
+
+func (h *haste) note(stepped bool) {
+	const mostWasted, allowance = 1 << 20, 16
+	if stepped {
+		h.wasted = max(0, h.wasted-allowance)
+	} else {
+		h.wasted = min(h.wasted+1, mostWasted)
+	}
+	h.hurried = h.wasted == mostWasted || h.hurried && h.wasted > 0
+}
+
+// Calm ends any hurry, so that a slow dispatch does not make the next one's schedule milder.
+func (w *Walker) Calm() { w.haste = haste{} }
 
 func (w *Walker) isLate(n *machine.Name) bool {
 	group := scramble(w.salt, uint64(n.Stream)<<32^uint64(n.Group))

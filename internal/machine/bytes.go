@@ -37,9 +37,11 @@ func (b Bytes) Overlaps(c Bytes) bool { return !b.And(c).Empty() }
 
 // Differing returns the bytes of a set in which two lines differ.
 func (b Bytes) Differing(one, other *Line) (differing Bytes) {
-	for offset := range one {
-		if b.Has(offset) && one[offset] != other[offset] {
-			differing[offset/64] |= 1 << (offset % 64)
+	for at, mask := range b.chunks() {
+		for rest := (one.chunk(at) ^ other.chunk(at)) & mask; rest != 0; {
+			offset := bits.TrailingZeros64(rest) / 8
+			differing[at/64] |= 1 << (at%64 + offset)
+			rest &^= 0xff << (8 * offset)
 		}
 	}
 	return differing

@@ -72,18 +72,28 @@ func (st *Stepper) emit(g *group, w *wavefront, e Event) {
 	if st.Observe == nil {
 		return
 	}
-	escaped := e
+	escaped := &st.scratchEvents[0]
+	*escaped = e
 	if g != nil {
 		escaped.Actor = actorOf(g, w)
 	}
 	if w != nil && e.Serial == 0 {
 		escaped.Serial = w.serial
 	}
-	st.Observe(&escaped)
+	st.Observe(escaped)
 }
 
-func (t *transfer) newEvent(line uint64) *Event {
-	e := &Event{Kind: Updated, Instr: t.instr, Serial: t.serial, Lanes: t.lanes, Addr: line, Bytes: t.bytes}
+// emitMaintenance is emit for an invalidate or a write-back, which fences make frequent. It spares clearing three lines.
+func (st *Stepper) emitMaintenance(g *group, w *wavefront, kind EventKind, in *wave.Instr, caches access.Caches) {
+	if e := &st.maintenanceEvent; st.Observe != nil {
+		e.Kind, e.Actor, e.Instr, e.Serial, e.Caches = kind, actorOf(g, w), in, w.serial, caches
+		st.Observe(e)
+	}
+}
+
+// describe fills an event with what is known of a transfer before it takes effect.
+func (t *transfer) describe(e *Event, line uint64) *Event {
+	*e = Event{Kind: Updated, Instr: t.instr, Serial: t.serial, Lanes: t.lanes, Addr: line, Bytes: t.bytes}
 	switch t.instr.Op.Class {
 	case isa.Load:
 		e.Kind = Loaded
@@ -114,7 +124,7 @@ func (st *Stepper) emitIssued(g *group, w *wavefront, t *transfer) {
 // ldsEventsBefore describes an LDS request, but for what it is about to write.
 func ldsEventsBefore(g *group, t *transfer) (events []*Event) {
 	for _, line := range appendLDSLines(nil, t.operands) {
-		e := t.newEvent(line.addr)
+		e := t.describe(new(Event), line.addr)
 		e.LDS, e.Bytes, e.Unshared = true, line.bytes, t.ldsLines == nil
 		copy(e.Read[:], g.lds[line.addr:])
 		e.Current = e.Read

@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"encoding/binary"
 	"math/bits"
 	"slices"
 
@@ -14,6 +15,8 @@ import (
 type spinWatch struct {
 	reads   []watchedRead
 	repeats int
+	// lock is the instruction that takes a lock, in a loop that then looks and frees it. It is nil for one that only reads.
+	lock *wave.Instr
 }
 
 // watchedRead is what the first and the last lane of an instruction found, past all caches.
@@ -26,17 +29,34 @@ type watchedRead struct {
 const watchedReads = 12
 
 func firstBytes(place []byte) (value uint64) {
+	if len(place) == 4 {
+		return uint64(binary.BigEndian.Uint32(place))
+	}
 	for _, b := range place {
 		value = value<<8 | uint64(b)
 	}
 	return value
 }
 
-func (r *watchedRead) changed() bool {
-	return firstBytes(r.places[0]) != r.values[0] || firstBytes(r.places[1]) != r.values[1]
+// changed reports whether a read would find what the loop has not. A lock has two values.
+func (w *spinWatch) changed(r *watchedRead) bool {
+	now := [2]uint64{firstBytes(r.places[0]), firstBytes(r.places[1])}
+	if now == r.values {
+		return false
+	}
+	for i := range w.reads {
+		if known := &w.reads[i]; known.values == now && known.samePlace(r) {
+			return false
+		}
+	}
+	return true
 }
 
-func (w *spinWatch) reset() { w.reads, w.repeats = w.reads[:0], 0 }
+func (w *spinWatch) reset() { *w = spinWatch{reads: w.reads[:0]} }
+
+func (r *watchedRead) samePlace(other *watchedRead) bool {
+	return &r.places[0][0] == &other.places[0][0]
+}
 
 func (w *spinWatch) spins() bool { return w.repeats > len(w.reads) }
 
@@ -50,7 +70,7 @@ func (st *Stepper) watchForSpin(g *group, w *wavefront, r *wave.Request, a *memo
 	if a != nil {
 		bytes, base, lanes = a.Bytes, a.Base, r.Global
 	}
-	if r.Instr.Op.Class == isa.Store || lanes == 0 {
+	if lanes == 0 {
 		watch.reset()
 		return
 	}
@@ -60,18 +80,65 @@ func (st *Stepper) watchForSpin(g *group, w *wavefront, r *wave.Request, a *memo
 		read.places[i] = place[:min(r.Bytes, 8, len(place))]
 		read.values[i] = firstBytes(read.places[i])
 	}
-	if slices.ContainsFunc(watch.reads, func(known watchedRead) bool {
-		return known.instr == read.instr && known.values == read.values && &known.places[0][0] == &read.places[0][0]
-	}) {
-		if watch.repeats++; watch.spins() {
-			w.spent = quantum
+	if r.Instr.Op.Class == isa.Store && !watch.frees(&read) {
+		watch.reset()
+	} else if watch.note(&read); watch.spins() && watch.lock == nil {
+		w.spent = quantum
+	}
+}
+
+func (w *spinWatch) frees(store *watchedRead) bool {
+	return slices.ContainsFunc(w.reads, func(r watchedRead) bool { return r.instr.Op.Class == isa.Atomic && r.samePlace(store) })
+}
+
+// pausesBefore reports whether a wave ends its step before an atomic. Accesses that are not late take no step of
+// their own, so a loop could otherwise free a lock and take it again without any other wave ever finding it free.
+func (st *Stepper) pausesBefore(w *wavefront, in *wave.Instr) bool {
+	const oneIn = 32
+	return in.Op.Class == isa.Atomic && in.Returns() && st.state.isFlat(st.Machine) &&
+		(in == w.spin.lock && w.spin.spins() || st.inPlace.random.IntN(oneIn) == 0)
+}
+
+func (w *spinWatch) note(read *watchedRead) {
+	for i := range w.reads {
+		known := &w.reads[i]
+		if known.instr != read.instr || known.values != read.values || !known.samePlace(read) {
+			continue
+		}
+		if w.repeats++; w.repeats == 1 {
+			w.reads = slices.Delete(w.reads, 0, i) // these led up to the loop
+			w.lock = w.findLock()
 		}
 		return
 	}
-	if watch.repeats > 0 || len(watch.reads) == watchedReads {
-		watch.reset()
+	if w.repeats > 0 || len(w.reads) == watchedReads {
+		w.reset()
 	}
-	watch.reads = append(watch.reads, read)
+	w.reads = append(w.reads, *read)
+}
+
+func (w *spinWatch) findLock() *wave.Instr {
+	for i := range w.reads {
+		for j := range w.reads {
+			if one, other := &w.reads[i], &w.reads[j]; one.instr.Returns() && one.samePlace(other) && one.values != other.values {
+				return one.instr
+			}
+		}
+	}
+	return nil
+}
+
+// restsAt reports whether a wave can be left waiting for a request, without holding others up.
+func (w *spinWatch) restsAt(in *wave.Instr) bool {
+	if w.lock != nil {
+		return in == w.lock
+	}
+	for i := range w.reads {
+		if w.reads[i].instr == in {
+			return true
+		}
+	}
+	return false
 }
 
 // Spins reports whether a wave of a state that runs in place is likely to do nothing new if it takes a step.
@@ -81,12 +148,13 @@ func (s *State) Spins(group, wave int) bool {
 		return false
 	}
 	for i := range w.spin.reads {
-		if w.spin.reads[i].changed() {
+		if w.spin.changed(&w.spin.reads[i]) {
 			w.spin.reset()
 			return false
 		}
 	}
-	return !slices.ContainsFunc(w.queue, func(r request) bool {
-		return !slices.ContainsFunc(w.spin.reads, func(read watchedRead) bool { return read.instr == r.instr })
-	})
+	if lock := w.spin.lock; lock != nil && len(w.queue) == 0 {
+		return w.registers != nil && w.registers.Next() == lock
+	}
+	return !slices.ContainsFunc(w.queue, func(r request) bool { return !w.spin.restsAt(r.instr) })
 }

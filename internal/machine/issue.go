@@ -16,6 +16,10 @@ const pollCost = 64
 
 // issue turns a memory instruction into requests. Those that no other wave could notice take effect at once.
 func (st *Stepper) issue(g *group, w *wavefront, in *wave.Instr, hasTurn bool) *Fault {
+	if !hasTurn && st.pausesBefore(w, in) {
+		w.status = contended
+		return nil
+	}
 	r := &st.prepared
 	if err := w.registers.Prepare(in, r); err != nil {
 		return faultOf(err)
@@ -235,7 +239,7 @@ func (st *Stepper) maintain(g *group, w *wavefront, in *wave.Instr, hasTurn bool
 	w.serial++
 	if a.Invalidates != 0 {
 		st.invalidate(g, w, a.Invalidates)
-		st.emit(g, w, Event{Kind: Invalidated, Instr: in, Caches: a.Invalidates})
+		st.emitMaintenance(g, w, Invalidated, in, a.Invalidates)
 	}
 	f := flight{instr: in, counter: a.Counter}
 	if t := (transfer{instr: in, access: a, path: writeBackPath, serial: w.serial, hash: in.Addr}); a.WritesBack != 0 {
@@ -245,7 +249,7 @@ func (st *Stepper) maintain(g *group, w *wavefront, in *wave.Instr, hasTurn bool
 			st.enqueue(g, w, &queued)
 			f.pending++
 		} else {
-			st.emit(g, w, Event{Kind: Completed, Instr: in, Caches: a.WritesBack})
+			st.emitMaintenance(g, w, Completed, in, a.WritesBack)
 		}
 	}
 	if a.Counter != access.NoCounter {

@@ -72,7 +72,7 @@ func (st *Stepper) performUnshared(g *group, w *wavefront, t *transfer, together
 	var event *Event
 	// A wave can spin on a line that is not shared, as lanes do on a lock of their own.
 	if st.Observe != nil && t.polls() {
-		event = t.newEvent(line)
+		event = t.describe(&st.scratchEvents[1], line)
 		event.Unshared, event.Read, event.Current = true, st.scratchLine, st.scratchLine
 	}
 	if st.exchange(g, w, t, window{t.addr, contents}, together) {
@@ -106,7 +106,7 @@ func (st *Stepper) performShared(g *group, w *wavefront, t *transfer, choice int
 	contents := &st.scratchLine
 	var event *Event
 	if st.Observe != nil {
-		event = t.newEvent(line)
+		event = t.describe(&st.scratchEvents[1], line)
 	}
 	if t.instr.Op.Class != isa.Store {
 		choices := st.listChoices(st.state, g, w.index, t)
