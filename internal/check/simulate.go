@@ -21,6 +21,7 @@ type Simulation struct {
 	running []*launch.Dispatch
 	stuck   finding.Kind
 
+	hostcalls     []*memory.Allocation
 	synchronisers synchronisers
 	history       explain.History
 	stale         staleness
@@ -36,7 +37,7 @@ func NewSimulation(t *target.Target, devices int, space *memory.Map, seed uint64
 	}
 	s := &Simulation{
 		stepper: stepper, state: state, walker: explore.NewWalker(stepper, state, seed),
-		synchronisers: synchronisers{}, stale: newStaleness(stepper.Machine),
+		synchronisers: synchronisers{}, history: explain.History{Standings: state.Standings}, stale: newStaleness(stepper.Machine),
 	}
 	stepper.Observe = s.observe
 	return s, nil
@@ -45,6 +46,9 @@ func NewSimulation(t *target.Target, devices int, space *memory.Map, seed uint64
 // observe keeps the polls of a long wait from pushing what led to it out of the history.
 func (s *Simulation) observe(e *machine.Event) {
 	const keptWhileQuiet = 1024
+	if s.callsHost(e) {
+		return
+	}
 	if now := s.state.Activity().Global; now != s.activity {
 		s.activity, s.quietEvents = now, 0
 	}
@@ -54,11 +58,24 @@ func (s *Simulation) observe(e *machine.Event) {
 	s.stale.observe(e)
 }
 
+// callsHost reports whether an event belongs to printf or malloc. Their answers come from outside, and would look like lost writes.
+func (s *Simulation) callsHost(e *machine.Event) bool {
+	return !e.LDS && slices.ContainsFunc(s.hostcalls, func(a *memory.Allocation) bool { return a.Base <= e.Addr && e.Addr < a.End() })
+}
+
+// IgnoreHostcalls keeps a buffer through which kernels call the runtime out of every explanation.
+func (s *Simulation) IgnoreHostcalls(buffer *memory.Allocation) {
+	if buffer != nil && !slices.Contains(s.hostcalls, buffer) {
+		s.hostcalls = append(s.hostcalls, buffer)
+	}
+}
+
 // Start begins a dispatch. If nothing else is under way, and its code shows no synchronisation between workgroups,
 // it takes the fast path: its requests take effect at once.
 func (s *Simulation) Start(d *launch.Dispatch, alone bool) {
 	if len(s.running) == 0 {
-		s.history = explain.History{}
+		s.history.Clear()
+		s.walker.Calm()
 	}
 	s.running = append(s.running, d)
 	s.stepper.Launch(s.state, d, alone && !s.synchronisers.includes(d.Kernel.Object, d.Kernel.Function))

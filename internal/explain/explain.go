@@ -46,10 +46,16 @@ func (h *History) follow(st *machine.Stepper, s *machine.State, kind finding.Kin
 		return x
 	}
 	player := explore.Player{Stepper: st.Trial()}
-	player.Observe = x.Observe
+	// Among hundreds of waves, each must get its say, and nothing that led here may be forgotten.
+	const eventsPerWave = 8
+	end, later, said := x.end, player.Fork(s), map[machine.Actor]int{}
+	player.Observe = func(e *machine.Event) {
+		if said[e.Actor]++; x.count < end+remembered/2 || said[e.Actor] <= eventsPerWave {
+			x.add(e)
+		}
+	}
 	defer func() { player.Observe = nil }()
-	end, later := x.end, player.Fork(s)
-	for turn := 0; turn < followingTurns && x.count < end+remembered/2; turn++ {
+	for turn := 0; turn < followingTurns && (turn < eventsPerWave || x.count < end+remembered/2); turn++ {
 		player.TakeTurns(later)
 	}
 	x.end = end

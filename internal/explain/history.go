@@ -12,6 +12,11 @@ const remembered = 1 << 13
 
 // History records what a run does. Give its Observe to the stepper.
 type History struct {
+	// Standings, if set, gives the waves that have not ended. The last atomic update of each is never forgotten: it may have taken a lock.
+	Standings func() ([]machine.Standing, int)
+
+	unused []*event // forgotten ones, whose memory is used again
+	spared int      // events that are older than the rest
 	events []*event
 	count  int
 	end    int // the number of events at the failure; later ones show what would have followed
@@ -25,14 +30,50 @@ type event struct {
 
 // Observe records an event.
 func (h *History) Observe(e *machine.Event) {
-	if len(h.events) == 2*remembered {
-		h.events = slices.Delete(h.events, 0, remembered)
+	if len(h.events) == h.spared+2*remembered {
+		h.forgetOldest()
 	}
-	h.events = append(h.events, &event{*e, h.count})
+	h.add(e)
+}
+
+func (h *History) add(e *machine.Event) {
+	if len(h.unused) == 0 {
+		h.unused = append(h.unused, new(event))
+	}
+	latest := h.unused[len(h.unused)-1]
+	latest.Event, latest.at = *e, h.count
+	h.events, h.unused = append(h.events, latest), h.unused[:len(h.unused)-1]
 	h.count++
 	if e.Kind == machine.Failed {
 		h.end = h.count
 	}
+}
+
+// Clear forgets every event.
+func (h *History) Clear() {
+	*h = History{Standings: h.Standings, unused: append(h.unused, h.events...), events: h.events[:0]}
+}
+
+func (h *History) forgetOldest() {
+	running := map[machine.Actor]bool{}
+	if h.Standings != nil {
+		waves, _ := h.Standings()
+		for _, w := range waves {
+			running[w.Actor] = true
+		}
+	}
+	oldest := h.events[:h.spared+remembered]
+	var spared []*event
+	for _, e := range slices.Backward(oldest) {
+		if e.Kind == machine.Updated && running[e.Actor] && e.changes() {
+			spared = append(spared, e)
+			delete(running, e.Actor)
+		} else {
+			h.unused = append(h.unused, e)
+		}
+	}
+	slices.Reverse(spared)
+	h.events, h.spared = slices.Replace(h.events, 0, len(oldest), spared...), len(spared)
 }
 
 // last returns the latest event before a time that passes a test, or nil.

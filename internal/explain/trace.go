@@ -68,6 +68,8 @@ func (x *explainer) tellingEvents(except []*event) (telling []*event) {
 	lastPoll, lastNews := map[poll]*event{}, map[machine.Actor]*event{}
 	for _, e := range x.events {
 		isNews := e.at < x.end && e.Kind != machine.Issued && e.Kind != machine.Arrived && e.Kind != machine.Completed
+		// A whole program has hundreds of waves that wait alike, and the closing steps sum those up.
+		isNews = isNews && (!x.InPlace() || x.Kind != finding.Hang || e.changes())
 		switch key := (poll{e.Actor, e.Instr, e.Addr}); {
 		case e.Kind == machine.Invalidated:
 			isNews = isNews && (lastNews[e.Actor] == nil || lastNews[e.Actor].Kind != e.Kind)

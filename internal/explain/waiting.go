@@ -154,6 +154,12 @@ func (x *explainer) whyWaits(w *waiter, unstarted int) diagnosis {
 	case w.poll == nil && unstarted == 0:
 		return says("the loop at %s reads nothing that another wave writes; the compiler moves a plain load out of a loop", at).
 			fixedBy("if the loop is meant to poll, read the flag with an atomic load, and check that something writes it")
+	case unstarted > 0 && x.InPlace():
+		// Most launches of a whole program are larger than the GPU, whatever their fault.
+		d := x.whyWaits(w, 0)
+		d.cause += fmt.Sprintf("; the waiting waves keep their slots, so workgroups that might write it cannot start (%d of them)", unstarted)
+		d.fix += "\nif it waits for a later workgroup, launch only as many as can be resident"
+		return d
 	case unstarted > 0:
 		return says("%s spins at %s and keeps its slot, so the workgroup that it waits for cannot start; no order of starting is promised", actor, at).
 			fixedBy("number the work with an atomic ticket, not by blockIdx, or launch only as many workgroups as can be resident")

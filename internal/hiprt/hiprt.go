@@ -38,6 +38,9 @@ type Options struct {
 // Run runs the program under each seed. It kills whatever child processes the caller gains in the meantime.
 // An error means bad input.
 func Run(ctx context.Context, options Options) (*Results, error) {
+	// The program's memory is not on the heap, which is so small that the collector would hardly ever rest.
+	ballast := make([]byte, 32<<20)
+	defer runtime.KeepAlive(ballast)
 	library, err := shim.Build(ctx)
 	if err != nil {
 		return nil, err

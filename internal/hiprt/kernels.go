@@ -40,6 +40,7 @@ func (p *process) startKernel(op *operation) (err error) {
 		return err
 	}
 	p.running, p.standstill = append(p.running, op), standstill{}
+	p.simulation.IgnoreHostcalls(p.space.Find(op.kernel.Services[hostcallArgument]))
 	p.simulation.Start(op.kernel.Dispatch, !p.options.NoFastPath && len(p.busy) == 1)
 	return nil
 }
@@ -105,7 +106,7 @@ func (p *process) failure() error {
 	}
 	found := &foundError{f.Finding, d.Kernel.ShortName(), fmt.Sprintf("grid=%s block=%s", shape(d.Grid), shape(d.Block))}
 	switch freed := p.freedAt(f.Unmapped); {
-	case f.Kind == finding.Hang && uint64(d.Resident) < count(d.Grid):
+	case f.Kind == finding.Hang && strings.HasSuffix(found.Fix, "can be resident"):
 		found.Fix += fmt.Sprintf("\nonly %d workgroups of this kernel fit at a time; --compute-units simulates a larger GPU", d.Resident)
 	case freed != "":
 		found.Message, found.Cause = "bad access: a use of "+freed+" after it was freed", "the program freed it before this kernel ended"

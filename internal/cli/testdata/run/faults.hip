@@ -41,6 +41,13 @@ __global__ void elsewhere() { __assert_fail("other", "other.hip", 1, "elsewhere"
 
 CASE(assertion) { below<<<1, 8>>>(5); }
 
+__global__ void print_then_assert(int limit) {
+  printf("%d\n", limit);
+  assert(threadIdx.x < limit);
+}
+
+CASE(assertion_after_printf) { print_then_assert<<<1, 2>>>(1); }
+
 __global__ void greet() { printf("lane %d of %s: %5.2f%%\n", (int)threadIdx.x, "a wave that prints a string of more than fifty-six bytes", 0.5 * threadIdx.x); }
 
 CASE(prints) {
@@ -56,6 +63,41 @@ __global__ void lock_in_every_lane(int *lock) {
 }
 
 CASE(lane_deadlock) { lock_in_every_lane<<<2, 128>>>(device_ints(1)); }
+
+CASE(lane_deadlock_in_a_crowd) { lock_in_every_lane<<<200, 256>>>(device_ints(1)); }
+
+template <bool GivesUp>
+__global__ void count_polls(int *flag, long *polls) {
+  long count = 0;
+  while (__hip_atomic_load(flag, __ATOMIC_RELAXED, AGENT) == 0 && !(GivesUp && count == 5000)) ++count;
+  *polls = count;
+}
+
+CASE(counts_for_ever) { count_polls<false><<<2, 64>>>(device_ints(1), (long *)device_ints(2)); }
+
+CASE(counts_and_gives_up) {
+  int *polls = device_ints(2);
+  count_polls<true><<<1, 1>>>(device_ints(1), (long *)polls);
+  EQUAL(fetch(polls), 5000);
+}
+
+// The waves take turns, and each looks for its own under a lock.
+__global__ void look_under_lock(int *turn) {
+  __shared__ int lock;
+  if (threadIdx.x == 0) lock = 0;
+  __syncthreads();
+  for (bool done = threadIdx.x % 64 != 0; !done;) {
+    if (atomicExch(&lock, 1) != 0) continue;
+    done = atomicCAS(turn, threadIdx.x / 64, threadIdx.x / 64 + 1) == threadIdx.x / 64;
+    __hip_atomic_store(&lock, 0, __ATOMIC_RELEASE, AGENT);
+  }
+}
+
+CASE(frees_and_retakes_a_lock) {
+  int *turn = device_ints(1);
+  look_under_lock<<<1, 512>>>(turn);
+  EQUAL(fetch(turn), 8);
+}
 
 __global__ void wait_for_all(int *arrived) {
   if (threadIdx.x != 0) return;
