@@ -1,6 +1,8 @@
 package syncdiff
 
 import (
+	"strings"
+
 	"github.com/wavecheck/wavecheck/internal/access"
 	"github.com/wavecheck/wavecheck/internal/isa"
 )
@@ -91,7 +93,7 @@ func (r *reader) drain(p *pending, i int) (counters uint8) {
 			continue
 		}
 		// Compilers drain loads ahead of a loop, so as not to wait in it.
-		needed := !found && p[c] != registers{}
+		needed := (!found || indexesRegisters(&r.Insts[next])) && p[c] != registers{}
 		for _, o := range used {
 			needed = p[c].update(o, false) || needed
 		}
@@ -103,6 +105,11 @@ func (r *reader) drain(p *pending, i int) (counters uint8) {
 		}
 	}
 	return counters
+}
+
+// indexesRegisters reports whether an instruction starts a move to or from a register that is chosen at run time.
+func indexesRegisters(in *isa.Inst) bool {
+	return in.Op.Name == "s_set_gpr_idx_on" || strings.Contains(in.Op.Name, "_movrel")
 }
 
 // afterWaits returns the instruction that wait i holds up. None is found if a branch or another block comes first.
