@@ -79,10 +79,8 @@ func (o *Object) Location(address uint64) finding.Location {
 		return finding.Location{}
 	}
 	for i := d.rowIndex(u, address); i >= 0; i-- {
-		frames := slices.DeleteFunc(d.frames(u, function, address), func(f Frame) bool { return f.Line == 0 })
-		if len(frames) > 0 {
-			own := slices.IndexFunc(frames, func(f Frame) bool { return !f.InRuntime() })
-			return frames[max(own, 0)].Location
+		if own := OwnLine(d.frames(u, function, address)); own.Line != 0 {
+			return own
 		}
 		if u.rows[i].address <= holder.Address {
 			break
@@ -90,6 +88,18 @@ func (o *Object) Location(address uint64) finding.Location {
 		address = u.rows[i].address - 1
 	}
 	return finding.Location{}
+}
+
+// OwnLine returns the innermost line of the user's own code among some frames, or else the innermost line of all.
+func OwnLine(frames []Frame) (innermost finding.Location) {
+	for _, f := range frames {
+		if f.Line != 0 && !f.InRuntime() {
+			return f.Location
+		} else if f.Line != 0 && innermost.Line == 0 {
+			innermost = f.Location
+		}
+	}
+	return innermost
 }
 
 // Declaration returns the line that names the kernel in its definition. It is empty without debug information.

@@ -24,7 +24,7 @@ func (f *Function) Name() string { return Demangle(f.Symbol) }
 
 // ShortName is the demangled symbol without its return and parameter types: ns::scan<int>.
 func (f *Function) ShortName() string {
-	return demangle.Filter(f.Symbol, demangle.NoParams, maxNameLength)
+	return demangle.Filter(StableSymbol(f.Symbol), demangle.NoParams, maxNameLength)
 }
 
 // Matches reports whether a user who writes name means this function: its symbol, its demangled name,
@@ -34,7 +34,7 @@ func (f *Function) Matches(name string) bool {
 		return true
 	}
 	withoutSpaces := strings.NewReplacer(" ", "").Replace
-	bare := demangle.Filter(f.Symbol, demangle.NoParams, demangle.NoTemplateParams, maxNameLength)
+	bare := demangle.Filter(StableSymbol(f.Symbol), demangle.NoParams, demangle.NoTemplateParams, maxNameLength)
 	return slices.ContainsFunc([]string{bare, f.ShortName(), strings.TrimPrefix(f.Name(), "void "), f.Name()}, func(spelling string) bool {
 		return strings.HasSuffix("::"+withoutSpaces(spelling), "::"+withoutSpaces(name))
 	})
@@ -54,7 +54,14 @@ func (v *Variable) Name() string { return Demangle(v.Symbol) }
 var maxNameLength = demangle.MaxLength(16) // 64 KiB: substitutions let a short symbol expand exponentially
 
 // Demangle returns a C++ symbol as the source spells it, and any other symbol unchanged.
-func Demangle(symbol string) string { return demangle.Filter(symbol, maxNameLength) }
+func Demangle(symbol string) string { return demangle.Filter(StableSymbol(symbol), maxNameLength) }
+
+// StableSymbol drops the hash of the compilation unit that clang adds to the symbols of internal kernels and variables.
+func StableSymbol(symbol string) string {
+	symbol, _, _ = strings.Cut(symbol, ".intern.")
+	symbol, _, _ = strings.Cut(symbol, ".static.")
+	return symbol
+}
 
 // FunctionAt returns the function that holds an address, or nil.
 func (o *Object) FunctionAt(address uint64) *Function {

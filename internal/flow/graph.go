@@ -200,13 +200,16 @@ func (f *Func) descends(b, ancestor int) bool {
 // Walk visits the elements of Memory that can run after any of the instructions from, some more than once.
 // A path ends where visit returns false.
 func (f *Func) Walk(visit func(i int) bool, from ...int) {
-	entered := make([]bool, len(f.Blocks))
+	var entered []bool // most walks end in their first block
 	var pending []int
 	walk := func(b, after int) {
 		for _, i := range f.MemoryIn(b) {
 			if i > after && !visit(i) {
 				return
 			}
+		}
+		if entered == nil {
+			entered = make([]bool, len(f.Blocks))
 		}
 		for _, succ := range f.Blocks[b].Succs {
 			if !entered[succ] {

@@ -37,6 +37,9 @@ type function struct {
 	otherCode, syncCode uint64
 	// isCalled is set if another function calls this one by name.
 	isCalled bool
+	// inlinedBlocks counts the blocks that inlining its callees would add, up to largestGraph.
+	inlinedBlocks int
+	measured      bool
 }
 
 // block is a run of steps, of which only the last can be a call.
@@ -57,7 +60,7 @@ func Read(o *codeobj.Object) *Build {
 	b := &Build{input: o.Input, target: o.Target, targetID: o.TargetID, widePolls: map[string]bool{}}
 	bySource := map[*codeobj.Function]*function{}
 	for _, source := range o.Functions {
-		bySource[source] = &function{build: b, symbol: source.Symbol, address: source.Address, isKernel: source.Kernel != nil}
+		bySource[source] = &function{build: b, symbol: codeobj.StableSymbol(source.Symbol), address: source.Address, isKernel: source.Kernel != nil}
 		b.functions = append(b.functions, bySource[source])
 	}
 	var taken atomic.Int64
@@ -73,6 +76,7 @@ func Read(o *codeobj.Object) *Build {
 	workers.Wait()
 	for _, fn := range b.functions {
 		b.link(fn)
+		fn.measure()
 	}
 	return b
 }

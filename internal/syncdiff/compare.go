@@ -3,6 +3,7 @@ package syncdiff
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -19,26 +20,41 @@ type Result struct {
 
 // Compare pairs the functions of two sets of builds, by target and name, and compares each pair.
 func Compare(olds, news []*Build) Result {
-	var r Result
 	pairs, unmatched := match([2][]*Build{olds, news})
-	r.Unmatched = unmatched
+	r := Result{Unmatched: unmatched}
+	pairOf := map[*function]pair{}
+	var queue []pair
 	queued := map[*function]bool{}
-	queue := slices.DeleteFunc(slices.Clone(pairs), func(p pair) bool { return p[oldSide].isCalled && p[newSide].isCalled })
+	enqueue := func(p pair) {
+		if !queued[p[newSide]] {
+			queued[p[newSide]], queue = true, append(queue, p)
+		}
+	}
+	for _, p := range pairs {
+		pairOf[p[oldSide]], pairOf[p[newSide]] = p, p
+		if !p[oldSide].isCalled || !p[newSide].isCalled {
+			enqueue(p)
+		}
+	}
 	findings := findingSet{index: map[findingKey]int{}}
-	for k := 0; k < len(queue); k++ {
-		c := comparison{graphs: [2]*graph{inlined(queue[k][oldSide]), inlined(queue[k][newSide])}}
-		if reason := c.obstacle(); reason != "" {
-			r.Unmatched = append(r.Unmatched, unmatchedFunction(queue[k][newSide], reason))
+	for ; len(queue) > 0; queue = queue[1:] {
+		p := queue[0]
+		standsAlone := func(callee *function) bool {
+			return (p[oldSide].isDispatcher() || p[newSide].isDispatcher()) && pairOf[callee] != pair{}
+		}
+		c := comparison{graphs: [2]*graph{inlined(p[oldSide], standsAlone), inlined(p[newSide], standsAlone)}}
+		for _, callee := range slices.Concat(c.graphs[oldSide].cut, c.graphs[newSide].cut) {
+			if calleePair, paired := pairOf[callee]; paired {
+				enqueue(calleePair)
+			}
+		}
+		if reason := c.obstacle(pairOf); reason != "" {
+			r.Unmatched = append(r.Unmatched, unmatchedFunction(p[newSide], reason))
 			continue
 		}
 		r.Compared++
 		for _, change := range c.run() {
-			findings.add(queue[k][newSide], change)
-		}
-		for _, callee := range c.graphs[newSide].cut {
-			if at := slices.IndexFunc(pairs, func(p pair) bool { return p[newSide] == callee }); at >= 0 && !queued[callee] {
-				queued[callee], queue = true, append(queue, pairs[at])
-			}
+			findings.add(p[newSide], change)
 		}
 	}
 	r.Findings = findings.sorted()
@@ -66,15 +82,23 @@ type change struct {
 }
 
 // obstacle says why the functions cannot be compared, if they cannot.
-func (c *comparison) obstacle() string {
+func (c *comparison) obstacle(pairOf map[*function]pair) string {
 	before, after := c.graphs[oldSide], c.graphs[newSide]
-	sameSymbol := func(a, b *function) bool { return a.symbol == b.symbol }
+	var cut [2]map[string]bool
+	hasUnpaired := false
+	for i, g := range c.graphs {
+		cut[i] = map[string]bool{}
+		for _, callee := range g.cut {
+			p, paired := pairOf[callee]
+			cut[i][cmp.Or(p[newSide], callee).symbol], hasUnpaired = true, hasUnpaired || !paired
+		}
+	}
 	switch {
 	case before.undecoded+after.undecoded > 0:
 		return "some instructions do not decode"
 	case (before.pointerCalls == 0) != (after.pointerCalls == 0):
 		return "only one build calls through a pointer"
-	case !slices.EqualFunc(before.cut, after.cut, sameSymbol):
+	case hasUnpaired || !maps.Equal(cut[oldSide], cut[newSide]):
 		return "the calls differ, and are too many to follow"
 	}
 	return ""

@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/wavecheck/wavecheck/internal/codeobj"
 	"github.com/wavecheck/wavecheck/internal/syncdiff"
 	"github.com/wavecheck/wavecheck/internal/testkit"
 )
@@ -169,5 +170,38 @@ __global__ void damaged() { asm volatile(".long 0xffffffff"); }`
 	}
 	if diff := cmp.Diff(want, got); diff != "" || r.Compared != 2 || len(r.Findings) > 0 {
 		t.Errorf("compared %d pairs and found %v; unmatched (-want +got):\n%s", r.Compared, r.Findings, diff)
+	}
+}
+
+// TestDispatcher has a kernel that reaches far more code than can be inlined, as a collective library's does.
+func TestDispatcher(t *testing.T) {
+	source := prelude + `
+#define OUT_OF_LINE __device__ __attribute__((noinline, disable_tail_calls))
+template <int depth> OUT_OF_LINE void relay(unsigned *flag) { relay<depth - 1>(flag); relay<depth - 1>(flag); }
+template <> OUT_OF_LINE void relay<0>(unsigned *flag) { PUBLISH; }
+__global__ void dispatch(unsigned *flag) { relay<18>(flag); }`
+	build := func(scope string) *syncdiff.Build {
+		code := strings.Replace(source, "PUBLISH", "STORE(flag, RELAXED, "+scope+")", 1)
+		return syncdiff.Read(testkit.HIP(t, "gfx942", code))
+	}
+	strong := build("SYSTEM")
+	r := syncdiff.Compare([]*syncdiff.Build{strong}, []*syncdiff.Build{build("DEVICE")})
+	if len(r.Findings) != 1 || r.Findings[0].Kind != syncdiff.NarrowerScope || len(r.Unmatched) > 0 {
+		t.Errorf("found %v, and could not compare %v", r.Findings, r.Unmatched)
+	}
+	if profiles := strong.Profiles(""); len(profiles) != 1 || profiles[0].Accesses[0].Scope != "system" {
+		t.Errorf("got %d profiles, want one with the store", len(profiles))
+	}
+}
+
+func TestHashInSymbolIsNoDifference(t *testing.T) {
+	build := func(hash string) *codeobj.Object {
+		return testkit.HIP(t, "gfx942", fmt.Sprintf(`
+__device__ void f(int *p) asm("_ZL1fPi.intern.%[1]s"), f(long *p) asm("_ZL1fPl.intern.%[1]s");
+__device__ __attribute__((used)) void f(int *p) { *p = 1; }
+__device__ __attribute__((used)) void f(long *p) { *p = 1; }`, hash))
+	}
+	if r := compare(build("562af8b1"), build("7c01d2e9")); r.Compared != 2 || len(r.Unmatched) > 0 {
+		t.Errorf("compared %d pairs, and not %v", r.Compared, r.Unmatched)
 	}
 }

@@ -19,6 +19,7 @@ type graph struct {
 	// pointerCalls counts the calls through pointers, and cut holds the callees that were left out.
 	pointerCalls int
 	cut          []*function
+	standsAlone  func(callee *function) bool
 
 	otherCode, syncCode uint64
 }
@@ -26,13 +27,31 @@ type graph struct {
 // largestGraph bounds the blocks that inlining may add up to, and so its time on a deep tree of calls.
 const largestGraph = 1 << 18
 
+func (fn *function) measure() {
+	if fn.measured {
+		return
+	}
+	fn.measured = true
+	for _, b := range fn.blocks {
+		if b.call != nil && b.call.callee != nil && b.call.callee != fn {
+			callee := b.call.callee
+			callee.measure()
+			fn.inlinedBlocks = min(largestGraph, fn.inlinedBlocks+len(callee.blocks)+callee.inlinedBlocks)
+		}
+	}
+}
+
+// isDispatcher reports whether a function reaches so much code that its callees are better judged one by one.
+func (fn *function) isDispatcher() bool { return fn.inlinedBlocks > largestGraph/8 }
+
 // callWait stands for the wait with which any function begins.
 var callWait = step{kind: wait, meaning: access.Access{
 	Waits: access.Waits{}.With(access.LoadCounter, 0).With(access.LDSCounter, 0),
 }}
 
-func inlined(fn *function) *graph {
-	g := &graph{root: fn}
+// inlined leaves out the callees that stand alone.
+func inlined(fn *function, standsAlone func(*function) bool) *graph {
+	g := &graph{root: fn, standsAlone: standsAlone}
 	_, g.exit = g.splice(fn, nil)
 	for b := range g.blocks {
 		for k := range g.blocks[b].steps {
@@ -60,7 +79,7 @@ func (g *graph) splice(fn *function, chain []*call) (first, last int) {
 			continue
 		case c.callee == nil:
 			g.pointerCalls++
-		case len(g.blocks)+len(c.callee.blocks) > largestGraph:
+		case g.standsAlone(c.callee), len(g.blocks)+len(c.callee.blocks) > largestGraph:
 			g.cut = append(g.cut, c.callee)
 		case c.callee != g.root && !slices.ContainsFunc(chain, func(outer *call) bool { return outer.callee == c.callee }):
 			calleeFirst, calleeLast := g.splice(c.callee, append(chain, c))

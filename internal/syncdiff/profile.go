@@ -40,13 +40,18 @@ type Traits struct {
 }
 
 // Profiles returns those of the functions that a name means. With no name it returns those of the functions that
-// synchronise and that no other calls.
+// synchronise and that no other calls. The callees of a dispatcher get profiles of their own.
 func (b *Build) Profiles(name string) (profiles []Profile) {
-	for _, fn := range b.functions {
-		if name == "" && fn.isCalled || name != "" && !(&codeobj.Function{Symbol: fn.symbol}).Matches(name) {
+	queue := slices.DeleteFunc(slices.Clone(b.functions), func(fn *function) bool {
+		return name == "" && fn.isCalled || name != "" && !(&codeobj.Function{Symbol: fn.symbol}).Matches(codeobj.StableSymbol(name))
+	})
+	for listed := map[*function]bool{}; len(queue) > 0; queue = queue[1:] {
+		fn := queue[0]
+		if listed[fn] {
 			continue
 		}
-		g := inlined(fn)
+		g := inlined(fn, func(*function) bool { return fn.isDispatcher() })
+		listed[fn], queue = true, append(queue, g.cut...)
 		if entries := g.entries(); name != "" || len(entries)+g.undecoded > 0 {
 			profiles = append(profiles, Profile{b.input, b.target.Name, b.targetID, fn.name(), g.undecoded, entries})
 		}

@@ -115,9 +115,12 @@ func (r *reader) addAccess(i int) {
 // locate says where a step comes from. Of the many waits, only those that are fences need that.
 func (r *reader) locate(s *step, i int) {
 	in := &r.Insts[i]
-	s.origin = &origin{function: r.fn, address: in.Addr, location: r.Object.Location(in.Addr)}
-	copy(s.code[:], r.Source.Code[in.Addr-r.Source.Address:])
 	frames := r.Object.Frames(in.Addr)
+	s.origin = &origin{function: r.fn, address: in.Addr, location: codeobj.OwnLine(frames)}
+	if len(frames) > 0 && s.location.Line == 0 {
+		s.location = r.Object.Location(in.Addr)
+	}
+	copy(s.code[:], r.Source.Code[in.Addr-r.Source.Address:])
 	if len(frames) == 0 || slices.ContainsFunc(frames, func(f codeobj.Frame) bool { return f.Line == 0 }) {
 		s.position = combine(0, in.Addr)
 		return
