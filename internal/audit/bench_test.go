@@ -22,39 +22,44 @@ var (
 )
 
 // BenchmarkAgainstObjdump runs the whole command, and llvm-objdump -d on the same code objects, and compares
-// their CPU time. Only the command has to unpack a library.
+// their CPU time and their elapsed time. Only the command has to unpack a library.
 func BenchmarkAgainstObjdump(b *testing.B) {
 	program, folder := filepath.Join(b.TempDir(), "wavecheck"), b.TempDir()
-	run(b, "go", "build", "-o", program, "../../cmd/wavecheck")
+	new(cost).run(b, "go", "build", "-o", program, "../../cmd/wavecheck")
 	objects, input := unpack(b, folder), *library
 	if input == "" || *only != "" {
 		input = folder
 	}
-	var ours, theirs time.Duration
-	var peak int64
+	var ours, theirs cost
 	for b.Loop() {
-		state := run(b, program, "audit", input)
-		ours += state.UserTime() + state.SystemTime()
-		peak = max(peak, state.SysUsage().(*syscall.Rusage).Maxrss)
-		state = run(b, "llvm-objdump-22", append([]string{"-d"}, objects...)...)
-		theirs += state.UserTime() + state.SystemTime()
+		ours.run(b, program, "audit", input)
+		theirs.run(b, "llvm-objdump-22", append([]string{"-d"}, objects...)...)
 	}
-	b.ReportMetric(ours.Seconds()/float64(b.N), "audit-cpu-s")
-	b.ReportMetric(theirs.Seconds()/float64(b.N), "objdump-cpu-s")
-	b.ReportMetric(theirs.Seconds()/ours.Seconds(), "times-as-fast")
-	b.ReportMetric(float64(peak)/1024, "peak-MiB")
+	b.ReportMetric(ours.cpu.Seconds()/float64(b.N), "audit-cpu-s")
+	b.ReportMetric(theirs.cpu.Seconds()/float64(b.N), "objdump-cpu-s")
+	b.ReportMetric(theirs.cpu.Seconds()/ours.cpu.Seconds(), "times-less-cpu")
+	b.ReportMetric(theirs.elapsed.Seconds()/ours.elapsed.Seconds(), "times-as-fast")
+	b.ReportMetric(float64(ours.peakKiB)/1024, "peak-MiB")
 }
 
-// run accepts the exit statuses that report findings.
-func run(b *testing.B, program string, args ...string) *os.ProcessState {
+type cost struct {
+	cpu, elapsed time.Duration
+	peakKiB      int64
+}
+
+// run adds the cost of a command. It accepts the exit statuses that report findings.
+func (c *cost) run(b *testing.B, program string, args ...string) {
 	b.Helper()
 	cmd := exec.CommandContext(b.Context(), program, args...)
 	var messages strings.Builder
 	cmd.Stderr = &messages
+	start := time.Now()
 	if err := cmd.Run(); err != nil && (messages.Len() > 0 || cmd.ProcessState == nil) {
 		b.Fatalf("%s: %v\n%s", program, err, &messages)
 	}
-	return cmd.ProcessState
+	c.elapsed += time.Since(start)
+	c.cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	c.peakKiB = max(c.peakKiB, cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
 }
 
 func unpack(b *testing.B, folder string) (paths []string) {

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+
+	"github.com/klauspost/compress/zlib"
 )
 
 const maxDebugSection = 2 << 30
@@ -20,6 +22,8 @@ type debugInfo struct {
 	units  []*unit
 	ranges []*extent[*unit]
 	types  map[dwarf.Offset]*Type
+
+	info, abbreviations []byte
 
 	declarations map[*Variable]*dwarf.Entry
 
@@ -57,14 +61,17 @@ func appendExtents[T any](extents []*extent[T], d *debugInfo, e *dwarf.Entry, va
 
 // unit is one compilation unit.
 type unit struct {
-	entry *dwarf.Entry
+	entry  *dwarf.Entry
+	header unitHeader
 
 	linesRead bool
 	files     []*dwarf.LineFile
 	rows      []row
 
-	indexed   bool
+	skimmed   bool
 	functions []*extent[*scope]
+
+	indexed   bool
 	variables []staticVariable
 }
 
@@ -80,8 +87,9 @@ func (o *Object) readDebugInfo() *debugInfo {
 		data, _ := o.debugSection(".debug_" + name)
 		return data
 	}
+	d.info, d.abbreviations = section("info"), section("abbrev")
 	var err error
-	d.data, err = dwarf.New(section("abbrev"), nil, nil, section("info"), section("line"), nil, section("ranges"), section("str"))
+	d.data, err = dwarf.New(d.abbreviations, nil, nil, d.info, section("line"), nil, section("ranges"), section("str"))
 	if err != nil {
 		return d
 	}
@@ -90,17 +98,31 @@ func (o *Object) readDebugInfo() *debugInfo {
 			return d
 		}
 	}
-	for r := d.data.Reader(); ; r.SkipChildren() {
-		e, err := r.Next()
-		if e == nil || err != nil || e.Tag != dwarf.TagCompileUnit {
+	for _, header := range unitHeaders(d.info) {
+		e := d.entry(dwarf.Offset(header.first))
+		if e == nil || e.Tag != dwarf.TagCompileUnit {
 			break
 		}
-		u := &unit{entry: e}
+		u := &unit{entry: e, header: header}
 		d.units = append(d.units, u)
 		d.ranges = appendExtents(d.ranges, d, e, u)
 	}
 	sortExtents(d.ranges)
 	return d
+}
+
+// inflated returns a compressed section. For zlib, package elf takes twice as long.
+func (o *Object) inflated(s *elf.Section) ([]byte, error) {
+	const headerSize = 24
+	stored, ok := span(o.File(), s.Offset, s.FileSize)
+	if !ok || len(stored) < headerSize || elf.CompressionType(le.Uint32(stored)) != elf.COMPRESS_ZLIB || s.Size > maxExpansion*s.FileSize {
+		return s.Data()
+	}
+	r, err := zlib.NewReader(bytes.NewReader(stored[headerSize:]))
+	if err != nil {
+		return nil, err
+	}
+	return readAll(r, s.Size)
 }
 
 // debugSection returns a section, decompressed and relocated. Package elf cannot relocate for this machine.
@@ -112,7 +134,7 @@ func (o *Object) debugSection(name string) (data []byte, err error) {
 	case o.file.Sections[index].Size > maxDebugSection:
 		return nil, fmt.Errorf("%s is too large", name)
 	case o.file.Sections[index].Flags&elf.SHF_COMPRESSED != 0:
-		data, err = o.file.Sections[index].Data()
+		data, err = o.inflated(o.file.Sections[index])
 	default:
 		data, err = o.storedBytes(o.file.Sections[index])
 	}
@@ -175,7 +197,7 @@ func attribute[T any](d *debugInfo, e *dwarf.Entry, name dwarf.Attr) (value T) {
 	return value
 }
 
-// index lists a unit's functions and static variables.
+// index lists a unit's static variables.
 func (d *debugInfo) index(u *unit) {
 	if u.indexed {
 		return
@@ -184,15 +206,11 @@ func (d *debugInfo) index(u *unit) {
 	var enclosing []*dwarf.Entry
 	d.walk(u.entry.Offset, func(e *dwarf.Entry, depth int) bool {
 		enclosing = append(enclosing[:depth-1], e)
-		switch e.Tag {
-		case dwarf.TagSubprogram:
-			u.functions = appendExtents(u.functions, d, e, &scope{entry: e})
-		case dwarf.TagVariable:
+		if e.Tag == dwarf.TagVariable {
 			u.variables = append(u.variables, staticVariable{e, innermostFunction(enclosing)})
 		}
 		return e.Tag != dwarf.TagInlinedSubroutine
 	})
-	sortExtents(u.functions)
 }
 
 func innermostFunction(enclosing []*dwarf.Entry) dwarf.Offset {
@@ -210,6 +228,14 @@ func (d *debugInfo) functionAt(address uint64) (*unit, *scope) {
 	if u == nil {
 		return nil, nil
 	}
-	d.index(u)
+	if !u.skimmed {
+		u.skimmed = true
+		for _, offset := range u.header.functions(d.info, d.abbreviations) {
+			if e := d.entry(offset); e != nil {
+				u.functions = appendExtents(u.functions, d, e, &scope{entry: e})
+			}
+		}
+		sortExtents(u.functions)
+	}
 	return u, valueAt(u.functions, address)
 }

@@ -33,10 +33,11 @@ func (f Frame) InRuntime() bool {
 
 // row is one entry of a line table. It has no file where it ends a sequence.
 type row struct {
-	address      uint64
-	file         *dwarf.LineFile
-	line, column int32
+	address            uint64
+	file, line, column int32
 }
+
+const noFile = -1
 
 // scope is a function.
 type scope struct {
@@ -73,11 +74,14 @@ func (o *Object) Location(address uint64) finding.Location {
 	d := o.debug()
 	d.Lock()
 	defer d.Unlock()
-	u, function := d.functionAt(address)
-	holder := o.FunctionAt(address)
+	u, holder := valueAt(d.ranges, address), o.FunctionAt(address)
 	if u == nil || holder == nil {
 		return finding.Location{}
 	}
+	if innermost := d.frames(u, nil, address); len(innermost) > 0 && innermost[0].Line != 0 && !innermost[0].InRuntime() {
+		return innermost[0].Location // which spares reading the inlined calls
+	}
+	_, function := d.functionAt(address)
 	for i := d.rowIndex(u, address); i >= 0; i-- {
 		if own := OwnLine(d.frames(u, function, address)); own.Line != 0 {
 			return own
@@ -116,11 +120,11 @@ func (k *Kernel) Declaration() finding.Location {
 
 func (d *debugInfo) frames(u *unit, function *scope, address uint64) []Frame {
 	i := d.rowIndex(u, address)
-	if i < 0 || u.rows[i].file == nil {
+	if i < 0 || u.rows[i].file == noFile {
 		return nil
 	}
 	r := u.rows[i]
-	innermost := Frame{Location: finding.Location{File: r.file.Name, Line: int(r.line)}, Column: int(r.column)}
+	innermost := Frame{Location: u.location(int64(r.file), int64(r.line)), Column: int(r.column)}
 	if function == nil {
 		return []Frame{innermost}
 	}
@@ -208,17 +212,30 @@ func (d *debugInfo) readLines(u *unit) {
 	if r == nil || err != nil {
 		return
 	}
+	var file *dwarf.LineFile
+	numbers, number := map[*dwarf.LineFile]int32{nil: noFile}, int32(noFile)
+	for i, f := range r.Files() {
+		if f != nil {
+			numbers[f] = int32(i)
+		}
+	}
 	for e := (dwarf.LineEntry{}); r.Next(&e) == nil; {
-		next := row{e.Address, e.File, int32(e.Line), int32(e.Column)}
+		if e.File != file {
+			file, number = e.File, numbers[e.File]
+		}
+		next := row{e.Address, number, int32(e.Line), int32(e.Column)}
 		if e.EndSequence {
-			next.file = nil
+			next.file = noFile
+		}
+		if len(u.rows) == cap(u.rows) { // append would copy millions of rows five times over
+			u.rows = slices.Grow(u.rows, len(u.rows))
 		}
 		u.rows = append(u.rows, next)
 	}
 	// Where one sequence ends at the start of another, the start must win.
 	slices.SortStableFunc(u.rows, func(a, b row) int {
-		if a.address == b.address && (a.file == nil) != (b.file == nil) {
-			if a.file == nil {
+		if a.address == b.address && (a.file == noFile) != (b.file == noFile) {
+			if a.file == noFile {
 				return -1
 			}
 			return 1

@@ -3,6 +3,7 @@ package codeobj_test
 import (
 	"encoding/binary"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/wavecheck/wavecheck/internal/codeobj"
@@ -138,5 +139,14 @@ __global__ void k() {
 	optimised := testkit.HIP(t, "gfx942", source, "-DKEEP=0").Kernels[0]
 	if got := optimised.SharedElementAt(256).String(); got != "LDS+256" && got != "zz[0]" {
 		t.Errorf("with aa optimised away, offset 256 is called %s", got)
+	}
+}
+
+func TestSkimmingFindsEveryFunction(t *testing.T) {
+	for _, flags := range [][]string{{"-gdwarf-4", "-O0"}, {"-gdwarf-5", "-gz=zlib"}} {
+		skimmed, parsed := testkit.HIP(t, "gfx942", sample, flags...).SkimmedAndParsed()
+		if len(parsed) == 0 || !slices.Equal(skimmed, parsed) {
+			t.Errorf("%v: skimmed %v, parsed %v", flags, skimmed, parsed)
+		}
 	}
 }

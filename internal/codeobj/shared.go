@@ -65,6 +65,7 @@ func (o *Object) isKernelEntry(u *unit, offset dwarf.Offset) bool {
 // sharedVariables needs the source, as nothing else tells these from a function's other variables.
 func (d *debugInfo) sharedVariables(u *unit) (shared []sharedVariable) {
 	sources := source.Files{}
+	d.index(u)
 	for _, v := range u.variables {
 		line, _ := sources.Line(d.location(u, v.entry, dwarf.AttrDeclFile, dwarf.AttrDeclLine))
 		name := attribute[string](d, v.entry, dwarf.AttrName)
