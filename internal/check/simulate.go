@@ -1,6 +1,9 @@
 package check
 
 import (
+	"cmp"
+	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/explain"
@@ -143,6 +146,25 @@ func (s *Simulation) Failure() Failure {
 		f.Unmapped = fault.Addr
 	}
 	return f
+}
+
+// Whereabouts says at which lines the waves of the running dispatches stand, the most crowded first.
+func (s *Simulation) Whereabouts() (lines []string) {
+	const shown = 8
+	standings, _ := s.state.Standings()
+	counts := map[string]int{}
+	for _, w := range standings {
+		at := fmt.Sprintf("%#x", w.Instr.Addr)
+		if l := explain.Location(w.Actor, w.Instr); l.File != "" {
+			at = fmt.Sprintf("%s:%d", l.File, l.Line)
+		}
+		counts[w.Actor.Dispatch.Kernel.ShortName()+" was still running at "+at]++
+	}
+	places := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
+	for _, place := range places[:min(shown, len(places))] {
+		lines = append(lines, fmt.Sprintf("%s (waves: %d)", place, counts[place]))
+	}
+	return lines
 }
 
 // StaleReads lists the instructions that have missed a write, in the order in which they first did.

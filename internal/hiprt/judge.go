@@ -29,6 +29,7 @@ type outcome struct {
 	launches   int
 	timed      bool
 	staleReads []check.StaleRead
+	unfinished []string // where kernels stood when their process ended
 }
 
 func (o *outcome) passed() bool {
@@ -84,6 +85,9 @@ func judge(options *Options, outcomes []*outcome) *Results {
 		r.Summary.Launches += o.launches
 		if o.failed() {
 			r.Summary.FailingSeeds = append(r.Summary.FailingSeeds, o.seed)
+		}
+		if o.interrupted && whole.Reason == "" {
+			whole.Reason = strings.Join(o.unfinished, "\n")
 		}
 		whole.TargetID, lacking = cmp.Or(whole.TargetID, o.targetID), append(lacking, o.unsupported...)
 	}
@@ -163,6 +167,9 @@ func (o *outcome) findings(passing passingRuns) []*foundError {
 	}
 	if len(o.staleReads) > 0 {
 		blameStaleReads(&f, o.staleReads, passing.staleSites)
+	}
+	if len(o.unfinished) > 0 {
+		f.Cause += "\n" + strings.Join(o.unfinished, "\n")
 	}
 	if o.launches == 0 {
 		f.Cause, f.Fix = "it ran no kernel", "see the program's own output"

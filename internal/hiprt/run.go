@@ -3,6 +3,7 @@ package hiprt
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"slices"
@@ -36,6 +37,9 @@ func (r *run) execute(ctx context.Context, library shim.Library, files streams) 
 	program.Env = slices.Concat(os.Environ(), library.Environment(), []string{door.Variable()})
 	program.ExtraFiles = door.ExtraFiles()
 	if err := program.Start(); err != nil {
+		if errors.Is(err, syscall.ENOENT) {
+			err = fmt.Errorf("cannot run %s: its interpreter or loader is missing, or its #! line ends in CRLF", r.options.Command[0])
+		}
 		return errors.Join(err, door.Close())
 	}
 
@@ -104,6 +108,9 @@ func (r *run) record(p *process, err error) {
 	}
 	if p.simulation != nil {
 		o.launches += p.launches
+		if err == nil {
+			o.unfinished = append(o.unfinished, p.simulation.Whereabouts()...)
+		}
 		o.staleReads = append(o.staleReads, p.simulation.StaleReads()...)
 	}
 }

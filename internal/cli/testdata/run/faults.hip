@@ -81,6 +81,16 @@ CASE(counts_and_gives_up) {
   EQUAL(fetch(polls), 5000);
 }
 
+__global__ void tally(int *polls) {
+  while (true) atomicAdd(polls, 1);
+}
+
+CASE(times_out) {
+  tally<<<3, 64>>>(device_ints(1));
+  EQUAL(hipStreamQuery(nullptr), hipErrorNotReady);
+  raise(SIGINT);
+}
+
 // The waves take turns, and each looks for its own under a lock.
 __global__ void look_under_lock(int *turn) {
   __shared__ int lock;
