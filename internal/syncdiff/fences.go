@@ -116,14 +116,53 @@ func (o *orders) lostEdges(f fence) (lost []edge) {
 	}
 	for sink, facts := range o.facts {
 		for _, steps := range facts.lines {
-			// A wait orders all that follows it by chance, so only what it stands right before counts.
-			if f != waits || slices.ContainsFunc(steps[o.strong], func(s *step) bool { return s.before.has(waits) }) {
+			if f == waits {
+				steps = o.mayHaveLostWait(steps)
+			}
+			if len(steps[o.strong]) > 0 || f != waits {
 				try(sink, steps)
 			}
 		}
 	}
 	try(exit, group{{nil}, {nil}})
 	return lost
+}
+
+// mayHaveLostWait narrows a group to the accesses that a wait stood right before, and those that may be copies of
+// them. A wait orders all else that follows it by chance.
+func (o *orders) mayHaveLostWait(g group) group {
+	followsWait := edge{fence: waits}.standsNextTo
+	if !slices.ContainsFunc(g[o.strong], followsWait) {
+		return group{}
+	}
+	for i := range g {
+		g[i] = filter(g[i], func(s *step) bool { return !s.is(scalar) })
+	}
+	if o.steady && len(g[oldSide]) == len(g[newSide]) {
+		var kept group
+		for k, s := range g[o.strong] {
+			if followsWait(s) {
+				kept[o.strong], kept[o.weak] = append(kept[o.strong], s), append(kept[o.weak], g[o.weak][k])
+			}
+		}
+		return kept
+	}
+	had := map[uint64]bool{}
+	for _, s := range g[o.strong] {
+		had[s.position] = had[s.position] || followsWait(s)
+	}
+	inWeak := map[uint64]bool{}
+	for _, s := range g[o.weak] {
+		inWeak[s.position] = true
+	}
+	for i := range g {
+		g[i] = filter(g[i], func(s *step) bool {
+			hadWait, inStrong := had[s.position]
+			neverHad := s.line != 0 && inStrong && inWeak[s.position] && !hadWait
+			return !neverHad && (s.kind != load || s.is(marked))
+		})
+	}
+	return g
 }
 
 func (o *orders) sinksOf(steps group) (sinks [2][]*sink) {

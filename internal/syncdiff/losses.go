@@ -64,8 +64,10 @@ func (o *orders) reportNearest(lost []edge) {
 	slices.SortStableFunc(lost, func(a, b edge) int { return cmp.Or(cmp.Compare(a.fence, b.fence), o.dullness(a)-o.dullness(b)) })
 	reported := map[*step]bool{}
 	for _, e := range lost {
-		if anchor := o.anchor(e); o.lostNeighbour(e) && !reported[anchor.any()] {
-			reported[anchor.any()] = true
+		if anchor := o.anchor(e); o.lostNeighbour(e) && !anchor.has(func(s *step) bool { return reported[s] }) {
+			for _, s := range slices.Concat(anchor[:]...) {
+				reported[s] = true
+			}
 			o.reportEdge(e)
 		}
 	}
@@ -109,7 +111,22 @@ func (o *orders) reportEdge(e edge) {
 	default:
 		message = fmt.Sprintf("%s %s stands between %s and %s", rule.what, o.now(), o.facts[e.source].subject(), e.steps.any().subject())
 	}
-	o.report(rule.kind, finding.Error, strong, weak, message)
+	severity := finding.Error
+	isAwaited := func(s *step) bool { return s.is(awaited) }
+	if e.fence == waits && !o.onlyLosesFences() && numSites(anchor[o.weak], isAwaited) >= numSites(anchor[o.strong], isAwaited) {
+		severity = finding.Warning
+	}
+	o.report(rule.kind, severity, strong, weak, message)
+}
+
+// onlyLosesFences reports whether nothing else has changed that could take a needless wait with it.
+func (o *orders) onlyLosesFences() bool {
+	for f := range numFences {
+		if o.numFences[o.weak][f] > o.numFences[o.strong][f] {
+			return false
+		}
+	}
+	return o.steady
 }
 
 // checkFencesRemain covers the fences that order nothing within the function, or nothing that could be paired.

@@ -19,6 +19,7 @@ type reader struct {
 	steps      []step
 	sources    []int // the instruction of each step
 	parameters []parameter
+	everLoaded pending
 }
 
 var seed = maphash.MakeSeed()
@@ -54,7 +55,10 @@ func (r *reader) findSteps() {
 		in := &r.Insts[i]
 		switch class := in.Op.Class; {
 		case class == isa.Wait:
-			r.add(i, wait, r.Access(i)).deliberate = deliberate[i]
+			s := r.add(i, wait, r.Access(i))
+			if s.deliberate = deliberate[i]; s.deliberate != 0 && r.mayBeForRegister(i, s.deliberate) {
+				s.traits |= doubtful
+			}
 		case class == isa.Cache:
 			r.addMaintenance(i)
 		case class == isa.Barrier, class == isa.BarrierSignal:
@@ -210,6 +214,9 @@ func (r *reader) attachRelease(release *step, at int) {
 		if s != nil && (s.kind.writes() || s.kind == barrier || s.is(marked)) {
 			s.before |= release.fences()
 			release.traits |= attached
+			if release.kind == wait && !release.is(doubtful) {
+				s.traits |= awaited
+			}
 			if s.line != 0 && s.position == release.position { // the fence is the access's own order
 				s.traits |= ownsFence
 			}

@@ -71,6 +71,8 @@ const (
 	blindSwap     // a swap that returns nothing
 	afterAcquire
 	ownsFence // an access whose release comes from the same place in the source
+	doubtful  // a deliberate wait that may be for a register after all
+	awaited   // an access behind a deliberate wait that is not doubtful
 	attached  // a fence that is shown as the order of an access
 )
 

@@ -1,6 +1,7 @@
 package syncdiff
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/wavecheck/wavecheck/internal/access"
@@ -43,6 +44,7 @@ func (p *pending) include(other *pending) (grew bool) {
 // The rest only fetch a register, and come and go with the schedule.
 func (r *reader) deliberateWaits() map[int]uint8 {
 	deliberate := map[int]uint8{}
+	r.everLoaded = pending{}
 	arriving := make([]pending, len(r.Blocks))
 	settled := make([]bool, len(r.Blocks))
 	for again := true; again; {
@@ -75,10 +77,28 @@ func (r *reader) track(p *pending, i int, deliberate map[int]uint8) {
 	if in.Op.Class < isa.Message || in.Op.Class > isa.Permute || !in.Returns() {
 		return
 	}
-	p[r.Access(i).Counter].update(in.Dst[0], true)
-	if in.Op.Space == isa.Flat {
-		p[access.LDSCounter].update(in.Dst[0], true)
+	counter := r.Access(i).Counter
+	for _, set := range [...]*pending{p, &r.everLoaded} {
+		set[counter].update(in.Dst[0], true)
+		if in.Op.Space == isa.Flat {
+			set[access.LDSCounter].update(in.Dst[0], true)
+		}
 	}
+}
+
+// mayBeForRegister reports whether wait i holds up arithmetic on a register that loads on each of some counters
+// also fill. Compilers leave such waits behind when one that they add later makes them needless.
+func (r *reader) mayBeForRegister(i int, counters uint8) bool {
+	next, _ := r.afterWaits(i)
+	in := &r.Insts[next]
+	var buffer [2 * isa.MaxRegs]isa.Operand
+	used := in.Writes(in.Reads(buffer[:0]))
+	for c, loaded := range r.everLoaded {
+		if counters>>c&1 != 0 && !slices.ContainsFunc(used, func(o isa.Operand) bool { return loaded.update(o, false) }) {
+			return false
+		}
+	}
+	return in.Op.Class == isa.ALU
 }
 
 // drain applies wait i, and returns the counters on which it has no reason but to order memory.
