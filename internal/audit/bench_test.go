@@ -98,7 +98,7 @@ func BenchmarkScaling(b *testing.B) {
 		"barriers":    "ds_write_b32 v0, v1\n s_barrier\n ds_read_b32 v2, v3\n s_waitcnt lgkmcnt(0)",
 		"write-backs": "global_store_dword v0, v2, s[0:1]\n buffer_wbl2 sc1\n global_store_dword v0, v2, s[2:3] sc1\n buffer_inv sc1\n s_load_dword s4, s[20:21], 0\n s_waitcnt lgkmcnt(0)",
 	} {
-		for _, pieces := range []int{1000, 16000} {
+		for _, pieces := range []int{500, 4000} {
 			b.Run(fmt.Sprint(name, "/", pieces), func(b *testing.B) {
 				o := testkit.Assembly(b, "gfx942", fmt.Sprintf(".type f,@function\nf: s_nop 0\n.rept %d\n%s\n.endr\ns_endpgm\n", pieces, piece), "-g0")
 				instructions := 0

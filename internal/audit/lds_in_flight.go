@@ -113,7 +113,7 @@ func (p *pass) judgeExchange(write, barrier, read int) {
 // The access with that index that lies highest must still be inside the kernel's LDS.
 func (p *pass) inDifferentArrays(write, read int) bool {
 	highest, size := 0, 0
-	for _, i := range p.Memory {
+	for _, i := range p.near(write) {
 		if bytes, fixed := p.Distance(i, write); fixed && p.Insts[i].Op.IsAccess() && p.Exec(i) == p.Exec(write) {
 			highest = max(highest, bytes+int(int32(p.Address(write).Const)))
 		}

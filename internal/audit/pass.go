@@ -19,7 +19,10 @@ type pass struct {
 	findings []finding.Finding
 	name     string // of the function, once a finding needs it
 
-	fittingThreads int // see threadsThatFit
+	// What has been worked out so far.
+	fittingThreads int
+	attempts       map[int]bool
+	tries          []int
 }
 
 // diagnosis is what a rule says of a site. It holds no address, count or target name, so that equal ones merge.
@@ -84,6 +87,15 @@ func (p *pass) filter(matches func(i int) bool) (found []int) {
 		}
 	}
 	return found
+}
+
+// near returns the part of Memory around instruction i. Looking for a hint no further keeps the time linear.
+func (p *pass) near(i int) []int { return around(p.Memory, i, 256) }
+
+// around returns some elements on each side of where i is, or would be, in a sorted list.
+func around(sorted []int, i, reach int) []int {
+	k, _ := slices.BinarySearch(sorted, i)
+	return sorted[max(0, k-reach):min(len(sorted), k+reach)]
 }
 
 type groupKey struct {

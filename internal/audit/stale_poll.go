@@ -161,7 +161,7 @@ func (p *pass) mayBeLocal(read int) bool {
 
 // writerIsNear reports whether another branch of the same workgroup writes the polled word.
 func (p *pass) writerIsNear(read int) bool {
-	return slices.ContainsFunc(p.Memory, func(i int) bool {
+	return slices.ContainsFunc(p.near(read), func(i int) bool {
 		setsFlag := p.Insts[i].Op.Class == isa.Store || p.Insts[i].Op.Atomic == isa.AtomicSwap && !p.isAttempt(i)
 		return setsFlag && p.Overlap(i, read) && !p.Dominates(read, i) &&
 			!p.Depends(p.isWorkgroupID, slices.Concat(p.Guards(p.BlockOf(i), nil), p.Guards(p.BlockOf(read), nil), []*flow.Value{p.Exec(i)})...)

@@ -47,8 +47,10 @@ func checkStaleScalarLoad(p *pass) {
 	})
 	acquired := p.scalarLoadsAfter(p.acquiresAfter(signals))
 	waits := p.acquiresAfter(slices.DeleteFunc(signals, func(i int) bool { return !p.isAttempt(i) }))
+	slices.Sort(acquired)
+	slices.Sort(waits)
 	for _, load := range loads {
-		if !slices.Contains(acquired, load) {
+		if _, found := slices.BinarySearch(acquired, load); !found {
 			continue
 		}
 		d := diagnosis{
@@ -57,7 +59,7 @@ func checkStaleScalarLoad(p *pass) {
 			"read it with a relaxed atomic load, which is always a vector load",
 		}
 		isWritten := func(i int) bool { return p.Writes(i) && p.Related(i, load) }
-		if p.Variable(load) == nil && !p.isAwaited(load, waits) && !slices.ContainsFunc(p.Memory, isWritten) {
+		if p.Variable(load) == nil && !p.isAwaited(load, waits) && !slices.ContainsFunc(p.near(load), isWritten) {
 			d = d.doubted(finding.Note, "nothing shows that the data changes during the launch")
 		}
 		p.report(load, d)
@@ -66,8 +68,9 @@ func checkStaleScalarLoad(p *pass) {
 
 // isAwaited reports whether a function reads through the pointer of a load only after one of the acquires, and once.
 func (p *pass) isAwaited(load int, acquires []int) bool {
-	return p.LoopOf(load) == nil && slices.ContainsFunc(acquires, func(acquire int) bool {
-		return p.Dominates(acquire, load) && !slices.ContainsFunc(p.Memory, func(i int) bool {
+	const nearest = 4
+	return p.LoopOf(load) == nil && slices.ContainsFunc(around(acquires, load, nearest), func(acquire int) bool {
+		return p.Dominates(acquire, load) && !slices.ContainsFunc(p.near(load), func(i int) bool {
 			return p.Reads(i) && !p.Dominates(acquire, i) && p.Related(i, load)
 		})
 	})

@@ -99,9 +99,9 @@ func (p *pass) contenders(l *flow.Loop, test flow.Test, read int) flow.Lanes {
 	if lanes == flow.Single || p.Lanes(read) == flow.Single && !p.Accumulates(read) && !p.Combined(read, test.Value) {
 		return flow.Single
 	}
-	for _, first := range p.Memory { // a compiler may peel the first try off the loop
-		isPeeled := p.Insts[first].Op == p.Insts[read].Op && !p.Contains(l, p.BlockOf(first)) && p.Dominates(first, read)
-		if isPeeled && p.takes(first) && p.Overlap(first, read) && !p.isAttempt(first) && p.Insts[first].Returns() {
+	for _, first := range p.near(read) { // a compiler may peel the first try off the loop
+		isPeeled := p.Insts[first].Op == p.Insts[read].Op && !p.isAttempt(first) && !p.Contains(l, p.BlockOf(first)) && p.Dominates(first, read)
+		if isPeeled && p.takes(first) && p.Overlap(first, read) && p.Insts[first].Returns() {
 			lanes = max(lanes, p.Lanes(first))
 		}
 	}
@@ -114,7 +114,17 @@ func (p *pass) releases(i, read int) bool {
 }
 
 func (p *pass) isAttempt(i int) bool {
-	return slices.ContainsFunc(p.Spins(), func(s *flow.Spin) bool { return s.Polls(i) })
+	if p.attempts == nil {
+		p.attempts = map[int]bool{}
+		for _, spin := range p.Spins() {
+			for _, test := range spin.Tests {
+				for _, read := range test.Reads {
+					p.attempts[read] = true
+				}
+			}
+		}
+	}
+	return p.attempts[i]
 }
 
 // releasedAfter reports whether a lane that leaves a loop goes on to release the lock without taking it anew.

@@ -13,8 +13,12 @@ func (p *pass) judgeClaim(spin *flow.Spin, poll int) {
 	if spin.Bounded {
 		return
 	}
-	for _, claim := range p.Memory {
-		if !p.triesOnce(claim) || !p.Dominates(claim, poll) || !p.Overlap(poll, claim) && !p.MayAlias(poll, claim) ||
+	if p.tries == nil {
+		p.tries = append([]int{}, p.filter(p.triesOnce)...)
+	}
+	const nearest = 16
+	for _, claim := range around(p.tries, poll, nearest) {
+		if !p.Dominates(claim, poll) || !p.Overlap(poll, claim) && !p.MayAlias(poll, claim) ||
 			p.Lanes(claim) == flow.Single || p.Distinct(p.Address(claim)) {
 			continue
 		}

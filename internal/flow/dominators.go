@@ -88,10 +88,31 @@ func (f *Func) Dominates(i, j int) bool {
 	if a == b {
 		return i < j
 	}
-	for b != none && f.Blocks[b].rank > f.Blocks[a].rank {
-		b = f.Blocks[b].dominator
+	if len(f.subtrees) == 0 {
+		f.numberDominators()
 	}
-	return a == b
+	return f.subtrees[a].first <= f.subtrees[b].first && f.subtrees[b].first < f.subtrees[a].end
+}
+
+// subtree is the range of numbers that a block and those that it dominates have in a preorder.
+type subtree struct{ first, end, size int32 }
+
+func (f *Func) numberDominators() {
+	f.subtrees = resized(f.subtrees, len(f.Blocks))
+	for _, b := range slices.Backward(f.order) {
+		if f.subtrees[b].size++; f.Blocks[b].dominator != none {
+			f.subtrees[f.Blocks[b].dominator].size += f.subtrees[b].size
+		}
+	}
+	var next int32
+	for _, b := range f.order {
+		s, free := &f.subtrees[b], &next
+		if above := f.Blocks[b].dominator; above != none {
+			free = &f.subtrees[above].end
+		}
+		s.first, s.end = *free, *free+1
+		*free += s.size
+	}
 }
 
 // Condition returns what the branch that ends a block tests, or nil if it has no choice.

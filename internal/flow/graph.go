@@ -28,7 +28,8 @@ type graph struct {
 	edges      []int // the memory of every Succs and Preds
 	loopBlocks []int // the memory of every loop's blocks
 	climbs     int
-	order      []int // blocks in reverse postorder
+	unentered  []bool // the memory of Walk, all false
+	order      []int  // blocks in reverse postorder
 }
 
 // jump is an instruction that ends its block, with its destination if that lies in the function.
@@ -200,16 +201,21 @@ func (f *Func) descends(b, ancestor int) bool {
 // Walk visits the elements of Memory that can run after any of the instructions from, some more than once.
 // A path ends where visit returns false.
 func (f *Func) Walk(visit func(i int) bool, from ...int) {
-	var entered []bool // most walks end in their first block
+	entered := f.unentered
+	if f.unentered = nil; len(entered) < len(f.Blocks) { // visit may start a walk of its own
+		entered = make([]bool, len(f.Blocks))
+	}
 	var pending []int
+	if len(from) > 1 {
+		from = slices.Sorted(slices.Values(from))
+	}
 	walk := func(b, after int) {
-		for _, i := range f.MemoryIn(b) {
-			if i > after && !visit(i) {
+		memory := f.MemoryIn(b)
+		first, _ := slices.BinarySearch(memory, after+1)
+		for _, i := range memory[first:] {
+			if _, hasOwnWalk := slices.BinarySearch(from, i); !visit(i) || hasOwnWalk {
 				return
 			}
-		}
-		if entered == nil {
-			entered = make([]bool, len(f.Blocks))
 		}
 		for _, succ := range f.Blocks[b].Succs {
 			if !entered[succ] {
@@ -223,6 +229,10 @@ func (f *Func) Walk(visit func(i int) bool, from ...int) {
 	for k := 0; k < len(pending); k++ { //nolint:intrange // the list grows
 		walk(pending[k], none)
 	}
+	for _, b := range pending {
+		entered[b] = false
+	}
+	f.unentered = entered
 }
 
 // MemoryIn returns the part of Memory that lies in a block.

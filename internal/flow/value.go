@@ -76,11 +76,13 @@ func (v *Value) IsEntry(file isa.File, reg int) bool {
 type values struct {
 	prepared        bool
 	written, merged []placeSet // for each block
+	subtrees        []subtree  // likewise, once Dominates has been asked
 	arena           []Value
 	argsArena       []*Value
 	depth           int
 
-	leaves map[leafKey]*Value
+	leaves    map[leafKey]*Value
+	farWrites map[farWrite][2]int // spares climbing a long chain of dominators twice
 	// memos holds a list for each instruction: its results, and the Phis of the block that it leads.
 	// A summary names the head of the list, from 1.
 	memos []memo
@@ -91,6 +93,12 @@ type values struct {
 	spins   []*Spin
 	retries []Retry
 	found   struct{ spins, retries bool }
+}
+
+// farWrite names a search for a place from the end of a block.
+type farWrite struct {
+	block int
+	place place
 }
 
 type leafKey struct {
@@ -122,7 +130,7 @@ func (s *values) reset() {
 		s.leaves = map[leafKey]*Value{}
 	}
 	*s = values{
-		written: s.written, merged: s.merged, leaves: s.leaves,
+		written: s.written, merged: s.merged, subtrees: s.subtrees[:0], leaves: s.leaves,
 		arena: s.arena[:0], argsArena: s.argsArena[:0], memos: s.memos[:0], traced: s.traced[:0],
 	}
 }
@@ -295,7 +303,20 @@ func (f *Func) lookUp(b, i int, p place) *Value {
 // values merge, and neither where the function has not written p.
 func (f *Func) lastWrite(b, i int, p place) (writer, block int) {
 	f.prepare()
-	for {
+	const shortClimb, stride = 256, 61
+	for steps := 0; ; steps++ {
+		if steps > shortClimb && b%stride == 0 {
+			key := farWrite{b, p}
+			found, known := f.farWrites[key]
+			if !known {
+				if f.farWrites == nil {
+					f.farWrites = map[farWrite][2]int{}
+				}
+				found[0], found[1] = f.lastWrite(b, i, p)
+				f.farWrites[key] = found
+			}
+			return found[0], found[1]
+		}
 		if f.written[b].has(p) {
 			for j := i - 1; j >= f.Blocks[b].First; j-- {
 				if f.writesPlace(j, p) {
