@@ -133,20 +133,21 @@ func (e *election) proveComparison(args []*Value, equal bool) bool {
 	return false
 }
 
-// findsLaneInBallot reports whether v is computed from both a lane's number and a set of lanes. There are many
-// ways to elect a lane by such bits, and hardly another use for them.
+// findsLaneInBallot reports whether v is computed from both a lane's number and a set of lanes, and from no lane's
+// own data. There are many ways to elect a lane by such bits, and hardly another use for them.
 func (e *election) findsLaneInBallot(v *Value) bool {
-	lane, ballot := false, false
+	lane, ballot, data := false, false, false
 	e.trace(func(v *Value) []*Value {
 		lane = lane || v.Op == LaneCount || e.isThreadID(v)
 		ballot = ballot || v.place == isa.EXEC || v.IsComparison() && !e.isScalar(v)
+		data = data || v.Op == Read && !e.Uniform(v)
 		switch {
-		case v.Op == Read, v.IsComparison(), v.place == isa.EXEC:
+		case data, v.Op == Read, v.IsComparison(), v.place == isa.EXEC:
 			return nil
 		case v.Op == Select:
 			return e.chosenFrom(v)
 		}
 		return e.Args(v)
 	}, []*Value{v})
-	return lane && ballot
+	return lane && ballot && !data
 }

@@ -206,6 +206,10 @@ __global__ void some_lanes(int *lock, int *n, unsigned count) {
   if (TID < count) LOCKED(lock, n);  // want warning
 }
 
+__global__ void chosen_by_data(int *lock, int *n, const unsigned *masks) {
+  if (!(masks[TID] & unsigned(__ballot(n[TID]) >> __lane_id()))) LOCKED(lock, n);  // want warning
+}
+
 __global__ void all_but_the_leader(int *lock, int *n) {
   if (TID != 0) LOCKED(lock, n);  // want warning
 }
