@@ -59,6 +59,9 @@ func (p *planner) overloaded(c *call, object cxx.Category) *obstacle {
 		return &obstacle{"its operand is not a number, so it calls an overload that no builtin replaces", "port the overload's body, and keep the call"}
 	}
 	for _, d := range p.tree.project.Callables(c.name.File, c.spelled) {
+		if isHIPHeader(d.Name.File.Path) {
+			continue
+		}
 		taken := cxx.Unknown
 		if d.Kind != cxx.Macro && len(d.Parts) > 0 {
 			taken = p.tree.project.DeclaredType(d.Parts[0]).Pointee().Category()
@@ -69,6 +72,9 @@ func (p *planner) overloaded(c *call, object cxx.Category) *obstacle {
 	}
 	return nil
 }
+
+// isHIPHeader recognises where HIP defines its wrappers. An -I that leads there must not make them the project's.
+func isHIPHeader(path string) bool { return strings.Contains(resolve(path), "/hip/amd_detail/") }
 
 // keepMemory writes out HIP 7's assumption if the user has asked for it, and otherwise warns, once for each file.
 func (p *planner) keepMemory(c *call) {
