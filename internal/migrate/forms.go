@@ -99,12 +99,17 @@ func rewriteNegated(o operands) form {
 	return throughTemporaries("$type $new = @;", "%($ptr, -$new, ^)")
 }
 
-func forAnyMemory(negated bool) form {
-	operand := "$new"
+// With floatsOnly, an integer keeps clang's assumption, and so its native instruction.
+func forAnyMemory(negated, floatsOnly bool) form {
+	call := "{ $new = %($ptr, $new, ^); }"
 	if negated {
-		operand = "-$new"
+		call = "{ $new = %($ptr, -$new, ^); }"
 	}
-	return throughTemporaries("$type $new = @; [[clang::atomic(fine_grained_memory, remote_memory)]] { $new = %($ptr, "+operand+", ^); }", "$new")
+	statement := "[[clang::atomic(fine_grained_memory, remote_memory)]] " + call
+	if floatsOnly {
+		statement = "if (__is_floating_point($type)) " + statement + " else " + call
+	}
+	return throughTemporaries("$type $new = @; "+statement, "$new")
 }
 
 func rewriteCAS(operands) form {

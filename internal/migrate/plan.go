@@ -132,7 +132,7 @@ func (p *planner) chooseForm(c *call) *obstacle {
 	}
 	c.form = c.builtin.rewrite(known)
 	if c.wrapper != nil && c.wrapper.dependsOnMemory(known.object) {
-		p.keepMemory(c)
+		p.keepMemory(c, known.object)
 	}
 	if c.form.block && c.name.Place() == cxx.Signature {
 		return &obstacle{"its type needs temporaries, which cannot stand outside a function", "name the type instead of the call"}

@@ -77,9 +77,9 @@ func (p *planner) overloaded(c *call, object cxx.Category) *obstacle {
 func isHIPHeader(path string) bool { return strings.Contains(resolve(path), "/hip/amd_detail/") }
 
 // keepMemory writes out HIP 7's assumption if the user has asked for it, and otherwise warns, once for each file.
-func (p *planner) keepMemory(c *call) {
+func (p *planner) keepMemory(c *call, object cxx.Category) {
 	if p.options.FineGrained {
-		c.form = forAnyMemory(strings.HasPrefix(c.spelled, "atomicSub"))
+		c.form = forAnyMemory(strings.HasPrefix(c.spelled, "atomicSub"), object == cxx.Unknown && !c.wrapper.dependsOnMemory(cxx.Integer))
 	} else if e := p.editor(c.name.File); !e.warned {
 		e.warned = true
 		p.Findings = append(p.Findings, findingAt(c.name, MemoryAssumed, finding.Warning,
