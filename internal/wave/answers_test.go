@@ -61,6 +61,7 @@ var knownAnswers = map[string][]struct {
 		{"v_dot4_i32_iu8 v1, v2, v3, v4 neg_lo:[1,0,0]", 0xff, 0xff, 0, 0xffffff01},
 		{"v_maxmin_i32 v1, v2, v3, v4", 1, 5, 3, 3},
 		{"v_s_rcp_f32 s0, -s1", 0x40000000, 0, 0, 0xbf000000},
+		{"s_mov_b32 s0, 1; s_getreg_b32 s0, hwreg(4, 8, 4)", 0, 0, 0, 0},
 		{"s_cvt_hi_f32_f16 s0, s1", 0x42000000, 0, 0, 0x40400000},
 		{"s_getreg_b32 s0, hwreg(HW_REG_SHADER_CYCLES_LO)", 0, 0, 0, clockStep},
 	},

@@ -192,8 +192,8 @@ var atomicNames = []string{"add", "sub", "and", "or", "xor", "min", "max", "nand
 // effect writes a statement that changes memory, or calls a function.
 func (g *generator) effect() {
 	typ := g.pick([]string{"u32", "i32", "u64", "i64", "u32", "u16", "i8"})
-	place := g.expand("&at<$t>($m, $n)", typ, 1)
-	if typ == "u16" || typ == "i8" { // clang 22 cannot compile these in scratch memory on gfx1250
+	place, name := g.expand("&at<$t>($m, $n)", typ, 1), g.pick(atomicNames)
+	if typ == "u16" || typ == "i8" || name == "nand" { // clang 22 cannot compile these in scratch memory on gfx1250
 		place = g.expand("&at<$t>("+g.pick([]string{"own", "shared"})+", $n)", typ, 1)
 	}
 	switch n := g.IntN(12); {
@@ -201,7 +201,7 @@ func (g *generator) effect() {
 		typ = g.pick(append([]string{"u8x4", "u16x2"}, integerTypes...))
 		g.line("%s", g.expand("{ $t value = $a; at<$t>($m, "+g.pick([]string{"$n", "$s"})+") = value; }", typ, 2))
 	case n < 5:
-		g.assign(typ, fmt.Sprintf("__atomic_fetch_%s(%s, %s, __ATOMIC_RELAXED)", g.pick(atomicNames), place, g.value(typ, 1)))
+		g.assign(typ, fmt.Sprintf("__atomic_fetch_%s(%s, %s, __ATOMIC_RELAXED)", name, place, g.value(typ, 1)))
 	case n == 5:
 		g.assign(typ, g.expand(g.pick([]string{
 			"__atomic_exchange_n(" + place + ", $a, __ATOMIC_RELAXED)", "compareAndSwap(" + place + ", at<$t>($m, 1), $a)",

@@ -32,7 +32,7 @@ func initialMode(k *codeobj.Kernel) uint32 {
 // The hardware registers.
 const (
 	regMode          = 1
-	regHardwareID    = 4 // before gfx10
+	regHardwareID    = 4 // before gfx10; HIP's __smid reads it on gfx12 too
 	regApertures     = 15
 	regDieID         = 20 // gfx942
 	regFlatScratchLo = 20 // from gfx10
@@ -84,7 +84,7 @@ func (p *Program) hardwareRegister(id uint16) func(*Wave) uint64 {
 		return func(w *Wave) uint64 { return uint64(w.mode) }
 	case id == regApertures && p.family < target.GFX12:
 		return fixed(sharedAperture>>48<<16 | privateAperture>>48)
-	case old && (id == regHardwareID || id == regDieID),
+	case old && (id == regHardwareID || id == regDieID), p.family >= target.GFX12 && id == regHardwareID,
 		!old && (id == regHardwareID1 || id == regHardwareID2 || id == regClusterStatus):
 		return fixed(0)
 	case !old && id == regCycles:

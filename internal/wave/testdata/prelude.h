@@ -80,6 +80,7 @@ HELPER T reversed(T a) { return __builtin_elementwise_bitreverse(vec<T, 1>(a))[0
 HELPER T funnel(T a, T b, u32 n) { return __builtin_elementwise_fshr(vec<T, 1>(a), vec<T, 1>(b), vec<T, 1>(T(n)))[0]; }
 HELPER T field(T a, u32 at, u32 n) { return shr(a, at) & T(shl(T(1), n) - 1); }
 HELPER T dot(u32 a, u32 b) {
+  a = opaque(a), b = opaque(b);  // clang 22 takes the wrong bytes for those that a shift fills with the sign
   auto x = __builtin_bit_cast(vec<T, 4 / sizeof(T)>, a), y = __builtin_bit_cast(vec<T, 4 / sizeof(T)>, b);
   u32 sum = a;
   for (u32 i = 0; i < 4 / sizeof(T); i++) sum += x[i] * y[i];
