@@ -56,7 +56,8 @@ func (e edge) standsNextTo(s *step) bool { return (s.before | s.after).has(e.fen
 // lostNeighbour reports whether the fence of an edge stands next to fewer sites of its anchor.
 func (o *orders) lostNeighbour(e edge) bool {
 	anchor := o.anchor(e)
-	return numSites(anchor[o.weak], e.standsNextTo) < numSites(anchor[o.strong], e.standsNextTo)
+	isNear := func(s *step) bool { return e.standsNextTo(s) || e.fence == waits && !o.steady && s.is(nearlyAwaited) }
+	return numSites(anchor[o.weak], isNear) < numSites(anchor[o.strong], e.standsNextTo)
 }
 
 // reportNearest names the accesses that stood next to the lost fences, and not all that those happened to order.

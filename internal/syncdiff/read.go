@@ -56,7 +56,7 @@ func (r *reader) findSteps() {
 		switch class := in.Op.Class; {
 		case class == isa.Wait:
 			s := r.add(i, wait, r.Access(i))
-			if s.deliberate = deliberate[i]; s.deliberate != 0 && r.mayBeForRegister(i, s.deliberate) {
+			if s.deliberate = deliberate[i]; s.deliberate != 0 && (r.mayBeForRegister(i, s.deliberate) || r.mayBeForVolatile(i)) {
 				s.traits |= doubtful
 			}
 		case class == isa.Cache:
@@ -99,9 +99,7 @@ func (r *reader) addAccess(i int) {
 	if s.kind == readModifyWrite && in.Op.Unit == isa.VectorMemory {
 		s.meaning.Scope = s.meaning.Stated
 	}
-	plain := *in
-	plain.Policy = isa.Policy{}
-	if s.kind == readModifyWrite || access.Of(r.Target, &plain) != access.Of(r.Target, in) {
+	if s.kind == readModifyWrite || r.isMarked(i) {
 		s.traits |= marked
 	}
 	if in.Op.Unit == isa.ScalarMemory {
@@ -114,6 +112,13 @@ func (r *reader) addAccess(i int) {
 		s.traits |= inLoop
 	}
 	r.findObject(s, i)
+}
+
+// isMarked reports whether the policy of access i differs from a plain one's.
+func (r *reader) isMarked(i int) bool {
+	plain := r.Insts[i]
+	plain.Policy = isa.Policy{}
+	return access.Of(r.Target, &plain) != access.Of(r.Target, &r.Insts[i])
 }
 
 // locate says where a step comes from. Of the many waits, only those that are fences need that.
@@ -190,50 +195,6 @@ func (r *reader) findExtents() {
 			s.extent = uint8(nearest)
 		}
 	}
-}
-
-// attachFences gives each write the release in front of it, and each synchronising read the acquire behind it.
-func (r *reader) attachFences() {
-	var acquires []int
-	for k := range r.steps {
-		switch s, i := &r.steps[k], r.sources[k]; {
-		case s.kind == invalidate:
-			acquires = append(acquires, i)
-		case s.kind == writeBack || s.deliberate != 0:
-			r.attachRelease(s, i)
-		case s.kind == barrier || s.kind != store && s.synchronises():
-			r.attachAcquire(s, i)
-		}
-	}
-	r.Walk(func(i int) bool { r.mark(i, afterAcquire); return true }, acquires...)
-}
-
-func (r *reader) attachRelease(release *step, at int) {
-	r.Walk(func(i int) bool {
-		s := r.stepOf(i)
-		if s != nil && (s.kind.writes() || s.kind == barrier || s.is(marked)) {
-			s.before |= release.fences()
-			release.traits |= attached
-			if release.kind == wait && !release.is(doubtful) {
-				s.traits |= awaited
-			}
-			if s.line != 0 && s.position == release.position { // the fence is the access's own order
-				s.traits |= ownsFence
-			}
-		}
-		return s == nil || s.is(scalar) || s.kind == writeBack || s.kind == invalidate
-	}, at)
-}
-
-func (r *reader) attachAcquire(read *step, at int) {
-	r.Walk(func(i int) bool {
-		s := r.stepOf(i)
-		if s != nil && s.kind == invalidate {
-			read.after |= s.fences()
-			s.traits |= attached
-		}
-		return s == nil || s.is(scalar) || s.kind == writeBack || s.kind == invalidate
-	}, at)
 }
 
 // findBlocks copies the steps into the function's graph. A call ends its block, and the rest becomes a new one.

@@ -70,10 +70,11 @@ const (
 	retried       // a compare-and-swap in a retry loop
 	blindSwap     // a swap that returns nothing
 	afterAcquire
-	ownsFence // an access whose release comes from the same place in the source
-	doubtful  // a deliberate wait that may be for a register after all
-	awaited   // an access behind a deliberate wait that is not doubtful
-	attached  // a fence that is shown as the order of an access
+	ownsFence     // an access whose release comes from the same place in the source
+	doubtful      // a deliberate wait that may be for a register, or a volatile load, after all
+	awaited       // an access behind a deliberate wait that is not doubtful
+	nearlyAwaited // a plain store that only one to the other memory, global or LDS, parts from a wait
+	attached      // a fence that is shown as the order of an access
 )
 
 func (s *step) is(t traits) bool { return s.traits&t == t }

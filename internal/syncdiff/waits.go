@@ -143,23 +143,40 @@ func (r *reader) afterWaits(i int) (next int, found bool) {
 	return i, false
 }
 
+// beforeWaits returns the instruction that wait i follows, or -1.
+func (r *reader) beforeWaits(i int) int {
+	for i >= 0 && r.isFiller(i) {
+		i--
+	}
+	return i
+}
+
+// mayBeForVolatile reports whether wait i stands where the one that follows any volatile load does.
+func (r *reader) mayBeForVolatile(i int) bool {
+	previous := r.beforeWaits(i)
+	next, _ := r.afterWaits(i)
+	class := r.Insts[next].Op.Class
+	return (class == isa.ALU || class == isa.Load) && previous >= 0 && r.Insts[previous].Op.Class == isa.Load && r.isMarked(previous)
+}
+
 func (r *reader) isFiller(i int) bool {
 	op := r.Insts[i].Op
 	return op.Class == isa.Wait || op.Class == isa.Nop || op.Name == "s_set_vgpr_msb"
 }
 
-// isRoutine reports whether wait i belongs to the calling convention, or to the acquire of the access before it.
+// isRoutine reports whether wait i belongs to the calling convention, to the acquire of the access before it, or to a
+// volatile load.
 func (r *reader) isRoutine(i, next int) bool {
-	previous := i
-	for previous >= 0 && r.isFiller(previous) {
-		previous--
-	}
+	previous := r.beforeWaits(i)
 	switch class := r.Insts[next].Op.Class; {
 	case previous < 0, class == isa.SetPC, class == isa.Call:
 		return true
 	case class == isa.Cache && r.Access(next).Invalidates != 0:
 		class = r.Insts[previous].Op.Class
 		return class == isa.Load || class == isa.Atomic
+	case r.mayBeForVolatile(i):
+		frames := r.Object.Frames(r.Insts[i].Addr)
+		return len(frames) > 0 && slices.Equal(frames, r.Object.Frames(r.Insts[previous].Addr))
 	}
 	return false
 }
