@@ -99,7 +99,7 @@ func TestReductionOnFiles(t *testing.T) {
 				t.Run(fmt.Sprint(filepath.Base(path), "/", b, variant), func(t *testing.T) {
 					t.Parallel()
 					for _, spec := range testkit.Launches(t, b.target, path, variant) {
-						if diff := compareSearches(t, spec, check.Options{States: sized(5_000, 200_000)}, figures); diff != "" {
+						if diff := compareSearches(t, spec, check.Options{States: sized(5_000, 1_000_000)}, figures); diff != "" {
 							t.Errorf("%s (-unreduced +reduced):\n%s", spec.Name(), diff)
 						}
 					}
