@@ -176,9 +176,9 @@ func (m *Machine) accessOf(k *kernel, in *wave.Instr) access.Access {
 	return a
 }
 
-// accessOn narrows an access to what a GPU's L2 does with one line, which depends on the kind of memory.
+// accessOn narrows an access to what the L2s do with one line, which depends on the kind of memory.
 func (m *Machine) accessOn(line uint64, device int, a access.Access) access.Access {
-	if (a.Hits|a.Stays)&access.DeviceL2 == 0 {
+	if a.Hits&access.DeviceL2 == 0 && a.Stays == 0 {
 		return a
 	}
 	mapping := m.mapping(line, device)
@@ -186,7 +186,7 @@ func (m *Machine) accessOn(line uint64, device int, a access.Access) access.Acce
 		a.Hits &^= access.DeviceL2
 	}
 	if !mapping.HoldsWrites() {
-		a.Stays &^= access.DeviceL2
+		a.Stays = 0
 	}
 	return a
 }

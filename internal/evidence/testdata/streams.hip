@@ -77,3 +77,17 @@ template <int Scope> __global__ void answer(unsigned *request, unsigned *reply) 
 }
 template __global__ void answer<0>(unsigned *, unsigned *);
 template __global__ void answer<1>(unsigned *, unsigned *);
+
+// No L2 holds back a plain store to memory that skips it, not even a die's.
+// wavecheck: grid=1 block=1 args=(request, reply)
+// wavecheck: buffer reply u32 kind=host
+// wavecheck: await request = 1
+// wavecheck: write reply = 1
+// wavecheck: case host
+// wavecheck:   buffer request u32 kind=host
+// wavecheck: case uncached
+// wavecheck:   buffer request u32 kind=uncached
+__global__ void answer_plainly(unsigned *request, unsigned *reply) {
+  __scoped_atomic_store_n(request, 1u, __ATOMIC_RELAXED, __MEMORY_SCOPE_SINGLE);
+  while (!__scoped_atomic_load_n(reply, __ATOMIC_RELAXED, __MEMORY_SCOPE_SYSTEM)) {}
+}
