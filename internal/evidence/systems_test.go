@@ -69,6 +69,8 @@ func TestHostCopyEngineAndSequences(t *testing.T) {
 		"consume/host-write-in-order": all,
 		"answer<0>/system":            all,
 		"answer<1>/agent":             ". . stall . stall",
+		"answer_plainly/host":         ". . stall . stall",
+		"answer_plainly/uncached":     all,
 	})
 }
 
@@ -103,8 +105,8 @@ func TestTearing(t *testing.T) {
 				if unit != 0 && unit < smallestUnit {
 					want = "assertion"
 				}
-				if got := summary(run(t, spec, check.Options{Tearing: unit})); got != want {
-					t.Errorf("%s %s in units of %d bytes: got %s, want %s", b, variant, unit, got, want)
+				if got := run(t, spec, check.Options{Tearing: unit}); summary(got) != want {
+					t.Errorf("%s %s in units of %d bytes: got %s %s, want %s", b, variant, unit, summary(got), got.Reason, want)
 				}
 			}
 		}

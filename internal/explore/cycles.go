@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
@@ -29,6 +30,7 @@ func (p *pass) judgeCycles() (failure *Failure, undecided bool) {
 	}
 	switch {
 	case len(trapped) > 0:
+		p.traps = slices.Sorted(maps.Keys(trapped))
 		path, _ := g.shortestPath(0, anyEdge, func(id uint32) bool { return trapped[id] })
 		return &Failure{Kind: kind, Run: p.runAlong(path)}, false
 	case fairCycle != nil:

@@ -28,6 +28,7 @@ type pass struct {
 	found   *Found
 	grace   int // states to visit before giving up on outdated knowledge
 	start   *machine.State
+	traps   []uint32       // a state of each, once cycles are judged
 	prefix  []machine.Name // the steps that lead to start
 	graph   *graph
 	workers []*worker

@@ -70,7 +70,9 @@ func (s *Search) Run(ctx context.Context) error {
 				return err
 			}
 			if failure == nil {
-				reduction.Forecast = s.isOutdated()
+				if reduction.Forecast = s.isOutdated(); reduction.Forecast {
+					p.learnFromTraps(ctx)
+				}
 				continue
 			}
 		}
@@ -85,10 +87,28 @@ func (s *Search) isOutdated() bool {
 	return s.Knowledge.SharingOutdated() || s.Knowledge.ForecastOutdated()
 }
 
+// learnFromTraps gives every wave its turns from the other traps too, or each false one would cost a pass.
+func (p *pass) learnFromTraps(ctx context.Context) {
+	const most = 256 // finding the way to this many costs less than a pass
+	player := Player{Stepper: p.workers[0].st}
+	for _, id := range p.traps[:min(len(p.traps), most)] {
+		s := player.Fork(p.start)
+		if ctx.Err() != nil || player.Play(s, p.runTo(id).Steps) != nil {
+			break
+		}
+		for turn := 0; turn < turnsFromTrap && s.Fault == nil && !s.Ended(); turn++ {
+			player.TakeTurns(s)
+		}
+	}
+	p.learn()
+}
+
+const turnsFromTrap = 64
+
 // confirmHang returns a failure if a trap in a reduced graph is one. A wave that the trap leaves out never shows
 // whether its forecast is right, so here every wave gets its turns.
 func (s *Search) confirmHang(ctx context.Context, suspect *Failure) (*Failure, error) {
-	const turns, budget = 64, 4096
+	const budget = 4096
 	rest := *s
 	p := newPass(&rest, machine.Reduction{}, math.MaxInt)
 	player := Player{Stepper: p.workers[0].st}
@@ -96,7 +116,7 @@ func (s *Search) confirmHang(ctx context.Context, suspect *Failure) (*Failure, e
 	if err := player.Play(p.start, p.prefix); err != nil {
 		return nil, err
 	}
-	for turn := 0; turn < turns && p.start.Fault == nil && !p.start.Ended(); turn++ {
+	for turn := 0; turn < turnsFromTrap && p.start.Fault == nil && !p.start.Ended(); turn++ {
 		if Stuck(player.Stepper, p.start, budget) == finding.Hang {
 			return &Failure{Kind: finding.Hang, Run: Run{suspect.Sharing, p.prefix}}, nil
 		}

@@ -129,7 +129,7 @@ func (d *Dependences) isHarmlessEviction(e *effect, it *item) bool {
 	// A store that repeats dirty bytes leaves no trace in the line, and one that merges its writes loses some.
 	dirty := d.dirtyOf(it)
 	joins := it.kind == dieLineItem && e.stays&access.DieL2 != 0 || it.kind == deviceLineItem && e.stays == access.DeviceL2
-	return joins && !dirty.isFull() && !e.transfer.bytes.Without(dirty.bytes).Empty()
+	return joins && d.st.keepsWritesApart() && !dirty.isFull() && !e.transfer.bytes.Without(dirty.bytes).Empty()
 }
 
 // onlyOwnCaches reports whether no other workgroup can see the effect.

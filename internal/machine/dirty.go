@@ -56,6 +56,13 @@ func (d *dirtyLine) list() []write {
 	return d.writes
 }
 
+// keepsWritesApart reports whether dirty lines list their writes. The small pieces of a torn store land in any order,
+// and those orders would far outnumber the evictions that a list saves.
+func (m *Machine) keepsWritesApart() bool {
+	const piecesInAnyOrder = 4
+	return m.inPlace == nil && m.lineBytes <= piecesInAnyOrder*m.unitBytes
+}
+
 func (d *dirtyLine) isFull() bool { return len(d.writes) == maxWrites }
 
 func (c *caches) findDirty(addr uint64) int {

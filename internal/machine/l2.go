@@ -52,7 +52,7 @@ func (st *Stepper) writeToDie(g *group, d write) {
 	if st.inPlace != nil && len(g.dirty) >= linesInPlace {
 		st.writeBackDie(g, 0, allWrites, nil)
 	}
-	if g.holdDirty(d, st.inPlace == nil) {
+	if g.holdDirty(d, st.keepsWritesApart()) {
 		st.state.activity.Local++
 	}
 }
@@ -71,7 +71,7 @@ func (st *Stepper) writeToDevice(device int, d write, mayStay bool) (stays acces
 	l2 := s.ownL2(device)
 	st.patch(l2, deviceKey(d.addr), d.contents, d.bytes)
 	if mayStay && st.mapping(d.addr, device).HoldsWrites() {
-		if l2.holdDirty(d, st.inPlace == nil) {
+		if l2.holdDirty(d, st.keepsWritesApart()) {
 			s.activity.Global++
 		}
 		return access.DeviceL2
