@@ -61,7 +61,7 @@ func (e *editor) rewrite(c *call, ordering string) {
 	if c.form.block {
 		text = strings.ReplaceAll(text, "$", e.temporaries(opener))
 	}
-	pieces := strings.Split(strings.Replace(strings.Replace(text, "%", c.builtin.successor, 1), "^", ordering, 1), "@")
+	pieces := strings.Split(strings.NewReplacer("%", c.builtin.successor, "^", ordering).Replace(text), "@")
 	name, rest, _ := strings.Cut(pieces[0], "(")
 	e.replaceName(c.use, name)
 	pieces[0] = "(" + rest
