@@ -63,12 +63,15 @@ func checkGenerated(t *testing.T, seed uint64, build string, levels ...string) {
 	for _, level := range levels {
 		t.Run(level, func(t *testing.T) {
 			words := strings.Fields(build)
-			o := testkit.Build(t, words[0], path, append(append(words[1:], level, "-g0"), exactFlags...)...)
+			o := testkit.Build(t, words[0], path, append(append(words[1:], level, "-g0", ownSpillSlots), exactFlags...)...)
 			program.compare(t, "", runOnWaves(t, o, program.memory, oracleThreads, nil), want)
 			program.compare(t, "with dead registers scrambled, ", runOnWaves(t, o, program.memory, oracleThreads, scrambler(t, seed)), want)
 		})
 	}
 }
+
+// clang 22 can spill a whole wave's register to a slot in which the inactive lanes still keep a value.
+const ownSpillSlots = "-mllvm=-no-stack-slot-sharing"
 
 // exactFlags leave the compiler no choice of results.
 var exactFlags = []string{"-std=c++20", "-w", "-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off", "-fno-math-errno"}
