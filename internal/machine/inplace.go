@@ -84,7 +84,7 @@ func (st *Stepper) fillSlot() bool {
 		return false
 	}
 	for _, c := range s.streams {
-		if k := c.kernel(); c.started < k.groups && s.hasFreeSlot(k) {
+		if k := c.kernel(); c.started < k.groups && s.undrainedGroups(k) < k.resident {
 			st.inPlace.burst++
 			st.evictOldestDie(k)
 			st.startGroup(c.id, c.started)
@@ -92,6 +92,17 @@ func (st *Stepper) fillSlot() bool {
 		}
 	}
 	return false
+}
+
+// undrainedGroups counts those that hold a slot in place. If one gave it up with requests still queued, a kernel
+// that never waits would start all its workgroups before the first step.
+func (s *State) undrainedGroups(k *kernel) (count int) {
+	for _, g := range s.groups {
+		if g.kernel == k && !g.drained() {
+			count++
+		}
+	}
+	return count
 }
 
 // StartMore starts workgroups that the last step left waiting. Call it before each step, until it returns false.
