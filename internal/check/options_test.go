@@ -109,6 +109,19 @@ __global__ void k() {
 	}
 }
 
+// Each try makes the line dirty again, which is no progress.
+func TestSamplingTakesNoHeldLockForAStall(t *testing.T) {
+	r := run(t, testkit.Launch(t, "gfx1100", `
+// wavecheck: devices=2 grid=1 block=1 args=(lock)
+// wavecheck: buffer lock u32 = 1 kind=coarse
+__global__ void k(unsigned *lock) {
+  while (atomicExch(lock, 1u)) {}
+}`), check.Options{SampleOnly: true, Samples: 8})
+	if len(r.Findings) != 1 || r.Findings[0].Kind != finding.Hang {
+		t.Errorf("want a hang, got %+v", r.Findings)
+	}
+}
+
 func TestShardsShareTheSamples(t *testing.T) {
 	spec := queue(t, 8, "true")
 	seen := map[string]bool{}

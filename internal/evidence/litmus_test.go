@@ -2,8 +2,6 @@ package evidence
 
 import (
 	"fmt"
-	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -11,7 +9,6 @@ import (
 	"github.com/wavecheck/wavecheck/internal/check"
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/launch"
-	"github.com/wavecheck/wavecheck/internal/testkit"
 )
 
 func litmusSource(b build, seed int) string {
@@ -37,8 +34,9 @@ func TestLitmus(t *testing.T) {
 				t.Errorf("the interleavings %v are never seen in\n%s", lost, litmusSource(b, seeds[i]))
 			}
 			if forbidden := missing(seen, allowed); forbidden != nil {
-				fault := l.compilerFault(t, b, seeds[i], allowed)
-				if figures.add("tests with a forbidden outcome: "+fault, 1); fault == unexplained {
+				figures.add("tests with a forbidden outcome: "+unawaitedWriteBack.name, 1)
+				repaired := unawaitedWriteBack.repair(t, b, litmusSource(b, seeds[i]))
+				if missing(l.outcomes(t, repaired), allowed) != nil {
 					t.Errorf("the forbidden outcomes %v are seen in\n%s", forbidden, litmusSource(b, seeds[i]))
 				}
 			}
@@ -56,35 +54,6 @@ func TestLitmus(t *testing.T) {
 			t.Error("no weak outcome was seen, so a forbidden one could not have been")
 		}
 	})
-}
-
-const unexplained = "unexplained"
-
-// repairs put into the assembly what LLVM's own documentation asks for and clang 22 can leave out.
-var repairs = []struct {
-	fault       string
-	pattern     *regexp.Regexp
-	replacement string
-}{
-	{"no wait follows buffer_wbl2", regexp.MustCompile(`^buffer_wbl2.*`), "$0\ns_waitcnt vmcnt(0)"},
-}
-
-// compilerFault names the repair that removes all of a test's forbidden outcomes.
-func (l *litmus) compilerFault(t *testing.T, b build, seed int, allowed map[outcome]bool) string {
-	t.Helper()
-	code := newListing(t, b, testkit.Write(t, "test.hip", "#include <hip/hip_runtime.h>\n"+litmusSource(b, seed)))
-	for _, repair := range repairs {
-		repaired := code
-		for i, line := range code.lines {
-			if text := instruction(line); repair.pattern.MatchString(text) {
-				repaired = repaired.with(i, repair.pattern.ReplaceAllString(text, repair.replacement))
-			}
-		}
-		if !slices.Equal(repaired.lines, code.lines) && missing(l.outcomes(t, code.launch(t, repaired.assemble(t), launch.Flags{})), allowed) == nil {
-			return repair.fault
-		}
-	}
-	return unexplained
 }
 
 func (l *litmus) outcomes(t *testing.T, spec *launch.Spec) map[outcome]bool {

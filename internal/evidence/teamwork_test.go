@@ -102,13 +102,19 @@ func teamResults(t *testing.T, outcomes []finding.Outcome) map[teamResult]bool {
 	return results
 }
 
+func showsOnly(t *testing.T, r finding.Result, allowed map[teamResult]bool) bool {
+	t.Helper()
+	return r.Verdict == finding.Verified && missing(teamResults(t, r.Outcomes), allowed) == nil
+}
+
 // TestTeams wants every interleaving from any team, and nothing else from one that synchronises.
 // Unlike the unreduced search, this oracle shares nothing with the machine.
 func TestTeams(t *testing.T) {
 	figures := newTally(t)
 	eachBatch(t, sized(12, 300), func(t *testing.T, b build, seeds []int) {
 		for i, spec := range b.launches(t, sources(b, seeds, teamSource)) {
-			result := run(t, spec, check.Options{Outcomes: true, Samples: 1, Warm: startsWarm(seeds[i]), States: sized(2_000, 20_000)})
+			options := check.Options{Outcomes: true, Samples: 1, Warm: startsWarm(seeds[i]), States: sized(2_000, 20_000)}
+			result := run(t, spec, options)
 			if wasCut(result) || result.OutcomeCount > len(result.Outcomes) {
 				figures.add("too large to compare", 1)
 				continue
@@ -128,6 +134,9 @@ func TestTeams(t *testing.T) {
 				t.Errorf("the interleavings %v are never seen in\n%s", lost, source)
 			}
 			switch weak := missing(seen, interleaved); {
+			case p.discipline == sequential && weak != nil &&
+				showsOnly(t, run(t, storePassesBarrier.repair(t, b, source), options), interleaved):
+				figures.add("programs with a forbidden outcome: "+storePassesBarrier.name, 1)
 			case p.discipline != careless && weak != nil:
 				t.Errorf("no interleaving gives %v, which are seen (warm: %t) in\n%s", weak, startsWarm(seeds[i]), source)
 			case p.discipline != careless:

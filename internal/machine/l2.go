@@ -1,6 +1,8 @@
 package machine
 
 import (
+	"slices"
+
 	"github.com/wavecheck/wavecheck/internal/access"
 )
 
@@ -69,9 +71,10 @@ func (st *Stepper) writeToDevice(device int, d write, mayStay bool) (stays acces
 		st.writeBackDevice(device, 0, allWrites, nil)
 	}
 	l2 := s.ownL2(device)
+	restates := st.restates(l2, d)
 	st.patch(l2, deviceKey(d.addr), d.contents, d.bytes)
 	if mayStay && st.mapping(d.addr, device).HoldsWrites() {
-		if l2.holdDirty(d, st.keepsWritesApart()) {
+		if l2.holdDirty(d, st.keepsWritesApart()) && !restates {
 			s.activity.Global++
 		}
 		return access.DeviceL2
@@ -79,6 +82,13 @@ func (st *Stepper) writeToDevice(device int, d write, mayStay bool) (stays acces
 	l2.removeDirty(d.addr, d.bytes)
 	st.writeMemory(d)
 	return 0
+}
+
+// restates reports whether a write changes nothing that a wave could read, as a failed try for a lock does.
+func (st *Stepper) restates(l2 *caches, d write) bool {
+	differs := func(line *Line) bool { return !line.equal(d.contents, d.bytes) }
+	return l2.findDirty(d.addr) < 0 && !differs(st.readLine(st.state, d.addr)) &&
+		!slices.ContainsFunc(l2.versions(deviceKey(d.addr)), differs)
 }
 
 func (st *Stepper) writeMemory(d write) {
