@@ -21,7 +21,8 @@ type explainer struct {
 	notes   map[*event]string // remarks that replace those of steps
 	closing []finding.Step    // what follows the events in the trace
 	shown   []*event
-	failing *finding.Step // replaces the step that fails, if set
+	failing *finding.Step            // replaces the step that fails, if set
+	looping map[machine.Actor]uint64 // the lanes that still pass branches once the waiting has begun
 }
 
 // followingTurns is how long a run is continued past its failure, to see what the waves wait for or would have written.
@@ -54,7 +55,11 @@ func (h *History) follow(st *machine.Stepper, s *machine.State, kind finding.Kin
 			x.add(e)
 		}
 	}
-	defer func() { player.Observe = nil }()
+	if kind == finding.Hang || kind == finding.Stall {
+		x.looping = map[machine.Actor]uint64{}
+		player.Branched = func(a machine.Actor, lanes uint64) { x.looping[a] |= lanes }
+	}
+	defer func() { player.Observe, player.Branched = nil, nil }()
 	for turn := 0; turn < followingTurns && (turn < eventsPerWave || x.count < end+remembered/2); turn++ {
 		player.TakeTurns(later)
 	}

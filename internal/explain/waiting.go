@@ -13,6 +13,8 @@ import (
 type waiter struct {
 	machine.Standing
 	poll *event // its latest read since the waiting began, or nil
+	// The compiler can leave a poll to one lane and share its result, so more lanes may be in the loop than poll.
+	looping uint64
 }
 
 // waiters returns the waves that have not ended, those that poll first.
@@ -20,7 +22,11 @@ func (x *explainer) waiters(s *machine.State, since int) (waiters []waiter, unst
 	standings, unstarted := s.Standings()
 	polls := x.polls(since)
 	for _, standing := range standings {
-		waiters = append(waiters, waiter{standing, polls[standing.Actor]})
+		w := waiter{standing, polls[standing.Actor], x.looping[standing.Actor]}
+		if w.poll != nil {
+			w.looping |= w.poll.Lanes
+		}
+		waiters = append(waiters, w)
 	}
 	slices.SortStableFunc(waiters, func(a, b waiter) int { return a.rank() - b.rank() })
 	return waiters, unstarted
@@ -130,18 +136,18 @@ func (x *explainer) hang(s *machine.State, since int) {
 
 // laneDeadlock recognises lanes that wait for a value which other lanes of their wave have set.
 func (x *explainer) laneDeadlock(w *waiter) *diagnosis {
-	if w.poll == nil || w.poll.Lanes == w.AllLanes {
+	if w.poll == nil || w.looping == w.AllLanes {
 		return nil
 	}
 	taken := x.last(w.poll.at, func(e *event) bool {
-		return e.changes() && sameWave(e.Actor, w.Actor) && !e.common(w.poll).Empty() && e.Lanes&^w.poll.Lanes != 0
+		return e.changes() && sameWave(e.Actor, w.Actor) && !e.common(w.poll).Empty() && e.Lanes&^w.looping != 0
 	})
 	if taken == nil {
 		return nil
 	}
 	lock := x.subject(w.poll, w.poll.common(taken))
 	return new(says("%s of %s took %s and left the loop, but a wave has one program counter, so the code that frees it cannot run while the loop goes on in %s",
-		lanes(taken.Lanes&^w.poll.Lanes), x.Actor(w.Actor), lock, lanes(w.poll.Lanes)).
+		lanes(taken.Lanes&^w.looping), x.Actor(w.Actor), lock, lanes(w.looping)).
 		fixedBy("let one active lane at a time run the loop at %s and its critical section, as wavesync's mutex does", w.poll.place()).citing(taken))
 }
 
@@ -166,8 +172,8 @@ func (x *explainer) whyWaits(w *waiter, unstarted int) diagnosis {
 	}
 	value := x.Values(&w.poll.Event, w.poll.Bytes, &w.poll.Read)
 	d := says("%s waits at %s on %s, and no wave that could change that can run", actor, at, value).citing(x.source(w.poll))
-	if w.poll.Lanes != w.AllLanes && w.Exec != w.AllLanes {
-		d.cause += "; its own other lanes cannot run while the loop goes on in " + lanes(w.poll.Lanes)
+	if w.looping != w.AllLanes {
+		d.cause += "; its own other lanes cannot run while the loop goes on in " + lanes(w.looping)
 		return d.fixedBy("do not let a lane wait for another lane of its wave; otherwise, check who should write the value")
 	}
 	return d.fixedBy("check that the value it waits for is written, and is not overwritten before every waiter has seen it")
@@ -186,8 +192,8 @@ func (x *explainer) standings(waiters []waiter) (steps []finding.Step) {
 			action = "waits at the barrier"
 		}
 		step := x.step(w.Actor, w.instr(), action, "")
-		if w.poll != nil && w.poll.Lanes != w.AllLanes {
-			step.Note = "in " + lanes(w.poll.Lanes)
+		if w.poll != nil && w.looping != w.AllLanes {
+			step.Note = "in " + lanes(w.looping)
 		}
 		i := slices.IndexFunc(steps, func(s finding.Step) bool {
 			return s.Site == step.Site && (s.Action == action && s.Note == step.Note || len(steps) >= listedWaiters)

@@ -12,6 +12,8 @@ type Stepper struct {
 	*Machine
 	// Observe, if set, is told of everything that another wave could notice. It must copy what it keeps.
 	Observe func(*Event)
+	// Branched, if set, is told which lanes pass each conditional branch. It slows the waves down.
+	Branched func(a Actor, lanes uint64)
 	// Relied collects what has restricted the steps so far.
 	Relied Reliance
 	// Instructions counts the wave instructions run so far.

@@ -164,3 +164,27 @@ KERNEL repeats_its_request() {
     STORE(&flag, 1, RELAXED, AGENT);
   }
 }
+
+// The compiler leaves these polls to one lane, but every lane is in the loop.
+// wavecheck: grid=2 block=4
+// want *: hang ~ check that the value it waits for is written
+KERNEL whole_wave_polls_by_adding_zero() {
+  if (blockIdx.x == 0) STORE(&other, 1, RELAXED, AGENT);
+  else while (atomicAdd(&flag, 0u) == 0) {}
+}
+
+// wavecheck: grid=1 block=4
+// want *: hang ~ check that the value it waits for is written
+KERNEL whole_wave_polls_what_its_last_lane_wrote() {
+  if (threadIdx.x == 3) STORE(&flag, 1, RELAXED, AGENT);
+  __syncthreads();
+  while (atomicAdd(&flag, 0u) != 2) {}
+}
+
+// wavecheck: grid=1 block=4
+// want *: hang ~ its own other lanes cannot run while the loop goes on in lanes 0-2
+KERNEL most_lanes_poll_for_the_last() {
+  if (threadIdx.x != 3) while (atomicAdd(&flag, 0u) == 0) {}
+  __builtin_amdgcn_wave_barrier();
+  if (threadIdx.x == 3) STORE(&flag, 1, RELAXED, AGENT);
+}
