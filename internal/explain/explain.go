@@ -6,6 +6,7 @@ import (
 
 	"github.com/wavecheck/wavecheck/internal/explore"
 	"github.com/wavecheck/wavecheck/internal/finding"
+	"github.com/wavecheck/wavecheck/internal/isa"
 	"github.com/wavecheck/wavecheck/internal/launch"
 	"github.com/wavecheck/wavecheck/internal/machine"
 	"github.com/wavecheck/wavecheck/internal/wave"
@@ -57,9 +58,13 @@ func (h *History) follow(st *machine.Stepper, s *machine.State, kind finding.Kin
 	}
 	if kind == finding.Hang || kind == finding.Stall {
 		x.looping = map[machine.Actor]uint64{}
-		player.Branched = func(a machine.Actor, lanes uint64) { x.looping[a] |= lanes }
+		player.Executed = func(a machine.Actor, in *wave.Instr, lanes uint64) {
+			if in.Op.Class == isa.CondBranch {
+				x.looping[a] |= lanes
+			}
+		}
 	}
-	defer func() { player.Observe, player.Branched = nil, nil }()
+	defer func() { player.Observe, player.Executed = nil, nil }()
 	for turn := 0; turn < followingTurns && (turn < eventsPerWave || x.count < end+remembered/2); turn++ {
 		player.TakeTurns(later)
 	}

@@ -9,8 +9,9 @@ import (
 func (st *Stepper) OnlyCounts(start *State, group, index int) bool {
 	const mostSteps, mostRounds = 256, 4
 	var path []*wave.Instr
-	st.executed = &path
-	defer func() { st.executed = nil }()
+	outer := st.Executed
+	st.Executed = func(_ Actor, in *wave.Instr, _ uint64) { path = append(path, in) }
+	defer func() { st.Executed = outer }()
 
 	first := start.groups[group].waves[index].registers
 	s := st.Fork(start)

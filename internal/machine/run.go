@@ -2,7 +2,6 @@ package machine
 
 import (
 	"github.com/wavecheck/wavecheck/internal/finding"
-	"github.com/wavecheck/wavecheck/internal/isa"
 	"github.com/wavecheck/wavecheck/internal/wave"
 )
 
@@ -44,7 +43,7 @@ func (st *Stepper) run(g *group, w *wavefront, hasTurn bool) {
 	for in := registers.Next(); !st.mustWait(g, w, in); hasTurn = false {
 		ran, fault := 1, (*Fault)(nil)
 		switch mayTouch := in.MayTouch(&watched); {
-		case in.Class == wave.Compute && !mayTouch && st.executed == nil && st.Branched == nil:
+		case in.Class == wave.Compute && !mayTouch && st.Executed == nil:
 			var err error
 			if ran, err = registers.RunCompute(quantum-w.spent, &watched); err != nil {
 				in, fault = registers.Next(), faultOf(err)
@@ -64,11 +63,8 @@ func (st *Stepper) run(g *group, w *wavefront, hasTurn bool) {
 		if w.status != running || w.registers == nil {
 			return
 		}
-		if st.executed != nil {
-			*st.executed = append(*st.executed, in)
-		}
-		if st.Branched != nil && in.Op.Class == isa.CondBranch {
-			st.Branched(actorOf(g, w), registers.Exec())
+		if st.Executed != nil {
+			st.Executed(actorOf(g, w), in, registers.Exec())
 		}
 		w.spent += ran
 		next := registers.Next()

@@ -12,8 +12,8 @@ type Stepper struct {
 	*Machine
 	// Observe, if set, is told of everything that another wave could notice. It must copy what it keeps.
 	Observe func(*Event)
-	// Branched, if set, is told which lanes pass each conditional branch. It slows the waves down.
-	Branched func(a Actor, lanes uint64)
+	// Executed, if set, is told of each instruction and of the lanes active after it. It slows the waves down.
+	Executed func(a Actor, in *wave.Instr, lanes uint64)
 	// Relied collects what has restricted the steps so far.
 	Relied Reliance
 	// Instructions counts the wave instructions run so far.
@@ -26,8 +26,7 @@ type Stepper struct {
 	trial     *Stepper
 	isTrial   bool
 
-	state          *State         // being changed
-	executed       *[]*wave.Instr // if set, collects each instruction that runs
+	state          *State // being changed
 	pauses         pauses
 	prepared       wave.Request
 	issuing        transfer
