@@ -9,10 +9,10 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/wavecheck/wavecheck/internal/explore"
+	"github.com/wavecheck/wavecheck/internal/check/launch"
 	"github.com/wavecheck/wavecheck/internal/finding"
-	"github.com/wavecheck/wavecheck/internal/launch"
-	"github.com/wavecheck/wavecheck/internal/machine"
+	"github.com/wavecheck/wavecheck/internal/sim/machine"
+	"github.com/wavecheck/wavecheck/internal/sim/search"
 )
 
 // The defaults of Options.
@@ -173,7 +173,7 @@ func (c *checker) verifiesQuickly(ctx context.Context, m *machine.Machine, cold 
 	q.search.MaxStates = 2000 + cold.search.States/8
 	q.search.Between = func() error {
 		if q.found.HasError() {
-			return explore.ErrFailed
+			return search.ErrFailed
 		}
 		return nil
 	}

@@ -7,15 +7,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wavecheck/wavecheck/internal/explain"
-	"github.com/wavecheck/wavecheck/internal/explore"
 	"github.com/wavecheck/wavecheck/internal/finding"
-	"github.com/wavecheck/wavecheck/internal/machine"
+	"github.com/wavecheck/wavecheck/internal/sim/explain"
+	"github.com/wavecheck/wavecheck/internal/sim/machine"
+	"github.com/wavecheck/wavecheck/internal/sim/search"
 )
 
-func (c *checker) addFindings(m *machine.Machine, failures []*explore.Failure) error {
+func (c *checker) addFindings(m *machine.Machine, failures []*search.Failure) error {
 	for _, failure := range failures {
-		explore.Shorten(m, failure)
+		search.Shorten(m, failure)
 		if err := c.addFinding(m, failure); err != nil {
 			return fmt.Errorf("internal error: cannot replay the %s found in %s: %w", failure.Kind, c.result.Kernel, err)
 		}
@@ -23,7 +23,7 @@ func (c *checker) addFindings(m *machine.Machine, failures []*explore.Failure) e
 	return nil
 }
 
-func (c *checker) addFinding(m *machine.Machine, failure *explore.Failure) error {
+func (c *checker) addFinding(m *machine.Machine, failure *search.Failure) error {
 	f, err := explain.Failure(m, failure, c.plan.Outputs)
 	if err != nil {
 		return err
@@ -51,7 +51,7 @@ func (c *checker) addFinding(m *machine.Machine, failure *explore.Failure) error
 var outputSeed = maphash.MakeSeed()
 
 // watchResults makes a search tell its runs apart by their outputs, if the user has asked about those.
-func (c *checker) watchResults(found *explore.Found) {
+func (c *checker) watchResults(found *search.Found) {
 	if !c.Deterministic && !c.Outcomes {
 		return
 	}

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/wavecheck/wavecheck/internal/explore"
-	"github.com/wavecheck/wavecheck/internal/machine"
+	"github.com/wavecheck/wavecheck/internal/sim/machine"
+	"github.com/wavecheck/wavecheck/internal/sim/search"
 )
 
 // inquiry is all the sampling and searching of one machine.
@@ -15,10 +15,10 @@ type inquiry struct {
 	*checker
 	phase      string
 	sampleOnly bool
-	found      *explore.Found
-	search     explore.Search
+	found      *search.Found
+	search     search.Search
 	// scout teaches the search what is shared. sampler has knowledge of its own, so it can run beside the search.
-	scout, sampler explore.Sampler
+	scout, sampler search.Sampler
 
 	began    time.Time
 	sampling time.Duration
@@ -39,9 +39,9 @@ const (
 )
 
 func (c *checker) newInquiry(phase string, m *machine.Machine, k *machine.Knowledge) *inquiry {
-	q := &inquiry{checker: c, phase: phase, sampleOnly: c.SampleOnly, found: &explore.Found{}, began: time.Now()}
-	q.search = explore.Search{Machine: m, Knowledge: k, Found: q.found, Workers: c.Workers, Unreduced: c.Unreduced, MaxBytes: c.Memory, MaxStates: c.States}
-	q.sampler = explore.Sampler{Machine: m, Knowledge: machine.NewKnowledge(), Found: q.found, Workers: c.Workers, Seed: c.Seed, Stride: 1}
+	q := &inquiry{checker: c, phase: phase, sampleOnly: c.SampleOnly, found: &search.Found{}, began: time.Now()}
+	q.search = search.Search{Machine: m, Knowledge: k, Found: q.found, Workers: c.Workers, Unreduced: c.Unreduced, MaxBytes: c.Memory, MaxStates: c.States}
+	q.sampler = search.Sampler{Machine: m, Knowledge: machine.NewKnowledge(), Found: q.found, Workers: c.Workers, Seed: c.Seed, Stride: 1}
 	if c.SampleOnly && c.Shards > 1 {
 		q.sampler.Seed, q.sampler.Stride = c.Seed+uint64(c.Shard), uint64(c.Shards)
 	}

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/wavecheck/wavecheck/internal/explore"
+	"github.com/wavecheck/wavecheck/internal/check/launch"
 	"github.com/wavecheck/wavecheck/internal/finding"
-	"github.com/wavecheck/wavecheck/internal/launch"
-	"github.com/wavecheck/wavecheck/internal/machine"
+	"github.com/wavecheck/wavecheck/internal/sim/machine"
+	"github.com/wavecheck/wavecheck/internal/sim/search"
 )
 
-func (c *checker) save(m *machine.Machine, f *explore.Failure) *finding.Run {
+func (c *checker) save(m *machine.Machine, f *search.Failure) *finding.Run {
 	run := saveSteps(&f.Run)
 	run.Code, run.Launch, run.Model = c.plan.Object.Digest(), c.result.Launch, m.Model
 	run.Kind, run.Cycle = f.Kind, f.Cycle
@@ -21,7 +21,7 @@ func (c *checker) save(m *machine.Machine, f *explore.Failure) *finding.Run {
 	return run
 }
 
-func saveSteps(r *explore.Run) *finding.Run {
+func saveSteps(r *search.Run) *finding.Run {
 	saved := &finding.Run{Sharing: r.Sharing, Choices: make([]string, len(r.Steps))}
 	for i, name := range r.Steps {
 		saved.Choices[i] = name.String()
@@ -29,8 +29,8 @@ func saveSteps(r *explore.Run) *finding.Run {
 	return saved
 }
 
-func loadSteps(saved *finding.Run) (*explore.Run, error) {
-	r := &explore.Run{Sharing: saved.Sharing, Steps: make([]machine.Name, len(saved.Choices))}
+func loadSteps(saved *finding.Run) (*search.Run, error) {
+	r := &search.Run{Sharing: saved.Sharing, Steps: make([]machine.Name, len(saved.Choices))}
 	for i, choice := range saved.Choices {
 		var err error
 		if r.Steps[i], err = machine.ParseName(choice); err != nil {
@@ -40,8 +40,8 @@ func loadSteps(saved *finding.Run) (*explore.Run, error) {
 	return r, nil
 }
 
-func load(saved *finding.Run) (*explore.Failure, error) {
-	if !slices.Contains(explore.Kinds, saved.Kind) || saved.Kind == machine.Unsupported {
+func load(saved *finding.Run) (*search.Failure, error) {
+	if !slices.Contains(search.Kinds, saved.Kind) || saved.Kind == machine.Unsupported {
 		return nil, fmt.Errorf("kind is %q; expected a kind of finding, such as %q", saved.Kind, finding.Assertion)
 	}
 	if saved.Cycle < 0 || saved.Cycle > len(saved.Choices) {
@@ -51,7 +51,7 @@ func load(saved *finding.Run) (*explore.Failure, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &explore.Failure{Kind: saved.Kind, Run: *run, Cycle: saved.Cycle}
+	f := &search.Failure{Kind: saved.Kind, Run: *run, Cycle: saved.Cycle}
 	if saved.Other != nil {
 		f.Other, err = loadSteps(saved.Other)
 	}

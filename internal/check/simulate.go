@@ -6,13 +6,13 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/wavecheck/wavecheck/internal/explain"
-	"github.com/wavecheck/wavecheck/internal/explore"
+	"github.com/wavecheck/wavecheck/internal/check/launch"
 	"github.com/wavecheck/wavecheck/internal/finding"
-	"github.com/wavecheck/wavecheck/internal/launch"
-	"github.com/wavecheck/wavecheck/internal/machine"
-	"github.com/wavecheck/wavecheck/internal/memory"
-	"github.com/wavecheck/wavecheck/internal/target"
+	"github.com/wavecheck/wavecheck/internal/gpu/target"
+	"github.com/wavecheck/wavecheck/internal/sim/explain"
+	"github.com/wavecheck/wavecheck/internal/sim/machine"
+	"github.com/wavecheck/wavecheck/internal/sim/memory"
+	"github.com/wavecheck/wavecheck/internal/sim/search"
 )
 
 // Simulation takes one hostile schedule of the dispatches that a program starts, on the bytes of its allocations.
@@ -20,7 +20,7 @@ import (
 type Simulation struct {
 	stepper *machine.Stepper
 	state   *machine.State
-	walker  *explore.Walker
+	walker  *search.Walker
 	running []*launch.Dispatch
 	stuck   finding.Kind
 
@@ -39,7 +39,7 @@ func NewSimulation(t *target.Target, devices int, space *memory.Map, seed uint64
 		return nil, err
 	}
 	s := &Simulation{
-		stepper: stepper, state: state, walker: explore.NewWalker(stepper, state, seed),
+		stepper: stepper, state: state, walker: search.NewWalker(stepper, state, seed),
 		synchronisers: synchronisers{}, history: explain.History{Standings: state.Standings}, stale: newStaleness(stepper.Machine),
 	}
 	stepper.Observe = s.observe

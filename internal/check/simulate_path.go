@@ -3,10 +3,10 @@ package check
 import (
 	"slices"
 
-	"github.com/wavecheck/wavecheck/internal/access"
-	"github.com/wavecheck/wavecheck/internal/codeobj"
-	"github.com/wavecheck/wavecheck/internal/flow"
-	"github.com/wavecheck/wavecheck/internal/isa"
+	"github.com/wavecheck/wavecheck/internal/gpu/access"
+	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
+	"github.com/wavecheck/wavecheck/internal/gpu/isa"
+	"github.com/wavecheck/wavecheck/internal/static/flow"
 )
 
 // synchronisers remembers which functions may synchronise with another workgroup.

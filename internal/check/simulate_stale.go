@@ -1,12 +1,12 @@
 package check
 
 import (
-	"github.com/wavecheck/wavecheck/internal/access"
-	"github.com/wavecheck/wavecheck/internal/explain"
 	"github.com/wavecheck/wavecheck/internal/finding"
-	"github.com/wavecheck/wavecheck/internal/isa"
-	"github.com/wavecheck/wavecheck/internal/machine"
-	"github.com/wavecheck/wavecheck/internal/wave"
+	"github.com/wavecheck/wavecheck/internal/gpu/access"
+	"github.com/wavecheck/wavecheck/internal/gpu/isa"
+	"github.com/wavecheck/wavecheck/internal/sim/explain"
+	"github.com/wavecheck/wavecheck/internal/sim/machine"
+	"github.com/wavecheck/wavecheck/internal/sim/wave"
 )
 
 // StaleRead is the first time that one instruction missed a write.

@@ -7,11 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wavecheck/wavecheck/internal/audit"
-	"github.com/wavecheck/wavecheck/internal/codeobj"
 	"github.com/wavecheck/wavecheck/internal/finding"
-	"github.com/wavecheck/wavecheck/internal/input"
+	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
+	"github.com/wavecheck/wavecheck/internal/load/input"
 	"github.com/wavecheck/wavecheck/internal/report"
+	"github.com/wavecheck/wavecheck/internal/static/audit"
 )
 
 func newAuditCommand() *cobra.Command {

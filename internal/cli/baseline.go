@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wavecheck/wavecheck/internal/baseline"
 	"github.com/wavecheck/wavecheck/internal/finding"
+	"github.com/wavecheck/wavecheck/internal/finding/source"
 	"github.com/wavecheck/wavecheck/internal/report"
-	"github.com/wavecheck/wavecheck/internal/source"
+	"github.com/wavecheck/wavecheck/internal/report/baseline"
 )
 
 // baselineFlags sets aside the findings that the user has accepted.

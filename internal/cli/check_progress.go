@@ -10,7 +10,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/wavecheck/wavecheck/internal/check"
-	"github.com/wavecheck/wavecheck/internal/launch"
+	"github.com/wavecheck/wavecheck/internal/check/launch"
 	"github.com/wavecheck/wavecheck/internal/report"
 )
 

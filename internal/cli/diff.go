@@ -9,11 +9,11 @@ import (
 	"github.com/google/shlex"
 	"github.com/spf13/cobra"
 
-	"github.com/wavecheck/wavecheck/internal/codeobj"
 	"github.com/wavecheck/wavecheck/internal/finding"
-	"github.com/wavecheck/wavecheck/internal/input"
+	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
+	"github.com/wavecheck/wavecheck/internal/load/input"
 	"github.com/wavecheck/wavecheck/internal/report"
-	"github.com/wavecheck/wavecheck/internal/syncdiff"
+	"github.com/wavecheck/wavecheck/internal/static/syncdiff"
 )
 
 func newDiffCommand() *cobra.Command {

@@ -9,12 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/wavecheck/wavecheck/internal/edit/migrate"
 	"github.com/wavecheck/wavecheck/internal/finding"
-	"github.com/wavecheck/wavecheck/internal/input"
-	"github.com/wavecheck/wavecheck/internal/migrate"
+	"github.com/wavecheck/wavecheck/internal/gpu/target"
+	"github.com/wavecheck/wavecheck/internal/load/input"
+	"github.com/wavecheck/wavecheck/internal/load/toolchain"
 	"github.com/wavecheck/wavecheck/internal/report"
-	"github.com/wavecheck/wavecheck/internal/target"
-	"github.com/wavecheck/wavecheck/internal/toolchain"
 )
 
 type guardCommand struct {

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
-	"github.com/wavecheck/wavecheck/internal/input"
+	"github.com/wavecheck/wavecheck/internal/load/input"
 	"github.com/wavecheck/wavecheck/internal/report"
 )
 

@@ -14,9 +14,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
-	"github.com/wavecheck/wavecheck/internal/hiprt"
+	"github.com/wavecheck/wavecheck/internal/gpu/target"
+	"github.com/wavecheck/wavecheck/internal/hip"
 	"github.com/wavecheck/wavecheck/internal/report"
-	"github.com/wavecheck/wavecheck/internal/target"
 )
 
 const runHelp = `Run a HIP program, as it was built, on a simulated GPU whose caches are as stale, and whose
@@ -27,7 +27,7 @@ to standard output, unless --output names a file. With --runs, the output of one
 first that fails, or else the first.`
 
 func newRunCommand() *cobra.Command {
-	options := hiprt.Options{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
+	options := hip.Options{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
 	cmd := &cobra.Command{
 		Use:     "run [flags] -- PROGRAM [ARGS]",
 		Short:   "Run a HIP program on a hostile simulated GPU",
@@ -54,7 +54,7 @@ func newRunCommand() *cobra.Command {
 			bar := progressbar.NewOptions(options.Runs, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionShowCount(), progressbar.OptionClearOnFinish())
 			options.Progress = func() { _ = bar.Add(1) }
 		}
-		results, err := hiprt.Run(cmd.Context(), options)
+		results, err := hip.Run(cmd.Context(), options)
 		if err != nil {
 			return err
 		}
@@ -72,7 +72,7 @@ func newRunCommand() *cobra.Command {
 	return cmd
 }
 
-func checkRunOptions(options hiprt.Options, output string) error {
+func checkRunOptions(options hip.Options, output string) error {
 	if len(options.Command) == 0 {
 		return errors.New("no program is named: wavecheck run -- PROGRAM [ARGS]")
 	}
@@ -115,7 +115,7 @@ func rootCause(err error) error {
 	return err
 }
 
-func runWarnings(results *hiprt.Results) (warnings []string) {
+func runWarnings(results *hip.Results) (warnings []string) {
 	if results.Summary.Launches == 0 && results.Summary.Passed > 0 {
 		warnings = append(warnings, "the program launched no kernel, so no GPU code was checked")
 	}

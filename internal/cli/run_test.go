@@ -12,7 +12,7 @@ import (
 
 // TestRunScripts runs testdata/run. $FAULTS is testdata/run/faults.hip, built for gfx942; $RUNTIME is the folder of the real libamdhip64.
 func TestRunScripts(t *testing.T) {
-	faults := testkit.Program(t, "gfx942", "testdata/run/faults.hip", "-I../hiprt/testdata")
+	faults := testkit.Program(t, "gfx942", "testdata/run/faults.hip", "-I../hip/testdata")
 	cache, runtime := t.TempDir(), filepath.Dir(testkit.Runtime(t))
 	testscript.Run(t, testscript.Params{
 		Dir:           "testdata/run",

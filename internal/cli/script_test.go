@@ -11,7 +11,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/wavecheck/wavecheck/internal/cli"
-	"github.com/wavecheck/wavecheck/internal/toolchain"
+	"github.com/wavecheck/wavecheck/internal/load/toolchain"
 )
 
 func TestMain(m *testing.M) {

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wavecheck/wavecheck/internal/input"
+	"github.com/wavecheck/wavecheck/internal/load/input"
+	"github.com/wavecheck/wavecheck/internal/load/toolchain"
 	"github.com/wavecheck/wavecheck/internal/report"
-	"github.com/wavecheck/wavecheck/internal/toolchain"
 )
 
 // sourceFlags is --target and the flags that say how source is built.

@@ -12,9 +12,9 @@ import (
 	"testing"
 
 	"github.com/wavecheck/wavecheck/internal/check"
+	"github.com/wavecheck/wavecheck/internal/check/launch"
 	"github.com/wavecheck/wavecheck/internal/finding"
-	"github.com/wavecheck/wavecheck/internal/launch"
-	"github.com/wavecheck/wavecheck/internal/target"
+	"github.com/wavecheck/wavecheck/internal/gpu/target"
 	"github.com/wavecheck/wavecheck/internal/testkit"
 )
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/wavecheck/wavecheck/internal/check"
-	"github.com/wavecheck/wavecheck/internal/launch"
+	"github.com/wavecheck/wavecheck/internal/check/launch"
 	"github.com/wavecheck/wavecheck/internal/testkit"
 )
 

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/wavecheck/wavecheck/internal/check"
+	"github.com/wavecheck/wavecheck/internal/check/launch"
 	"github.com/wavecheck/wavecheck/internal/finding"
-	"github.com/wavecheck/wavecheck/internal/launch"
 )
 
 func litmusSource(b build, seed int) string {

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/wavecheck/wavecheck/internal/launch"
+	"github.com/wavecheck/wavecheck/internal/check/launch"
 	"github.com/wavecheck/wavecheck/internal/testkit"
 )
 

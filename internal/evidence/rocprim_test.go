@@ -8,10 +8,10 @@ import (
 	"testing"
 
 	"github.com/wavecheck/wavecheck/internal/check"
-	"github.com/wavecheck/wavecheck/internal/codeobj"
-	"github.com/wavecheck/wavecheck/internal/launch"
+	"github.com/wavecheck/wavecheck/internal/check/launch"
+	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
+	"github.com/wavecheck/wavecheck/internal/load/toolchain"
 	"github.com/wavecheck/wavecheck/internal/testkit"
-	"github.com/wavecheck/wavecheck/internal/toolchain"
 )
 
 // TestLookBackScan needs ROCM_PATH to hold the headers of HIP and rocPRIM 7.2, and the device libraries.

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/wavecheck/wavecheck/internal/codeobj"
 	"github.com/wavecheck/wavecheck/internal/finding"
-	"github.com/wavecheck/wavecheck/internal/flow"
+	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
+	"github.com/wavecheck/wavecheck/internal/static/flow"
 )
 
 // Disassembly prints machine code in the layout of llvm-objdump -d.

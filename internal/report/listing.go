@@ -9,7 +9,7 @@ import (
 	"strconv"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
-	"github.com/wavecheck/wavecheck/internal/source"
+	"github.com/wavecheck/wavecheck/internal/finding/source"
 )
 
 // Disassembler returns the instructions of the function that holds an address, in the code of a run.

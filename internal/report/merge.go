@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
-	"github.com/wavecheck/wavecheck/internal/stored"
+	"github.com/wavecheck/wavecheck/internal/finding/stored"
 )
 
 // Shard says which part of a larger job a report covers.

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/message"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
-	"github.com/wavecheck/wavecheck/internal/source"
+	"github.com/wavecheck/wavecheck/internal/finding/source"
 )
 
 // colour is the parameter of a terminal's escape sequence.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/wavecheck/wavecheck/internal/syncdiff"
+	"github.com/wavecheck/wavecheck/internal/static/syncdiff"
 )
 
 // WriteProfiles prints a table for each function, or JSON.

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
-	"github.com/wavecheck/wavecheck/internal/source"
+	"github.com/wavecheck/wavecheck/internal/finding/source"
 )
 
 func (r *Report) writeText(w io.Writer, style Style) error {

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/wavecheck/wavecheck/internal/codeobj"
-	"github.com/wavecheck/wavecheck/internal/launch"
-	"github.com/wavecheck/wavecheck/internal/toolchain"
+	"github.com/wavecheck/wavecheck/internal/check/launch"
+	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
+	"github.com/wavecheck/wavecheck/internal/load/toolchain"
 )
 
 // Launches builds a source file and returns the launches of its comments, of which there must be one at least.

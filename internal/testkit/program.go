@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavecheck/wavecheck/internal/target"
-	"github.com/wavecheck/wavecheck/internal/toolchain"
+	"github.com/wavecheck/wavecheck/internal/gpu/target"
+	"github.com/wavecheck/wavecheck/internal/load/toolchain"
 )
 
 // inROCm returns the first file that matches a pattern in the ROCm that `make rocm` unpacks, or in one linked there.

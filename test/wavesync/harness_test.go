@@ -9,13 +9,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavecheck/wavecheck/internal/audit"
 	"github.com/wavecheck/wavecheck/internal/check"
-	"github.com/wavecheck/wavecheck/internal/codeobj"
+	"github.com/wavecheck/wavecheck/internal/check/launch"
 	"github.com/wavecheck/wavecheck/internal/finding"
-	"github.com/wavecheck/wavecheck/internal/launch"
-	"github.com/wavecheck/wavecheck/internal/target"
-	"github.com/wavecheck/wavecheck/internal/toolchain"
+	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
+	"github.com/wavecheck/wavecheck/internal/gpu/target"
+	"github.com/wavecheck/wavecheck/internal/load/toolchain"
+	"github.com/wavecheck/wavecheck/internal/static/audit"
 )
 
 var maxStates = flag.Int("states", 2_000_000, "the most states that one harness may take")

@@ -10,9 +10,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/wavecheck/wavecheck/internal/codeobj"
-	"github.com/wavecheck/wavecheck/internal/isa"
-	"github.com/wavecheck/wavecheck/internal/target"
+	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
+	"github.com/wavecheck/wavecheck/internal/gpu/isa"
+	"github.com/wavecheck/wavecheck/internal/gpu/target"
 	"github.com/wavecheck/wavecheck/internal/testkit"
 )
 

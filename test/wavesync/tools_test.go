@@ -8,10 +8,10 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/wavecheck/wavecheck/internal/codeobj"
-	"github.com/wavecheck/wavecheck/internal/launch"
+	"github.com/wavecheck/wavecheck/internal/check/launch"
+	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
+	"github.com/wavecheck/wavecheck/internal/load/toolchain"
 	"github.com/wavecheck/wavecheck/internal/testkit"
-	"github.com/wavecheck/wavecheck/internal/toolchain"
 )
 
 const (

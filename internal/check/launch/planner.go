@@ -1,0 +1,188 @@
+package launch
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/wavecheck/wavecheck/internal/finding"
+	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
+	"github.com/wavecheck/wavecheck/internal/sim/memory"
+)
+
+// planner builds the plan of one spec.
+type planner struct {
+	*Spec
+	namespace
+	plan                     *Plan
+	bytes, waves, dispatches int // so far
+}
+
+// Plan lays out the launch in new memory. An error means that the launch does not fit the code.
+func (s *Spec) Plan() (*Plan, error) {
+	plan := &Plan{Object: s.kernel.Object, Devices: s.deviceCount, Memory: &memory.Map{}}
+	p := planner{Spec: s, plan: plan, namespace: namespace{plan.Object, plan.Devices, plan.Memory, map[string]region{}, s.sizes()}}
+	for _, stage := range []func() error{p.mapImages, p.mapManaged, p.mapBuffers, p.initialise, p.addSteps, p.addOutputs, p.addExpectations} {
+		if err := stage(); err != nil {
+			return nil, err
+		}
+	}
+	return plan, nil
+}
+
+// blame says which line, launch and field an error is about.
+func (p *planner) blame(at finding.Location, field string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if field != "" {
+		err = fmt.Errorf("%s: %w", field, err)
+	}
+	return errorAt(at, fmt.Errorf("%s: %w", p.Name(), err))
+}
+
+func (p *planner) reserve(bytes int) error {
+	if p.bytes += bytes; p.bytes > maxMemoryBytes {
+		return fmt.Errorf("the launch needs more than %d MiB of memory, which is the limit", maxMemoryBytes>>20)
+	}
+	return nil
+}
+
+func (p *planner) mapImages() (err error) {
+	for _, s := range p.object.Sections {
+		if err == nil && !s.Executable {
+			err = p.reserve(product(int(s.Size), p.devices))
+		}
+	}
+	for device := 0; err == nil && device < p.devices; device++ {
+		suffix := ""
+		if p.devices > 1 {
+			suffix = "@" + strconv.Itoa(device)
+		}
+		err = MapImage(p.space, p.object, imageBase(device), device, suffix)
+	}
+	return p.blame(p.at, "", err)
+}
+
+func (p *planner) mapBuffers() error {
+	for _, b := range p.declared {
+		if err := p.mapBuffer(b); err != nil {
+			return p.blame(b.at, "buffer "+b.name, err)
+		}
+	}
+	return nil
+}
+
+func (p *planner) mapBuffer(b buffer) error {
+	if err := p.checkDevice(b.home); err != nil {
+		return fmt.Errorf("home: %w", err)
+	}
+	t, err := typeNamed(p.object, b.typeName)
+	if err != nil {
+		return err
+	}
+	count, err := p.multiply(b.count)
+	if err != nil {
+		return err
+	}
+	if b.count != nil {
+		t = arrayOf(t, uint64(count))
+	}
+	_, err = p.allocate(b, t)
+	return err
+}
+
+func (p *planner) allocate(b buffer, t *codeobj.Type) (region, error) {
+	if err := p.reserve(product(int(t.Size))); err != nil {
+		return region{}, err
+	}
+	addr := firstBuffer + uint64(len(p.buffers))*spacing
+	a := &memory.Allocation{Name: b.name, Base: addr, Bytes: make([]byte, t.Size), Home: b.home, Kind: b.kind}
+	nameElements(a, func() *codeobj.Type { return t })
+	p.buffers[b.name] = region{Type: t, addr: addr, bytes: a.Bytes}
+	return p.buffers[b.name], p.space.Add(a)
+}
+
+// sizes holds the settings that a product may name.
+func (s *Spec) sizes() map[string]int {
+	named := map[string]int{"devices": s.deviceCount}
+	for name, e := range map[string]*extent{"grid": s.defaults.grid, "block": s.defaults.block} {
+		if e != nil {
+			named[name] = e.count()
+		}
+	}
+	return named
+}
+
+// initialise runs once all buffers are mapped, since their contents may point to each other.
+func (p *planner) initialise() error {
+	for _, b := range p.declared {
+		if b.contents != nil {
+			e := encoder{names: &p.namespace, device: b.home}
+			if err := e.encode(p.buffers[b.name], b.contents); err != nil {
+				return p.blame(b.at, "buffer "+b.name, err)
+			}
+		}
+	}
+	for _, a := range p.initial {
+		r, err := p.resolve(a.place, 0)
+		if err == nil {
+			err = (&encoder{names: &p.namespace}).encode(r, a.value)
+		}
+		if err != nil {
+			return p.blame(a.at, "set "+a.place.String(), err)
+		}
+	}
+	return nil
+}
+
+// writes returns the bytes that an assignment gives a value, and leaves the initial contents alone.
+func (p *planner) writes(r region, v value) ([]Write, error) {
+	if err := p.reserve(len(r.bytes)); err != nil {
+		return nil, err
+	}
+	r.bytes = make([]byte, len(r.bytes))
+	e := encoder{names: &p.namespace, wholeBytes: true}
+	if err := e.encode(r, v); err != nil {
+		return nil, err
+	}
+	if len(e.written) == 0 {
+		return nil, fmt.Errorf("expected at least one value")
+	}
+	return e.written, nil
+}
+
+func (p *planner) addExpectations() error {
+	for _, a := range p.expected {
+		r, err := p.resolve(a.place, 0)
+		var writes []Write
+		if err == nil {
+			writes, err = p.writes(r, a.value)
+		}
+		if err != nil {
+			return p.blame(a.at, "expect "+a.place.String(), err)
+		}
+		for _, w := range writes {
+			p.plan.Expected = append(p.plan.Expected, Expectation{w.Addr, w.Bytes, a.at})
+		}
+	}
+	return nil
+}
+
+func (p *planner) addOutputs() error {
+	if p.outputs == nil {
+		for _, a := range p.space.All() {
+			if !a.ReadOnly {
+				p.plan.Outputs = append(p.plan.Outputs, Range{a.Name, a.Base, len(a.Bytes)})
+			}
+		}
+		return nil
+	}
+	for _, output := range p.outputs {
+		r, err := p.resolve(output, 0)
+		if err != nil {
+			return p.blame(p.at, "outputs", err)
+		}
+		p.plan.Outputs = append(p.plan.Outputs, Range{output.String(), r.addr, len(r.bytes)})
+	}
+	return nil
+}

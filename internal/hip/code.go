@@ -1,0 +1,120 @@
+package hip
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
+	"github.com/wavecheck/wavecheck/internal/gpu/target"
+	"github.com/wavecheck/wavecheck/internal/hip/abi"
+)
+
+// fatBinary is code for several targets.
+type fatBinary struct {
+	name  string
+	bytes io.ReaderAt
+}
+
+// inProgram returns the fat binary at an address. It is read as late and as little as possible: a library has gigabytes.
+func (p *process) inProgram(at pointer) fatBinary {
+	return fatBinary{p.fileAt(at), io.NewSectionReader(p.link.Memory, int64(at), 1<<40)}
+}
+
+// fileAt names the program or library that is mapped at an address.
+func (p *process) fileAt(at pointer) string {
+	regions, _ := os.ReadFile(fmt.Sprintf("/proc/%d/maps", p.link.PID))
+	for region := range strings.Lines(string(regions)) {
+		var start, end pointer
+		if _, err := fmt.Sscanf(region, "%x-%x", &start, &end); err == nil && start <= at && at < end {
+			if _, path, isFile := strings.Cut(region, " /"); isFile {
+				return "/" + strings.TrimSuffix(path, "\n")
+			}
+		}
+	}
+	return p.options.Command[0]
+}
+
+// registered returns the fat binary of a wrapper that compiled code has registered.
+func (p *process) registered(wrapperAt pointer) (fatBinary, error) {
+	var wrapper abi.FatBinary
+	if p.read(wrapperAt, bytesOf(&wrapper)) != nil || wrapper.Magic != abi.FatBinaryMagic {
+		return fatBinary{}, unsupportedError("device code that is kept outside " + p.fileAt(wrapperAt))
+	}
+	return p.inProgram(wrapper.Bundle), nil
+}
+
+func (f fatBinary) targetIDs() (ids []string, err error) {
+	for _, failure := range codeobj.ReadFirst(f.name, f.bytes, func(id string) bool {
+		ids = append(ids, id)
+		return false
+	}) {
+		err = errors.Join(err, failure)
+	}
+	return ids, err
+}
+
+// load reads the build that suits a GPU best.
+func (f fatBinary) load(g *gpu) (*codeobj.Object, error) {
+	ids, err := f.targetIDs()
+	if len(ids) == 0 && err != nil {
+		return nil, err
+	}
+	if best, ok := bestBuild(ids, g.id); ok {
+		for object, err := range codeobj.ReadFirst(f.name, f.bytes, func(id string) bool { return id == best }) {
+			return object, err
+		}
+	}
+	return nil, fmt.Errorf("%s has no code for %s; it was built for %s", f.name, g.id, cmp.Or(strings.Join(ids, ", "), "no GPU"))
+}
+
+// bestBuild picks a build that contradicts none of the wanted features. XNACK is off unless it is asked for.
+func bestBuild(ids []string, wanted string) (string, bool) {
+	name, features, _ := strings.Cut(wanted, ":")
+	opposite := strings.NewReplacer("+", "-", "-", "+")
+	fitting := slices.DeleteFunc(slices.Clone(ids), func(id string) bool {
+		parts := strings.Split(id, ":")
+		return parts[0] != name || slices.ContainsFunc(parts[1:], func(feature string) bool {
+			return strings.Contains(features, opposite.Replace(feature))
+		})
+	})
+	if len(fitting) == 0 {
+		return "", false
+	}
+	return fitting[max(0, slices.IndexFunc(fitting, func(id string) bool { return !strings.Contains(id, "xnack+") }))], true
+}
+
+// preferredTargets starts with the GPU whose caches hide the most.
+var preferredTargets = slices.Concat([]*target.Target{target.Must("gfx942")}, target.Defaults(), target.All())
+
+// gpu returns the simulated GPU. Unless the user named it, it is one that most of the registered code was built for.
+func (p *process) gpu() *gpu {
+	if p.chosenGPU == nil {
+		id := p.options.Target
+		if id == "" {
+			id = p.commonestTarget().Name
+		}
+		p.chosenGPU = &gpu{Target: target.Must(id), id: id, units: p.options.ComputeUnits}
+	}
+	return p.chosenGPU
+}
+
+func (p *process) commonestTarget() *target.Target {
+	builds := map[*target.Target]int{}
+	for _, m := range p.modules {
+		code, err := m.open()
+		if err != nil {
+			continue // reported if the module is used
+		}
+		ids, _ := code.targetIDs()
+		for _, t := range target.All() {
+			_, fits := bestBuild(ids, t.Name)
+			builds[t] += int(flag(fits))
+		}
+	}
+	return slices.MaxFunc(preferredTargets, func(a, b *target.Target) int { return cmp.Compare(builds[a], builds[b]) })
+}

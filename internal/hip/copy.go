@@ -1,0 +1,223 @@
+package hip
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/wavecheck/wavecheck/internal/hip/abi"
+)
+
+// region is rows of bytes, in planes.
+type region struct {
+	at                pointer
+	pitch, planePitch uint64
+}
+
+// transfer is a copy, or a fill if it has a pattern.
+type transfer struct {
+	to, from region
+	pattern  []byte
+	size     abi.Extent
+}
+
+// chunkBytes bounds the buffer that a transfer passes through. It is a multiple of every pattern's size.
+const chunkBytes = 1 << 20
+
+var copyCalls = calls{
+	"hipMemcpy":           (*call).copyLinear,
+	"hipMemcpyAsync":      (*call).copyLinear,
+	"hipMemcpyWithStream": (*call).copyLinear,
+	"hipMemcpyHtoD":       (*call).copyPlain,
+	"hipMemcpyDtoH":       (*call).copyPlain,
+	"hipMemcpyDtoD":       (*call).copyPlain,
+	"hipMemcpyHtoDAsync":  (*call).copyPlain,
+	"hipMemcpyDtoHAsync":  (*call).copyPlain,
+	"hipMemcpyDtoDAsync":  (*call).copyPlain,
+	"hipMemcpyPeer":       (*call).copyPeer,
+	"hipMemcpyPeerAsync":  (*call).copyPeer,
+	"hipMemcpy2D":         (*call).copy2D,
+	"hipMemcpy2DAsync":    (*call).copy2D,
+	"hipMemcpy3D":         (*call).copy3D,
+	"hipMemcpy3DAsync":    (*call).copy3D,
+
+	"hipMemcpyToSymbol":        (*call).copyToSymbol,
+	"hipMemcpyToSymbolAsync":   (*call).copyToSymbol,
+	"hipMemcpyFromSymbol":      (*call).copyFromSymbol,
+	"hipMemcpyFromSymbolAsync": (*call).copyFromSymbol,
+
+	"hipMemset":         fill[uint8],
+	"hipMemsetAsync":    fill[uint8],
+	"hipMemsetD8":       fill[uint8],
+	"hipMemsetD8Async":  fill[uint8],
+	"hipMemsetD16":      fill[uint16],
+	"hipMemsetD16Async": fill[uint16],
+	"hipMemsetD32":      fill[uint32],
+	"hipMemsetD32Async": fill[uint32],
+	"hipMemset2D":       (*call).fill2D,
+	"hipMemset2DAsync":  (*call).fill2D,
+	"hipMemset3D":       (*call).fill3D,
+	"hipMemset3DAsync":  (*call).fill3D,
+}
+
+func line(size uint64) abi.Extent { return abi.Extent{Width: size, Height: 1, Depth: 1} }
+
+func (c *call) copyLinear(to, from pointer, size uint64, kind int32, stream pointer) error {
+	return c.copy(transfer{to: region{at: to}, from: region{at: from}, size: line(size)}, kind, stream)
+}
+
+func (c *call) copyPlain(to, from pointer, size uint64, stream pointer) error {
+	return c.copyLinear(to, from, size, abi.CopyDefault, stream)
+}
+
+func (c *call) copyPeer(to pointer, toDevice int32, from pointer, fromDevice int32, size uint64, stream pointer) error {
+	if err := cmp.Or(only(c.deviceAt(toDevice)), only(c.deviceAt(fromDevice))); err != nil {
+		return err
+	}
+	return c.copyPlain(to, from, size, stream)
+}
+
+func (c *call) copy2D(to pointer, toPitch uint64, from pointer, fromPitch, width, height uint64, kind int32, stream pointer) error {
+	if width > min(toPitch, fromPitch) {
+		return abi.InvalidPitchValue
+	}
+	size := abi.Extent{Width: width, Height: height, Depth: 1}
+	return c.copy(transfer{to: region{at: to, pitch: toPitch}, from: region{at: from, pitch: fromPitch}, size: size}, kind, stream)
+}
+
+func (c *call) copy3D(parameters, stream pointer) error {
+	p, err := get[abi.Copy3D](c, parameters)
+	if err := cmp.Or(err, valid(p.To.Array == 0 && p.From.Array == 0)); err != nil {
+		return err
+	}
+	if p.Extent.Width > min(p.To.Pitch, p.From.Pitch) {
+		return abi.InvalidPitchValue
+	}
+	within := func(whole abi.PitchedPointer, corner abi.Extent) region {
+		r := region{whole.Pointer, whole.Pitch, product(whole.Pitch, whole.Height)}
+		r.at = r.row(corner.Height, corner.Depth) + corner.Width
+		return r
+	}
+	t := transfer{to: within(p.To.PitchedPointer, p.To.Position), from: within(p.From.PitchedPointer, p.From.Position), size: p.Extent}
+	return c.copy(t, p.Direction, stream)
+}
+
+func (c *call) copyToSymbol(symbol, from pointer, size, offset uint64, kind int32, stream pointer) error {
+	to, err := c.withinSymbol(symbol, offset, size)
+	if err != nil {
+		return err
+	}
+	return c.copyLinear(to, from, size, kind, stream)
+}
+
+func (c *call) copyFromSymbol(to, symbol pointer, size, offset uint64, kind int32, stream pointer) error {
+	from, err := c.withinSymbol(symbol, offset, size)
+	if err != nil {
+		return err
+	}
+	return c.copyLinear(to, from, size, kind, stream)
+}
+
+// async reports whether the call returns before its work is done.
+func (c *call) async() bool { return strings.HasSuffix(c.name, "Async") }
+
+// copy returns at once only if both sides are device memory, or pinned memory in an asynchronous call.
+func (c *call) copy(t transfer, kind int32, stream pointer) error {
+	if uint32(kind) > abi.CopyDefault && kind != abi.CopyNoCU {
+		return abi.InvalidMemcpyDirection
+	}
+	to, from := c.holder(t.to.at), c.holder(t.from.at)
+	waits := to == nil || from == nil || !c.async() && (c.onHost[to] || c.onHost[from])
+	return c.transfer(t, stream, waits || c.name == "hipMemcpyWithStream")
+}
+
+func fill[T uint8 | uint16 | uint32](c *call, to pointer, value T, count uint64, stream pointer) error {
+	pattern := bytesOf(&value)
+	return c.fill(transfer{to: region{at: to}, pattern: pattern, size: line(product(count, uint64(len(pattern))))}, stream)
+}
+
+func (c *call) fill2D(to pointer, pitch uint64, value uint8, width, height uint64, stream pointer) error {
+	if width > pitch {
+		return abi.InvalidValue
+	}
+	size := abi.Extent{Width: width, Height: height, Depth: 1}
+	return c.fill(transfer{to: region{at: to, pitch: pitch}, pattern: []byte{value}, size: size}, stream)
+}
+
+// fill3D takes a hipPitchedPtr and a hipExtent by value. They follow the registers, four of which go unused.
+func (c *call) fill3D(value uint8, stream pointer, _, _, _, _ uint64, to pointer, pitch, _, rows, width, height, depth uint64) error {
+	if width > pitch {
+		return abi.InvalidValue
+	}
+	size := abi.Extent{Width: width, Height: height, Depth: depth}
+	return c.fill(transfer{to: region{to, pitch, product(pitch, rows)}, pattern: []byte{value}, size: size}, stream)
+}
+
+// fill returns at once if it is asynchronous, or starts at the start of device memory.
+func (c *call) fill(t transfer, stream pointer) error {
+	to := c.holder(t.to.at)
+	if to == nil {
+		return valid(t.empty())
+	}
+	return c.transfer(t, stream, !c.async() && (c.onHost[to] || to.Base != t.to.at))
+}
+
+func (t transfer) empty() bool { return min(t.size.Width, t.size.Height, t.size.Depth) == 0 }
+
+func (r region) row(row, plane uint64) pointer {
+	return r.at + product(row, r.pitch) + product(plane, r.planePitch)
+}
+
+// checkRegion refuses a region that starts in device memory and does not stay in one allocation.
+func (p *process) checkRegion(r region, size abi.Extent) error {
+	return only(p.deviceBytes(r.at, r.row(size.Height-1, size.Depth-1)-r.at+product(size.Width)))
+}
+
+func (c *call) transfer(t transfer, stream pointer, waits bool) error {
+	if t.empty() {
+		return nil
+	}
+	if err := c.checkRegion(t.to, t.size); err != nil {
+		return err
+	}
+	if err := c.checkRegion(t.from, t.size); err != nil && t.pattern == nil {
+		return err
+	}
+	// The synchronous calls have no such parameter.
+	if !c.async() && c.name != "hipMemcpyWithStream" {
+		stream = 0
+	}
+	var failure error
+	op := &operation{run: func() error {
+		if failure = c.move(t); failure != nil && !waits {
+			return fmt.Errorf("memory was freed while %s still had to use it", c.name)
+		}
+		return nil
+	}}
+	if err := c.submit(stream, op); err != nil || !waits {
+		return err
+	}
+	if err := c.awaitOperations(op); err != nil {
+		return err
+	}
+	return failure
+}
+
+func (p *process) move(t transfer) error {
+	defer p.disturb()
+	buffer := make([]byte, min(t.size.Width, chunkBytes))
+	if t.pattern != nil {
+		buffer = bytes.Repeat(t.pattern, len(buffer)/len(t.pattern))
+	}
+	for row := range product(t.size.Height, t.size.Depth) {
+		to, from := t.to.row(row%t.size.Height, row/t.size.Height), t.from.row(row%t.size.Height, row/t.size.Height)
+		for done := uint64(0); done < t.size.Width; done += chunkBytes {
+			chunk := buffer[:min(chunkBytes, t.size.Width-done)]
+			if t.pattern == nil && p.read(from+done, chunk) != nil || p.write(to+done, chunk) != nil {
+				return abi.InvalidValue
+			}
+		}
+	}
+	return nil
+}

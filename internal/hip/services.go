@@ -1,0 +1,137 @@
+package hip
+
+import (
+	"fmt"
+
+	"github.com/wavecheck/wavecheck/internal/gpu/target"
+	"github.com/wavecheck/wavecheck/internal/hip/abi"
+	"github.com/wavecheck/wavecheck/internal/hip/hostcall"
+	"github.com/wavecheck/wavecheck/internal/hip/shim"
+	"github.com/wavecheck/wavecheck/internal/sim/memory"
+)
+
+// services is what ROCm's device library expects of the runtime on one device. Each part is made on first use.
+type services struct {
+	hostcalls                  *hostcall.Buffer
+	hostcallsAt, heap, barrier pointer
+}
+
+const hostcallArgument = "hidden_hostcall_buffer"
+
+// serviceMemory allocates once, and keeps the address.
+func (p *process) serviceMemory(address *pointer, name string, size uint64, kind target.MemoryKind, device int) error {
+	if *address != 0 {
+		return nil
+	}
+	b, err := p.allocate(name, size, pageBytes, newBlock(abi.DeviceMemory, kind, device, 0))
+	if err == nil {
+		b.Name, *address = name, b.Base
+	}
+	return err
+}
+
+// provideServices gives a launch the hidden arguments that its kernel asks for. It may map a page at an address.
+func (c *call) provideServices(k *kernelLaunch, f *function, r launchRequest, page pointer) (err error) {
+	const heapBytes = 128 << 10 // the allocator's tables; it asks the host for what it hands out
+	s := &c.devices[k.Device].services
+	k.Services = map[string]uint64{}
+	for _, a := range f.metadata.Arguments {
+		switch a.Kind {
+		case "hidden_printf_buffer":
+			return unsupportedError("buffered printf; build with -mprintf-kind=hostcall")
+		case hostcallArgument:
+			err = c.openHostcalls(k.Device)
+			k.Services[a.Kind] = s.hostcallsAt
+		case "hidden_heap_v1":
+			err = c.serviceMemory(&s.heap, "malloc tables", heapBytes, target.Coarse, k.Device)
+			k.Services[a.Kind] = s.heap
+		case "hidden_multigrid_sync_arg":
+			if c.cooperative() {
+				k.Services[a.Kind], k.segments = page, append(k.segments, gridInfo(r, k.Device, page))
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *process) openHostcalls(device int) error {
+	const concurrentKernels, fewestLanes = 4, 32
+	s, waves := &p.devices[device].services, concurrentKernels*p.gpu().units*threadsPerUnit/fewestLanes
+	err := p.serviceMemory(&s.hostcallsAt, "hostcall buffer", hostcall.Size(waves), target.Uncached, device)
+	if s.hostcalls == nil && err == nil {
+		s.hostcalls = hostcall.New(p.space.Find(s.hostcallsAt).Bytes, s.hostcallsAt, waves)
+	}
+	return err
+}
+
+func gridInfo(r launchRequest, device int, at pointer) *memory.Allocation {
+	info := abi.GridInfo{Grids: 1, AllThreads: count(r.grid) * count(r.block)}
+	if r.gridInfo != nil {
+		info = *r.gridInfo
+	}
+	info.Workgroups = uint32(count(r.grid))
+	return &memory.Allocation{Name: "grid barrier", Base: at, Bytes: bytesOf(&info), Home: device, Kind: target.Uncached}
+}
+
+// gridsBarrier returns the counter that the grids of a launch on several devices share.
+func (p *process) gridsBarrier() (pointer, error) {
+	s := &p.devices[0].services
+	err := p.serviceMemory(&s.barrier, "barrier between grids", 8, target.Uncached, 0)
+	return s.barrier, err
+}
+
+// serveHostcalls answers what the kernels have asked for.
+func (p *process) serveHostcalls() error {
+	for ordinal, d := range p.devices {
+		if d.hostcalls == nil {
+			continue
+		}
+		served, err := d.hostcalls.Serve(deviceHost{p, ordinal})
+		if err != nil {
+			return err
+		}
+		if served {
+			p.disturb()
+		}
+	}
+	return nil
+}
+
+// deviceHost is the runtime as the kernels of one device call on it.
+type deviceHost struct {
+	*process
+	device int
+}
+
+func (h deviceHost) Print(text []byte, toStderr bool) error {
+	for _, command := range shim.Print(text, toStderr) {
+		if _, err := h.command(command); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (h deviceHost) Allocate(size uint64) pointer {
+	const slabAlignment = 2 << 20
+	b, err := h.allocate("malloc slab", max(size, 1), slabAlignment, newBlock(abi.DeviceMemory, target.Coarse, h.device, 0))
+	if err != nil {
+		return 0
+	}
+	return b.Base
+}
+
+func (h deviceHost) Free(at pointer) error {
+	b, err := h.freeable(at)
+	if err != nil {
+		return fmt.Errorf("a kernel frees %#x, which malloc did not return", at)
+	}
+	return h.release(b)
+}
+
+func (deviceHost) Lacks(service uint32) error {
+	return unsupportedError(fmt.Sprintf("the device library's host call %d", service))
+}

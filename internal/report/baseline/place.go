@@ -1,0 +1,146 @@
+package baseline
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/wavecheck/wavecheck/internal/finding"
+	"github.com/wavecheck/wavecheck/internal/finding/source"
+)
+
+// place is the findings of one rule at one line or, without a line table, in one function.
+type place struct {
+	Entry
+	findings []int
+	accepted *Entry
+}
+
+// placesOf leaves out notes, which never fail a build. Its order does not depend on that of the findings.
+func placesOf(findings []finding.Finding, sources source.Files) (places []*place) {
+	type key struct {
+		kind     finding.Kind
+		location finding.Location
+		function string
+	}
+	known := map[key]*place{}
+	for i, f := range findings {
+		if f.Severity == finding.Note {
+			continue
+		}
+		k := key{kind: f.Kind, location: f.Location}
+		if f.Location.File == "" && len(f.Sites) > 0 {
+			k.function = plainName(f.Sites[0].Function)
+		}
+		if known[k] == nil {
+			known[k] = newPlace(f, sources)
+			places = append(places, known[k])
+		}
+		known[k].add(i, f)
+	}
+	for _, p := range places {
+		p.Functions, p.Targets = sortedSet(p.Functions), sortedSet(p.Targets)
+	}
+	slices.SortFunc(places, func(a, b *place) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Kind, b.Kind), slices.Compare(a.Functions, b.Functions))
+	})
+	return places
+}
+
+func newPlace(f finding.Finding, sources source.Files) *place {
+	p := &place{Entry: Entry{Kind: f.Kind, Severity: f.Severity, Line: f.Location.Line, Functions: []string{}}}
+	if f.Location.File != "" {
+		p.File = path.Base(strings.ReplaceAll(f.Location.File, `\`, "/"))
+	}
+	text, _ := sources.Line(f.Location)
+	code, _, _ := strings.Cut(text, "//")
+	p.Text = strings.TrimSpace(code)
+	return p
+}
+
+func (p *place) add(index int, f finding.Finding) {
+	p.findings, p.Targets = append(p.findings, index), append(p.Targets, f.Target)
+	if f.Severity == finding.Error {
+		p.Severity = finding.Error
+	}
+	previous := ""
+	for _, s := range f.Sites {
+		if s.Function != previous {
+			p.Functions, previous = append(p.Functions, plainName(s.Function)), s.Function
+		}
+	}
+}
+
+func sortedSet(names []string) []string {
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+var uniqueSuffix = regexp.MustCompile(` ?\[clone .*|\.\w+\.[0-9a-f]+$`)
+
+// plainName drops the return type, template arguments and parameters of a demangled name.
+func plainName(name string) string {
+	var outside strings.Builder
+	depth := 0
+	for _, r := range uniqueSuffix.ReplaceAllString(name, "") {
+		switch {
+		case r == '<' || r == '(':
+			depth++
+		case r == '>' || r == ')':
+			depth = max(depth-1, 0)
+		case depth == 0:
+			outside.WriteRune(r)
+		}
+	}
+	words := strings.Fields(strings.ReplaceAll(outside.String(), " const", ""))
+	if len(words) == 0 {
+		return name
+	}
+	return strings.TrimPrefix(words[len(words)-1], "::")
+}
+
+// pair gives each entry to one place at most, so that a second copy of an accepted bug is still reported.
+// The surest matches are made first. It returns the entries that are left.
+func pair(places []*place, entries []Entry) (unused []Entry) {
+	type key struct {
+		kind finding.Kind
+		file string
+	}
+	free := map[key][]*place{}
+	for _, p := range places {
+		free[key{p.Kind, p.File}] = append(free[key{p.Kind, p.File}], p)
+	}
+	unused = slices.Clone(entries)
+	for _, same := range likenesses {
+		unused = slices.DeleteFunc(unused, func(e Entry) bool {
+			candidates := free[key{e.Kind, e.File}]
+			i := slices.IndexFunc(candidates, func(p *place) bool { return p.accepted == nil && same(&p.Entry, &e) })
+			if i >= 0 {
+				candidates[i].accepted = &e
+			}
+			return i >= 0
+		})
+	}
+	return unused
+}
+
+var likenesses = []func(a, b *Entry) bool{
+	func(a, b *Entry) bool { return a.Line == b.Line && mayBeSameText(a, b) && shareFunction(a, b) },
+	func(a, b *Entry) bool { return mayBeSameText(a, b) && shareFunction(a, b) }, // the line has moved
+	func(a, b *Entry) bool { return a.Text != "" && isSameText(a, b) },           // its function has another name
+}
+
+func isSameText(a, b *Entry) bool {
+	return strings.Join(strings.Fields(a.Text), "") == strings.Join(strings.Fields(b.Text), "")
+}
+
+func mayBeSameText(a, b *Entry) bool { return a.Text == "" || b.Text == "" || isSameText(a, b) }
+
+func shareFunction(found, accepted *Entry) bool {
+	return len(found.Functions)+len(accepted.Functions) == 0 || slices.ContainsFunc(accepted.Functions, func(name string) bool {
+		_, shared := slices.BinarySearch(found.Functions, name)
+		return shared
+	})
+}

@@ -1,0 +1,268 @@
+package explain
+
+import (
+	"fmt"
+
+	"github.com/wavecheck/wavecheck/internal/gpu/access"
+	"github.com/wavecheck/wavecheck/internal/gpu/isa"
+	"github.com/wavecheck/wavecheck/internal/sim/machine"
+)
+
+// diagnosis is the cause of a failure and its fix, with the events that show them.
+type diagnosis struct {
+	cause, fix string
+	evidence   []*event
+}
+
+func (d diagnosis) citing(events ...*event) diagnosis {
+	d.evidence = append(d.evidence, events...)
+	return d
+}
+
+func says(cause string, args ...any) diagnosis { return diagnosis{cause: fmt.Sprintf(cause, args...)} }
+
+func (d diagnosis) fixedBy(fix string, args ...any) diagnosis {
+	d.fix = fmt.Sprintf(fix, args...)
+	return d
+}
+
+// reading is a miss, with the words that every explanation of it uses.
+type reading struct {
+	*miss
+	*explainer
+	variable string
+	scope    access.Scope // that the two sides need
+}
+
+func (x *explainer) diagnoseMiss(m *miss) diagnosis {
+	r := reading{m, x, x.subject(m.read, m.bytes), scopeBetween(m.read.Actor, m.write.Actor)}
+	diagnose := [...]func() diagnosis{
+		dropped: r.dropped, staleCopy: r.staleCopy, heldDirty: r.heldDirty, inFlight: r.inFlight,
+		overtook: r.overtook, overran: r.overran, unordered: r.unordered,
+	}[m.how]
+	return diagnose().citing(m.read, m.write, m.signal, m.flag, m.barrier)
+}
+
+func (r reading) dropped() diagnosis {
+	return says("%s is a native floating-point atomic, which this GPU ignores on fine-grained and host memory", r.write.phrase()).
+		fixedBy("put %s in coarse-grained memory, or build with -fatomic-fine-grained-memory", r.variable)
+}
+
+func (r reading) staleCopy() diagnosis {
+	level := r.read.From
+	cache := r.Cache(r.read.Actor, level)
+	if level == access.ScalarCache {
+		return says("the compiler made %s a scalar load, and no fence empties the scalar cache, which still holds the old %s", r.read.phrase(), r.variable).
+			fixedBy("read %s with an atomic load, which is always a vector load", r.variable)
+	}
+	if r.flag == nil && r.barrier == nil {
+		return r.staleWithNoFlag(cache)
+	}
+	if r.flag == nil {
+		return says("%s does not empty the %s, which still holds the old %s", r.barrier.phrase(), cache, r.variable).
+			fixedBy("use __syncthreads() at %s, or follow the barrier with an acquire fence at workgroup scope", r.barrier.place())
+	}
+	flag := r.outerFlag()
+	invalidate := func(test func(*event) bool) *event {
+		return r.last(r.read.at, func(e *event) bool {
+			return e.Kind == machine.Invalidated && sameGroup(e.Actor, r.read.Actor) && test(e)
+		})
+	}
+	if e := invalidate(func(e *event) bool { return e.at > flag.at && e.Caches&level != 0 && !sameWave(e.Actor, r.read.Actor) }); e != nil {
+		return says("%s empties only its own wave's cache; the %s, on another CU, still holds the old %s", e.phrase(), cache, r.variable).
+			fixedBy("pass the news on with __syncthreads(), or add an acquire fence to the wave that reads at %s", r.read.place()).citing(e, flag)
+	}
+	if e := invalidate(func(e *event) bool { return e.at > flag.at && e.Caches&level == 0 }); e != nil {
+		return says("%s has too narrow a scope to empty the %s, which still holds the old %s", e.phrase(), cache, r.variable).
+			fixedBy("give the acquire at %s %s scope", e.place(), r.scope).citing(e, flag)
+	}
+	if e := invalidate(func(e *event) bool {
+		return e.Caches&level != 0 && e.Serial > flag.Serial && sameWave(e.Actor, flag.Actor)
+	}); e != nil {
+		return says("%s does not wait for %s, so the %s can take the old %s again after it", e.phrase(), flag.phrase(), cache, r.variable).
+			fixedBy("wait for %s before the invalidate, as an acquire at %s scope does", flag.phrase(), r.scope).citing(e, flag)
+	}
+	return says("nothing empties the %s between %s and %s, so it still holds the old %s%s", cache, flag.phrase(), r.read.phrase(), r.variable, r.filledBy()).
+		fixedBy("%s", r.makeAcquire(flag)).citing(flag)
+}
+
+// outerFlag follows a flag that was passed on within the reader's workgroup back to where it came in.
+func (r reading) outerFlag() *event {
+	if source := r.source(r.flag); r.scope > access.Workgroup && source != nil && sameGroup(source.Actor, r.read.Actor) {
+		outer := r.last(source.at, func(e *event) bool { return e.reads() && !e.LDS && sameWave(e.Actor, source.Actor) })
+		if outer != nil {
+			return outer
+		}
+	}
+	return r.flag
+}
+
+// widestAtomic is the widest load, in bytes, that a source can make atomic.
+const widestAtomic = 8
+
+// filledBy says who brought the line, if that was another workgroup.
+func (r reading) filledBy() string {
+	fills := func(e *event) bool {
+		return e.Kind == machine.Loaded && !e.LDS && e.Addr == r.read.Addr && e.Instr != nil && e.Instr.Access.Hits&r.read.From != 0
+	}
+	own := r.last(r.read.at, func(e *event) bool { return fills(e) && sameGroup(e.Actor, r.read.Actor) })
+	if other := r.last(r.read.at, fills); own == nil && other != nil && !r.Model.WarmCaches && r.read.From != access.DeviceL2 {
+		return fmt.Sprintf("; %s left it there, if %s runs on the same CU", other.phrase(), r.Actor(other.Actor))
+	}
+	return ""
+}
+
+func (r reading) staleWithNoFlag(cache string) diagnosis {
+	d := says("%s can hit the %s, and no write from elsewhere removes the old %s from there", r.read.phrase(), cache, r.variable)
+	if r.read.Instr.Access.Nontemporal && r.read.From != access.DeviceL2 {
+		d.cause += "; on this GPU, nontemporal is only a hint"
+	}
+	if r.read.Kind == machine.Updated || r.read.Instr.Access.Scope >= access.Agent && r.lacksScope(r.read) {
+		return d.fixedBy("give %s %s scope%s", r.read.phrase(), r.scope, r.memoryAdvice(r.read))
+	}
+	if r.read.Instr.Op.Bytes > widestAtomic {
+		return d.fixedBy("make %s volatile, which passes the caches and keeps its width, as wavesync's LL channel does%s", r.read.phrase(), r.memoryAdvice(r.read))
+	}
+	return d.fixedBy("make %s an atomic load at %s scope%s", r.read.phrase(), r.scope, r.memoryAdvice(r.read))
+}
+
+// holder returns the L2 in which a write was still dirty when it was missed.
+func (r reading) holder() access.Caches {
+	level := r.write.Caches
+	for _, e := range r.events {
+		if e.Kind == machine.WroteBack && e.at > r.write.at && e.at < r.read.at && e.From == level && !e.common(r.write).Empty() {
+			level = e.Caches
+		}
+	}
+	return level
+}
+
+func (r reading) heldDirty() diagnosis {
+	level := r.holder()
+	if level == 0 {
+		return says("%s was overwritten by older bytes that another L2 wrote back later", r.write.phrase()).
+			fixedBy("release the earlier write to %s at %s scope before this one can happen", r.variable, r.scope)
+	}
+	cache := r.Cache(r.write.Actor, level)
+	if r.signal == nil {
+		return says("%s stays dirty in the %s, and nothing writes it back while the kernel runs", r.write.phrase(), cache).
+			fixedBy("make %s atomic at %s scope%s", r.write.phrase(), r.scope, r.memoryAdvice(r.write))
+	}
+	writeBack := r.last(r.signal.at, func(e *event) bool {
+		return (e.Kind == machine.Issued || e.Kind == machine.Completed) && e.Caches != 0 &&
+			sameWave(e.Actor, r.signal.Actor) && e.Serial < r.signal.Serial
+	})
+	switch {
+	case writeBack == nil || sameWave(r.write.Actor, r.signal.Actor) && writeBack.Serial < r.write.Serial:
+		return says("nothing writes the %s back between %s and %s, so %s stays there", cache, r.write.phrase(), r.signal.phrase(), r.variable).
+			fixedBy("%s", r.makeRelease(r.signal.phrase()))
+	case writeBack.Caches&level == 0:
+		return says("%s has too narrow a scope to write the %s back, so %s stays there", writeBack.phrase(), cache, r.variable).
+			fixedBy("give the release at %s %s scope", writeBack.place(), r.scope).citing(writeBack)
+	case writeBack.Kind == machine.Issued:
+		counter := writeBack.Instr.Access.Counter.Name(r.Machine.Target)
+		return says("the source asks for a release, but no wait follows %s in the machine code, so %s overtakes it; "+
+			"unless that code is written by hand, this is a fault of the compiler", writeBack.phrase(), r.signal.phrase()).
+			fixedBy("use a compiler that keeps the wait, or add a wait for %s(0) in inline assembly after the fence at %s", counter, writeBack.place()).
+			citing(writeBack)
+	}
+	return r.otherWaveIsLate().citing(writeBack)
+}
+
+func (r reading) otherWaveIsLate() diagnosis {
+	writer, signaller := r.Actor(r.write.Actor), r.Actor(r.signal.Actor)
+	if r.barrier == nil {
+		d := says("nothing makes %s wait for %s of %s before %s", signaller, r.write.phrase(), writer, r.signal.phrase()).
+			fixedBy("put __syncthreads() between the two")
+		if !r.signal.asksFor(releaseWords) {
+			d.fix += ", and " + r.makeRelease(r.signal.phrase())
+		}
+		return d
+	}
+	return says("%s does not wait for %s of %s, so %s of %s overtakes it", r.barrier.phrase(), r.write.phrase(), writer, r.signal.phrase(), signaller).
+		fixedBy("put a release fence at %s scope before the barrier at %s, in every wave that writes", r.scope, r.barrier.place())
+}
+
+func (r reading) inFlight() diagnosis {
+	switch {
+	case sameWave(r.read.Actor, r.write.Actor):
+		return says("%s keeps no order with %s, which comes before it in the same wave", r.read.phrase(), r.write.phrase()).
+			fixedBy("wait for the write before %s, or read %s with an atomic load", r.read.phrase(), r.variable)
+	case r.barrier != nil && sameGroup(r.read.Actor, r.write.Actor):
+		return says("%s lines the waves up, but does not wait for %s, which is still in flight", r.barrier.phrase(), r.write.phrase()).
+			fixedBy("%s", r.fenceBarrier())
+	case r.signal.sameExecution(r.write):
+		return r.torn(r.write)
+	case !sameWave(r.signal.Actor, r.write.Actor):
+		return r.otherWaveIsLate()
+	}
+	write, signal := r.nameApart()
+	return says("nothing waits for %s before %s, which overtakes it", write, signal).
+		fixedBy("%s", r.makeRelease(signal))
+}
+
+func (r reading) torn(e *event) diagnosis {
+	flag := r.subject(r.flag, machine.Bytes{})
+	d := says("%s arrives in pieces, in any order, so %s can be new while %s is still old", e.phrase(), flag, r.variable)
+	if r.write.Actor.Operation != nil {
+		return d.fixedBy("wait for a signal that follows %s, not for part of its data", r.write.phrase())
+	}
+	return d.fixedBy("give each piece of %d bytes a flag of its own, or publish the data with a release and an acquire", r.UnitBytes())
+}
+
+func (r reading) overtook() diagnosis {
+	flag := r.subject(r.flag, machine.Bytes{})
+	switch {
+	case r.flag.sameExecution(r.read):
+		return r.torn(r.read)
+	case r.flag.Serial < r.read.Serial:
+		return says("%s does not wait for %s, and takes effect first", r.read.phrase(), r.flag.phrase()).
+			fixedBy("%s", r.makeAcquire(r.flag))
+	case r.signal.sameExecution(r.write):
+		return says("%s and %s are read by separate loads, and %s lands between them, so old data pairs with a new flag", r.variable, flag, r.write.phrase()).
+			fixedBy("read the data and its flag with one load at %s: a vector or a 64-bit atomic, which the compiler cannot split", r.read.place())
+	}
+	return says("%s is read before %s, and both are written in between", r.variable, flag).
+		fixedBy("read %s after %s, and make that an acquire at %s scope", r.variable, r.flag.phrase(), r.scope)
+}
+
+func (r reading) overran() diagnosis {
+	switch {
+	case r.signal == r.write && r.read.Instr.Op.Unit == isa.ScalarMemory:
+		return says("%s is a scalar load, which %s overtakes", r.read.phrase(), r.write.phrase()).
+			fixedBy("wait for the load before the write, or read %s with an atomic load", r.variable)
+	case r.signal == nil || r.barrier != nil && !sameWave(r.signal.Actor, r.read.Actor):
+		return says("%s does not wait for %s, which then reads what %s writes after the barrier", r.barrier.phrase(), r.read.phrase(), r.write.phrase()).
+			fixedBy("put a release fence at %s scope before the barrier at %s", r.scope, r.barrier.place())
+	}
+	return says("%s is still in flight when %s lets %s overwrite %s", r.read.phrase(), r.signal.phrase(), r.who(r.write.Actor), r.variable).
+		fixedBy("%s", r.makeRelease(r.signal.phrase()))
+}
+
+func (r reading) unordered() diagnosis {
+	reader, writer := r.who(r.read.Actor), r.who(r.write.Actor)
+	d := says("nothing makes %s wait for %s of %s before it reads %s", reader, r.write.phrase(), writer, r.variable)
+	if passed := r.passedOnOldValue(); passed != nil {
+		return says("%s lets %s through on %s, which was written before %s of %s", passed.phrase(), reader,
+			r.Values(&passed.Event, passed.Bytes, &passed.Read), r.write.phrase(), writer).
+			fixedBy("wait for a value that only follows this write, such as a count of rounds").citing(passed, r.source(passed))
+	}
+	if r.read.Instr == nil {
+		return d.fixedBy("put %s on the stream of the launch that writes %s, after it", r.read.phrase(), r.variable)
+	}
+	if r.scope == access.Workgroup {
+		return d.fixedBy("if it needs that value, put __syncthreads() between the write and the read at %s", r.read.place())
+	}
+	return d.fixedBy("if it needs that value, make it wait before %s for a flag that the writer releases at %s scope", r.read.place(), r.scope)
+}
+
+// passedOnOldValue returns the reader's last sight of a flag of the writer's, which cannot have vouched for the write.
+func (r reading) passedOnOldValue() *event {
+	return r.last(r.read.at, func(e *event) bool {
+		if !e.reads() || !sameWave(e.Actor, r.read.Actor) || e.Instr == r.read.Instr || !e.common(r.read).Empty() {
+			return false
+		}
+		source := r.source(e)
+		return source != nil && sameWave(source.Actor, r.write.Actor) && source.Serial < r.write.Serial && e.Instr.Access.Scope >= r.scope
+	})
+}

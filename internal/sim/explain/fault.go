@@ -1,0 +1,132 @@
+package explain
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"github.com/wavecheck/wavecheck/internal/finding"
+	"github.com/wavecheck/wavecheck/internal/sim/machine"
+)
+
+// fault explains a failure that one step shows.
+func (x *explainer) fault(f *machine.Fault, s *machine.State) {
+	x.at(f.Actor, f.Instr)
+	switch {
+	case f.Kind == finding.WaitHazard:
+		x.hazard(f)
+		return
+	case f.Kind == machine.Unsupported:
+		x.Message = f.What
+		return
+	case f.Expectation != nil:
+		x.Location, x.Message = f.Expectation.Location, x.unexpected(f, s)
+	case f.Kind == finding.BadAccess:
+		x.Message = "bad access: " + f.What + x.neighbourhood(f)
+	default:
+		x.assertion(f)
+	}
+	x.wrongValue(f.Actor)
+	if f.Kind == finding.BadAccess && x.miss == nil {
+		x.diagnosis = says("no stale or late value led to this address").fixedBy("check the index against the size of the allocation")
+	}
+}
+
+// wrongValue explains a wrong result by the read that missed a write, if there is one.
+func (x *explainer) wrongValue(failed machine.Actor) {
+	x.miss = x.findMiss(failed, false)
+	lost := x.lostUpdate()
+	switch {
+	case lost != nil && (x.miss == nil || x.miss.how == unordered):
+		x.miss, x.diagnosis = nil, *lost
+	case x.miss != nil:
+		x.diagnosis = x.diagnoseMiss(x.miss)
+	case x.last(x.end, func(e *event) bool { return e.reads() && !e.Unshared }) == nil:
+		x.diagnosis = says("it does not depend on the schedule: nothing that another wave writes has been read").
+			fixedBy("check the computation and the launch; waves here have %d lanes", x.waveSize(failed))
+	default:
+		x.diagnosis = says("no cache or late request is involved: every read returned the latest write").
+			fixedBy("check the logic for this order of events; waves here have %d lanes", x.waveSize(failed))
+	}
+}
+
+func (x *explainer) waveSize(a machine.Actor) int {
+	if a.Dispatch == nil {
+		return x.Machine.Target.WaveSize()
+	}
+	return a.Dispatch.Kernel.WaveSize()
+}
+
+// lostUpdate finds a store that overwrote a write which its wave had not seen when it read the same bytes.
+func (x *explainer) lostUpdate() *diagnosis {
+	examined := 0
+	for _, store := range slices.Backward(x.events) {
+		if store.at >= x.end || store.Kind != machine.Stored || store.Instr == nil {
+			continue
+		}
+		if examined++; examined > examinedReads {
+			break
+		}
+		touches := func(e *event) bool { return !e.common(store).Empty() }
+		other := x.last(store.at, func(e *event) bool { return e.changes() && touches(e) })
+		load := x.last(store.at, func(e *event) bool { return e.reads() && touches(e) && sameWave(e.Actor, store.Actor) })
+		if other == nil || load == nil || load.Kind != machine.Loaded || other.at < load.at || sameWave(other.Actor, store.Actor) {
+			continue
+		}
+		variable := x.subject(store, store.common(other))
+		return new(says("%s writes %s between %s and %s of %s, and its update is lost",
+			x.Actor(other.Actor), variable, load.phrase(), store.phrase(), x.Actor(store.Actor)).
+			fixedBy("update %s with one atomic operation at %s scope, or under a lock", variable, scopeBetween(store.Actor, other.Actor)).
+			citing(load, other, store))
+	}
+	return nil
+}
+
+func (x *explainer) hazard(f *machine.Fault) {
+	counter := f.Load.Access.Counter.Name(x.Machine.Target)
+	x.Message = "a register is used before the wait that covers its load"
+	x.diagnosis = says("%s at %s touches the destination of %s at %s, and no wait on %s lies between them",
+		f.Instr.Op.Mnemonic, place(f.Actor, f.Instr), f.Load.Op.Mnemonic, place(f.Actor, f.Load), counter).
+		fixedBy("wait on %s before the use; in inline assembly, put the load and its wait in one asm statement", counter)
+	x.Sites = append(x.Sites, Site(f.Actor, f.Load))
+	x.Trace = []finding.Step{
+		x.step(f.Actor, f.Load, "issues "+f.Load.String(), "no wait covers it"),
+		x.step(f.Actor, f.Instr, "executes "+f.Instr.String(), ""),
+	}
+}
+
+func (x *explainer) neighbourhood(f *machine.Fault) string {
+	a := x.Memory.Nearest(f.Addr)
+	const near = 1 << 20
+	switch {
+	case !f.Global:
+		return ""
+	case a == nil || f.Addr+near < a.Base || f.Addr > a.End()+near:
+		return fmt.Sprintf(", at %#x, far from every allocation", f.Addr)
+	}
+	return fmt.Sprintf(", at offset %d of %s, which has %d bytes", int64(f.Addr-a.Base), a.Name, len(a.Bytes))
+}
+
+func (x *explainer) unexpected(f *machine.Fault, s *machine.State) string {
+	want := f.Expectation
+	got := make([]byte, len(want.Bytes))
+	s.Read(want.Addr, got)
+	name, is, expected := x.firstDifference(want.Addr, got, want.Bytes)
+	return fmt.Sprintf("%s ends as %s, not the expected %s", name, is, expected)
+}
+
+// firstDifference names the first scalar in which two contents of a range differ, and gives both values.
+func (n Names) firstDifference(addr uint64, one, other []byte) (name, first, second string) {
+	if bytes.Equal(one, other) {
+		return "", "", ""
+	}
+	offset := 0
+	for one[offset] == other[offset] {
+		offset++
+	}
+	a := n.Memory.Find(addr)
+	element := a.ElementAt(addr + uint64(offset))
+	start := max(int(a.Base+element.Offset-addr), 0)
+	end := min(start+element.Size, len(one))
+	return element.Name, element.Format(one[start:end]), element.Format(other[start:end])
+}

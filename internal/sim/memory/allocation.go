@@ -1,0 +1,106 @@
+// Package memory holds the allocations that a launch can address, and their contents.
+package memory
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/wavecheck/wavecheck/internal/gpu/target"
+)
+
+// BlockBytes is the largest cache line. Allocations that share a block share their home and kind.
+const BlockBytes = 128
+
+// Allocation is one variable, buffer or segment.
+type Allocation struct {
+	Name     string
+	Base     uint64
+	Bytes    []byte // initial contents; flat memory updates them in place
+	Home     int    // device that holds it
+	Kind     target.MemoryKind
+	ReadOnly bool
+	// Element names the scalar that holds the byte at an offset. It may be nil.
+	Element func(offset uint64) Element
+}
+
+// End is the address just past the allocation.
+func (a *Allocation) End() uint64 { return a.Base + uint64(len(a.Bytes)) }
+
+// Holds reports whether all of [addr, addr+size) lies in the allocation.
+func (a *Allocation) Holds(addr, size uint64) bool {
+	return addr >= a.Base && addr < a.End() && size <= a.End()-addr
+}
+
+// Map is an address space.
+type Map struct {
+	sorted []*Allocation
+}
+
+// Add maps an allocation, which must not be empty or overlap another.
+func (m *Map) Add(a *Allocation) error {
+	if len(a.Bytes) == 0 {
+		return fmt.Errorf("allocation %s is empty", a.Name)
+	}
+	i := m.firstEndingAfter(a.Base)
+	if i < len(m.sorted) && m.sorted[i].Base < a.End() {
+		return fmt.Errorf("allocation %s overlaps %s", a.Name, m.sorted[i].Name)
+	}
+	m.sorted = slices.Insert(m.sorted, i, a)
+	return nil
+}
+
+// Remove unmaps an allocation.
+func (m *Map) Remove(a *Allocation) {
+	m.sorted = slices.DeleteFunc(m.sorted, func(b *Allocation) bool { return a == b })
+}
+
+// All returns the allocations in address order.
+func (m *Map) All() []*Allocation { return m.sorted }
+
+// Find returns the allocation that holds an address, or nil.
+func (m *Map) Find(addr uint64) *Allocation {
+	if i := m.firstEndingAfter(addr); i < len(m.sorted) && m.sorted[i].Base <= addr {
+		return m.sorted[i]
+	}
+	return nil
+}
+
+// Nearest returns the allocation closest to an address, or nil if there is none.
+func (m *Map) Nearest(addr uint64) *Allocation {
+	if len(m.sorted) == 0 {
+		return nil
+	}
+	return slices.MinFunc(m.sorted, func(a, b *Allocation) int {
+		return cmp.Compare(a.distance(addr), b.distance(addr))
+	})
+}
+
+func (a *Allocation) distance(addr uint64) uint64 {
+	if addr < a.Base {
+		return a.Base - addr
+	}
+	return addr - min(addr, a.End()-1)
+}
+
+func (m *Map) firstEndingAfter(addr uint64) int {
+	low, high := 0, len(m.sorted)
+	for low < high {
+		if middle := (low + high) / 2; m.sorted[middle].End() <= addr {
+			low = middle + 1
+		} else {
+			high = middle
+		}
+	}
+	return low
+}
+
+// Overlapping returns the allocations that hold part of [addr, addr+size).
+func (m *Map) Overlapping(addr uint64, size int) []*Allocation {
+	first := m.firstEndingAfter(addr)
+	last := first
+	for last < len(m.sorted) && m.sorted[last].Base < addr+uint64(size) {
+		last++
+	}
+	return m.sorted[first:last]
+}

@@ -1,0 +1,288 @@
+package search
+
+import (
+	"context"
+	"runtime"
+	"runtime/metrics"
+	"slices"
+
+	"github.com/wavecheck/wavecheck/internal/finding"
+	"github.com/wavecheck/wavecheck/internal/sim/machine"
+)
+
+const (
+	// batchSize is how many states the workers expand between two updates of the graph. The graph is the same
+	// for any number of workers.
+	batchSize = 512
+	// statesPerWorker is the smallest share that is worth waking a worker for.
+	statesPerWorker = 16
+	// breadthFirst is how many states are visited nearest first. Then depth first keeps the frontier small.
+	breadthFirst = 10_000
+	// maxWeight bounds the successors that a batch holds at once, each counted by its workgroups.
+	maxWeight = 1 << 21
+)
+
+// pass is one search under fixed knowledge.
+type pass struct {
+	*Search
+	found   *Found
+	grace   int // states to visit before giving up on outdated knowledge
+	start   *machine.State
+	traps   []uint32       // a state of each, once cycles are judged
+	prefix  []machine.Name // the steps that lead to start
+	graph   *graph
+	workers []*worker
+
+	frontier  []pending
+	results   []expansion
+	branching int  // steps for each state of the latest batch
+	tooWide   bool // one state's successors alone weigh too much
+	tried     map[finding.Kind]bool
+	heap      heapGauge
+}
+
+type pending struct {
+	id    uint32
+	state *machine.State
+}
+
+type worker struct {
+	st      *machine.Stepper
+	reducer reducer
+	steps   []machine.Step
+	probed  map[uint64]bool // the stale loads that begin no loop, by the wave's hash
+}
+
+type expansion struct {
+	successors []successor
+	staleLoop  bool
+	tooWide    bool
+}
+
+type successor struct {
+	key      uint64
+	identity uint32
+	label    label
+	known    uint32         // its node, unless state is set
+	state    *machine.State // set if the graph lacked it when the batch began
+}
+
+func newPass(s *Search, reduction machine.Reduction, grace int) *pass {
+	p := &pass{Search: s, found: s.Found, grace: grace, graph: newGraph(), branching: 1, tried: map[finding.Kind]bool{}}
+	for range max(s.Workers, 1) {
+		p.workers = append(p.workers, &worker{st: s.Machine.NewStepper(s.Knowledge, reduction), probed: map[uint64]bool{}})
+	}
+	p.start = p.workers[0].st.Begin()
+	return p
+}
+
+// run reports whether it has expanded every state.
+func (p *pass) run(ctx context.Context) (complete bool, err error) {
+	key, identity := p.workers[0].st.Hash(p.start)
+	p.States, p.Relied = 0, 0
+	p.admit(&successor{key: key, identity: uint32(identity), state: p.start})
+	p.judgeFinal(0, p.start)
+	for p.learn(); len(p.frontier) > 0 || p.tooWide; p.learn() {
+		if err := p.checkBudget(ctx); err != nil {
+			return false, err
+		}
+		if p.isWasteful() {
+			return false, nil
+		}
+		p.expand(p.nextBatch())
+	}
+	return true, nil
+}
+
+func (p *pass) learn() {
+	for _, w := range p.workers {
+		p.Knowledge.Absorb(w.st)
+		p.Relied |= w.st.Relied
+	}
+	p.Bytes = p.graph.bytes()
+}
+
+// isWasteful reports whether starting again with what has been learned is better than going on.
+func (p *pass) isWasteful() bool {
+	adopted, missing := p.Knowledge.ForecastSize()
+	return p.States > p.grace && (p.Knowledge.SharingOutdated() || p.Knowledge.ForecastOutdated() || missing > adopted/4)
+}
+
+func (p *pass) checkBudget(ctx context.Context) error {
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case p.found.HasError() && p.Total > statesAfterError:
+		return ErrFailed
+	case p.MaxStates > 0 && p.Total > p.MaxStates:
+		return ErrStates
+	case p.tooWide, p.MaxBytes > 0 && p.States > batchSize && p.heap.exceeds(p.MaxBytes):
+		return ErrMemory
+	case p.Between != nil:
+		return p.Between()
+	}
+	return nil
+}
+
+func (p *pass) nextBatch() (batch []pending) {
+	size := min(len(p.frontier), batchSize, 1+maxWeight/(p.branching*weight(p.frontier[0].state)))
+	if p.States < breadthFirst {
+		batch, p.frontier = p.frontier[:size:size], p.frontier[size:]
+		return batch
+	}
+	rest := len(p.frontier) - size
+	batch = slices.Clone(p.frontier[rest:])
+	p.frontier = slices.Delete(p.frontier, rest, len(p.frontier))
+	return batch
+}
+
+// weight stands for the memory that a fork of a state takes.
+func weight(s *machine.State) int { return 64 + s.Groups() }
+
+func (p *pass) expand(batch []pending) {
+	for len(p.results) < len(batch) {
+		p.results = append(p.results, expansion{})
+	}
+	workers := min(len(p.workers), 1+len(batch)*p.branching/statesPerWorker)
+	inParallel(workers, len(batch), func(worker, i int) { p.workers[worker].expand(p, batch[i].state, &p.results[i]) })
+
+	edgesBefore := len(p.graph.edges)
+	for i, from := range batch {
+		p.connect(from.id, &p.results[i])
+	}
+	p.branching = 1 + (len(p.graph.edges)-edgesBefore)/len(batch)
+	clear(batch)
+}
+
+func (w *worker) expand(p *pass, s *machine.State, out *expansion) {
+	*out = expansion{successors: out.successors[:0]}
+	w.steps = w.reducer.steps(w.st, s, w.steps[:0])
+	if out.tooWide = len(w.steps)*weight(s) > 4*maxWeight; out.tooWide {
+		return
+	}
+	for i := range w.steps {
+		step := &w.steps[i]
+		out.staleLoop = out.staleLoop || step.Stale && !p.tried[finding.Stall] && w.beginsStaleLoop(s, step)
+		next := w.st.Fork(s)
+		w.st.Take(next, step)
+		key, identity := w.st.Hash(next)
+		id, known := p.graph.find(key)
+		if known {
+			w.st.Discard(next)
+			next = nil
+		}
+		out.successors = append(out.successors, successor{key, uint32(identity), labelOf(step), id, next})
+	}
+	if s != p.start {
+		w.st.Leave(s)
+	}
+}
+
+func (w *worker) beginsStaleLoop(s *machine.State, step *machine.Step) bool {
+	if step.Optional || w.probed[s.WaveHash(step)] {
+		return false
+	}
+	w.probed[s.WaveHash(step)] = true
+	return loopsOnStaleBytes(w.st.Trial(), s, step)
+}
+
+// connect adds the steps of one state to the graph.
+func (p *pass) connect(from uint32, out *expansion) {
+	g := p.graph
+	g.nodes[from].firstEdge = uint32(len(g.edges))
+	for i := range out.successors {
+		next := &out.successors[i]
+		isNew := next.state != nil && p.admit(next)
+		if g.nodes[next.known].identity != next.identity {
+			next.label |= permuting
+			g.hasPermuting = true
+		}
+		g.hasOptional = g.hasOptional || next.label&optional != 0
+		g.edges = append(g.edges, edge{next.known, next.label})
+		g.nodes[from].edgeCount++
+		if isNew {
+			p.judgeFinal(next.known, next.state)
+		}
+		next.state = nil
+	}
+	p.tooWide = p.tooWide || out.tooWide
+	if out.staleLoop {
+		p.report(finding.Stall, from)
+	}
+}
+
+// admit gives a successor its node, and reports whether that is new.
+func (p *pass) admit(next *successor) bool {
+	var seen bool
+	if next.known, seen = p.graph.find(next.key); seen {
+		return false
+	}
+	final := next.state.Fault != nil || next.state.Ended()
+	next.known = p.graph.add(node{key: next.key, identity: next.identity, final: final})
+	p.States++
+	p.Total++
+	if !final {
+		p.frontier = append(p.frontier, pending{next.known, next.state})
+	}
+	return true
+}
+
+func (p *pass) judgeFinal(id uint32, s *machine.State) {
+	if s.Fault != nil {
+		p.report(s.Fault.Kind, id)
+	} else if s.Ended() {
+		p.found.addEnd(s, func() Run { return p.runTo(id) })
+	}
+}
+
+// report keeps the pass's first failure of each kind, which is the nearest while the pass goes breadth first.
+func (p *pass) report(kind finding.Kind, id uint32) {
+	if !p.tried[kind] {
+		p.tried[kind] = true
+		p.found.add(&Failure{Kind: kind, Run: p.runTo(id)})
+	}
+}
+
+func (p *pass) runTo(id uint32) Run {
+	path, _ := p.graph.shortestPath(0, anyEdge, func(other uint32) bool { return other == id })
+	return p.runAlong(path)
+}
+
+// runAlong finds the steps of a path again. Under symmetry they may be other workgroups' than the path's.
+func (p *pass) runAlong(path []edge) Run {
+	st := p.workers[0].st
+	run, s := Run{p.Knowledge.Sharing(), slices.Clone(p.prefix)}, p.start
+	for _, e := range path {
+		steps := st.Steps(s, nil)
+		isLabelled := func(step machine.Step) bool { return labelOf(&step) == e.label&^permuting }
+		if i := slices.IndexFunc(steps, isLabelled); i > 0 {
+			steps = slices.Concat(steps[i:], steps[:i])
+		}
+		for i := range steps {
+			next := st.Fork(s)
+			st.Take(next, &steps[i])
+			if key, _ := st.Hash(next); key == p.graph.nodes[e.to].key {
+				s, run.Steps = next, append(run.Steps, steps[i].Name)
+				break
+			}
+		}
+	}
+	return run
+}
+
+// heapGauge watches the live heap of the whole process, which holds the frontier and the forecasts as well as the graph.
+type heapGauge struct{ sample [1]metrics.Sample }
+
+func (h *heapGauge) exceeds(limit int64) bool {
+	live := func() int64 {
+		h.sample[0].Name = "/gc/heap/live:bytes"
+		metrics.Read(h.sample[:])
+		return int64(h.sample[0].Value.Uint64())
+	}
+	// The collector lets the heap grow to twice what is live.
+	if 2*live() <= limit {
+		return false
+	}
+	runtime.GC()
+	return 2*live() > limit
+}

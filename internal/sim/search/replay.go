@@ -1,0 +1,69 @@
+package search
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/wavecheck/wavecheck/internal/sim/machine"
+)
+
+// Player replays runs.
+type Player struct {
+	*machine.Stepper
+	steps []machine.Step
+}
+
+// NewPlayer returns a player for the runs that were found under some sharing.
+func NewPlayer(m *machine.Machine, run *Run) *Player {
+	return &Player{Stepper: m.NewStepper(machine.KnowledgeOf(run.Sharing), machine.Reduction{})}
+}
+
+// Play takes steps, or says which of them is not possible.
+func (p *Player) Play(s *machine.State, names []machine.Name) error {
+	for i, name := range names {
+		step, ok := p.find(s, name)
+		if !ok || step.Name != name {
+			return fmt.Errorf("step %d (%v) is not possible", i+1, name)
+		}
+		p.Take(s, step)
+	}
+	return nil
+}
+
+// find returns the step with a name or, failing that, the same request with the bytes that it is owed.
+func (p *Player) find(s *machine.State, name machine.Name) (*machine.Step, bool) {
+	p.steps = p.StepsLike(s, name, p.steps[:0])
+	for i := range p.steps {
+		p.steps[i].Pauses, p.steps[i].Replayed = name.Pauses, true
+	}
+	i := slices.IndexFunc(p.steps, func(step machine.Step) bool { return step.Name == name })
+	if i < 0 {
+		i = slices.IndexFunc(p.steps, func(step machine.Step) bool {
+			step.Value = name.Value
+			return step.Name == name
+		})
+	}
+	if i < 0 {
+		return nil, false
+	}
+	return &p.steps[i], true
+}
+
+// TakeTurns gives each wave, in turn, the first step that it is owed. It returns the steps taken.
+func (p *Player) TakeTurns(s *machine.State) (taken []machine.Name) {
+	var actors []machine.Name
+	for _, step := range p.Steps(s, nil) {
+		actor := machine.Name{Verb: step.Verb, Stream: step.Stream, Group: step.Group, Wave: step.Wave}
+		if !step.Optional && (len(actors) == 0 || actors[len(actors)-1] != actor) {
+			actors = append(actors, actor)
+		}
+	}
+	for _, actor := range actors {
+		p.steps = p.StepsLike(s, actor, p.steps[:0])
+		if i := slices.IndexFunc(p.steps, isOwed); i >= 0 {
+			p.Take(s, &p.steps[i])
+			taken = append(taken, p.steps[i].Name)
+		}
+	}
+	return taken
+}

@@ -1,0 +1,126 @@
+package search
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/wavecheck/wavecheck/internal/finding"
+	"github.com/wavecheck/wavecheck/internal/sim/machine"
+)
+
+// Sampler runs seeded schedules of one machine, and learns from them.
+type Sampler struct {
+	Machine   *machine.Machine
+	Knowledge *machine.Knowledge
+	Found     *Found
+	Workers   int
+	// Seed is that of the next schedule, and Stride what is added to it for each.
+	Seed, Stride uint64
+
+	// Ended counts the schedules that ran to an end or a failure, and Cut those that were too long.
+	Ended, Cut int
+
+	steppers []*machine.Stepper
+	effort   uint64 // what one schedule may take, in steps
+}
+
+// round is how many schedules run between two lessons. It is fixed, so that results do not depend on the workers.
+const round = 4
+
+const (
+	// A schedule's effort starts small, since one that spins on a line not yet known to be shared is wasted.
+	firstEffort, effortPerWave, maxEffort = 256, 128, 1 << 24
+	instructionsPerStep                   = 32
+	maxSteps                              = 1 << 20
+	// stepsAfterFault lets the other waves show what they share with the one that failed.
+	stepsAfterFault = 256
+)
+
+type sample struct {
+	steps []machine.Name
+	end   *machine.State
+	kind  finding.Kind
+}
+
+// Round runs a few schedules. It reports whether they showed more to be shared.
+func (p *Sampler) Round(ctx context.Context) (learned bool) {
+	for len(p.steppers) < round {
+		p.steppers = append(p.steppers, p.Machine.NewStepper(p.Knowledge, machine.Reduction{}))
+	}
+	p.effort = max(p.effort, uint64(firstEffort+effortPerWave*p.Machine.Waves()))
+	var samples [round]sample
+	inParallel(p.Workers, round, func(_, i int) {
+		samples[i] = p.walk(ctx, p.steppers[i], p.Seed+uint64(i)*p.Stride)
+	})
+	p.Seed += round * p.Stride
+	for i := range samples {
+		p.Knowledge.Absorb(p.steppers[i])
+		p.record(&samples[i])
+	}
+	learned = p.Knowledge.SharingOutdated()
+	if learned {
+		p.Found.adopt(p.Knowledge)
+	}
+	return learned
+}
+
+func (p *Sampler) record(s *sample) {
+	run := func() Run { return Run{p.Knowledge.Sharing(), s.steps} }
+	switch {
+	case s.kind != "":
+		if p.Found.wants(s.kind, len(s.steps)) {
+			p.Found.add(&Failure{Kind: s.kind, Run: run()})
+		}
+	case s.end != nil:
+		p.Found.addEnd(s.end, run)
+	default:
+		p.Cut++
+		p.effort = min(maxEffort, p.effort+p.effort/6)
+		return
+	}
+	p.Ended++
+}
+
+func (p *Sampler) walk(ctx context.Context, st *machine.Stepper, seed uint64) (result sample) {
+	st.Instructions = 0
+	s := st.Begin()
+	walker := NewWalker(st, s, seed)
+	for s.Fault == nil && !s.Ended() {
+		spent := uint64(len(result.steps)) + st.Instructions/instructionsPerStep
+		if spent >= p.effort || len(result.steps) >= maxSteps || ctx.Err() != nil {
+			return result
+		}
+		step, kind := walker.Next()
+		if result.kind = kind; kind != "" {
+			return result
+		}
+		result.steps = append(result.steps, step.Name)
+	}
+	if s.Fault == nil {
+		result.end = s
+		return result
+	}
+	result.kind = s.Fault.Kind
+	limit := st.Instructions + stepsAfterFault*instructionsPerStep
+	for i, kind := 0, finding.Kind(""); i < stepsAfterFault && st.Instructions < limit && kind == "" && !s.Ended(); i++ {
+		_, kind = walker.Next()
+	}
+	return result
+}
+
+// inParallel calls work for each index below count, and tells it which worker it runs on.
+func inParallel(workers, count int, work func(worker, index int)) {
+	var taken atomic.Int64
+	loop := func(worker int) {
+		for i := int(taken.Add(1)); i <= count; i = int(taken.Add(1)) {
+			work(worker, i-1)
+		}
+	}
+	var helpers sync.WaitGroup
+	for worker := 1; worker < min(workers, count); worker++ {
+		helpers.Go(func() { loop(worker) })
+	}
+	loop(0)
+	helpers.Wait()
+}

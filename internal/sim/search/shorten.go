@@ -1,0 +1,122 @@
+package search
+
+import (
+	"slices"
+
+	"github.com/wavecheck/wavecheck/internal/finding"
+	"github.com/wavecheck/wavecheck/internal/sim/machine"
+)
+
+// shorteningEffort bounds the steps that are replayed to shorten one run.const shorteningEffort = 300_000
+
+const shorteningEffort = 300_000
+
+type shortener struct {
+	*Player
+	start  *machine.State
+	shows  func(*machine.State) bool
+	effort int
+}
+
+// Shorten removes the steps that a failure does not need.
+func Shorten(m *machine.Machine, f *Failure) {
+	h := shortener{Player: NewPlayer(m, &f.Run), effort: shorteningEffort}
+	h.start = h.Begin()
+	end := h.Fork(h.start)
+	if h.Play(end, f.Steps) != nil {
+		return
+	}
+	switch fault := end.Fault; {
+	case fault != nil:
+		h.shows = func(s *machine.State) bool {
+			return s.Fault != nil && s.Fault.Kind == fault.Kind && s.Fault.Instr == fault.Instr
+		}
+	case f.Kind == finding.Stall && h.hasStaleLoop(end):
+		h.shows = h.hasStaleLoop
+	case f.Kind == finding.Stall || f.Kind == finding.Hang:
+		f.Steps = h.withoutLoops(append(f.Steps, h.settle(end)...))
+		return
+	default:
+		return
+	}
+	f.Steps = h.withoutChunks(h.withoutGroups(f.Steps))
+}
+
+func (h *shortener) hasStaleLoop(s *machine.State) bool {
+	return slices.ContainsFunc(h.Steps(s, nil), func(step machine.Step) bool {
+		if !step.Stale || step.Optional {
+			return false
+		}
+		h.effort -= StaleReadLimit
+		return loopsOnStaleBytes(h.Trial(), s, &step)
+	})
+}
+
+// settle lets the waves that have no part in a hang finish, since a reduced search may have ignored them.
+func (h *shortener) settle(s *machine.State) (steps []machine.Name) {
+	const turns, budget = 256, 4096
+	for range turns {
+		if Stuck(h.Stepper, s, budget) != "" && s.Fault == nil {
+			return steps
+		}
+		steps = append(steps, h.TakeTurns(s)...)
+	}
+	return nil
+}
+
+// withoutLoops cuts out the stretches after which the state is what it was.
+func (h *shortener) withoutLoops(steps []machine.Name) (kept []machine.Name) {
+	s := h.Fork(h.start)
+	key, _ := h.Hash(s)
+	keys, index := []uint64{key}, map[uint64]int{key: 0}
+	for _, name := range steps {
+		step, _ := h.find(s, name)
+		h.Take(s, step)
+		key, _ = h.Hash(s)
+		if at, seen := index[key]; seen && at < len(keys) && keys[at] == key {
+			kept, keys = kept[:at], keys[:at+1]
+			continue
+		}
+		index[key] = len(keys)
+		kept, keys = append(kept, name), append(keys, key)
+	}
+	return kept
+}
+
+// try takes those of some steps that are possible, and returns them if they show the failure.
+func (h *shortener) try(steps []machine.Name) (taken []machine.Name, ok bool) {
+	s := h.Fork(h.start)
+	h.effort -= len(steps) + 1
+	for _, name := range steps {
+		if step, possible := h.find(s, name); possible && s.Fault == nil {
+			taken = append(taken, step.Name)
+			h.Take(s, step)
+		}
+	}
+	return taken, h.shows(s)
+}
+
+func (h *shortener) withoutGroups(steps []machine.Name) []machine.Name {
+	tried := map[[2]int]bool{}
+	for _, name := range slices.Clone(steps) {
+		if group := [2]int{name.Stream, name.Group}; !tried[group] && h.effort > shorteningEffort/2 {
+			tried[group] = true
+			rest := slices.DeleteFunc(slices.Clone(steps), func(n machine.Name) bool { return [2]int{n.Stream, n.Group} == group })
+			if shorter, ok := h.try(rest); ok {
+				steps = shorter
+			}
+		}
+	}
+	return steps
+}
+
+func (h *shortener) withoutChunks(steps []machine.Name) []machine.Name {
+	for size := (len(steps) + 1) / 2; size > 0; size /= 2 {
+		for end := len(steps); end > 0 && h.effort > 0; end = min(end-size, len(steps)) {
+			if shorter, ok := h.try(slices.Concat(steps[:max(end-size, 0)], steps[end:])); ok {
+				steps = shorter
+			}
+		}
+	}
+	return steps
+}

@@ -1,0 +1,232 @@
+package wave
+
+import (
+	"math/bits"
+
+	"github.com/wavecheck/wavecheck/internal/gpu/isa"
+	"github.com/wavecheck/wavecheck/internal/gpu/target"
+)
+
+// laneMap gives each lane the lane that it reads, or noLane for zero.
+type laneMap [maxLanes]uint8
+
+const noLane = maxLanes
+
+// shuffle describes an instruction that reads one of its sources in other lanes.
+type shuffle struct {
+	source isa.Operand
+	// lanes fills in the map for the lanes that get a result, and returns those.
+	lanes func(w *Wave, in *Instr, from *laneMap) (written uint64)
+	reach reach
+}
+
+// reach says which lanes a shuffle may read.
+type reach uint8
+
+const (
+	activeLanes reach = iota
+	activeOrFirst
+	anyLane
+)
+
+var crossLaneOps = map[string]func(*Instr) error{
+	"v_readfirstlane_b32": func(in *Instr) error { return compileReadLane(in, activeOrFirst) },
+	"v_readlane_b32":      func(in *Instr) error { return compileReadLane(in, anyLane) },
+	"v_writelane_b32":     compileWriteLane,
+	"v_permlane16_b32":    permuteRows(0, false), "v_permlane16_var_b32": permuteRows(0, true),
+	"v_permlanex16_b32": permuteRows(16, false), "v_permlanex16_var_b32": permuteRows(16, true),
+	"v_permlane64_b32":      compileSwapHalves,
+	"v_permlane16_swap_b32": swapRows(16), "v_permlane32_swap_b32": swapRows(32),
+}
+
+// chosenLane is the lane that v_readfirstlane, v_readlane or v_writelane uses.
+func (w *Wave) chosenLane(in *Instr) uint {
+	if in.Src[1].File == isa.None {
+		return uint(bits.TrailingZeros64(w.Exec())) % maxLanes
+	}
+	return uint(w.read(in, in.Src[1])) & uint(w.lanes-1)
+}
+
+func compileReadLane(in *Instr, reach reach) error {
+	if !isVector(in.Src[0]) {
+		return unsupported(in, "of a scalar")
+	}
+	in.shuffle = shuffle{in.Src[0], func(w *Wave, in *Instr, from *laneMap) uint64 {
+		from[0] = uint8(w.chosenLane(in))
+		return 1
+	}, reach}
+	in.run = result(func(w *Wave, in *Instr) uint64 { return uint64(w.vector(in.Src[0], 0)[w.chosenLane(in)]) })
+	return nil
+}
+
+func compileWriteLane(in *Instr) error {
+	in.shuffle.lanes = func(w *Wave, in *Instr, from *laneMap) uint64 {
+		lane := w.chosenLane(in)
+		from[lane] = noLane
+		return 1 << lane
+	}
+	in.run = func(x *alu, in *Instr) error {
+		x.vector(in.Dst[0], 0)[x.chosenLane(in)] = uint32(x.read(in, in.Src[0]))
+		return nil
+	}
+	return nil
+}
+
+// gather reads a register through the map, for the given lanes.
+func (x *alu) gather(to, register *row, lanes uint64) {
+	for i := range setBits(lanes) {
+		if to[i] = 0; x.from[i] < noLane {
+			to[i] = register[x.from[i]]
+		}
+	}
+}
+
+// moveShuffled is the whole of an instruction that only moves data between lanes.
+func moveShuffled(x *alu, in *Instr) error {
+	written := in.shuffle.lanes(x.Wave, in, &x.from)
+	x.gather(&x.spare, x.vector(in.shuffle.source, 0), written)
+	x.vector(in.Dst[0], 0).merge(&x.spare, written, allBits)
+	return nil
+}
+
+// edges says what happens to a lane whose source is inactive or does not exist.
+type edges struct{ readsInactive, writesZero bool }
+
+func (e edges) reach() reach {
+	if e.readsInactive {
+		return anyLane
+	}
+	return activeLanes
+}
+
+// route settles a map whose entries may name any lane or none, and returns those of the lanes that get a result.
+func (w *Wave) route(from *laneMap, lanes uint64, e edges) uint64 {
+	readable := w.Exec()
+	if e.readsInactive {
+		readable = w.allLanes
+	}
+	for i := range setBits(lanes) {
+		if readable>>from[i]&1 == 0 {
+			if from[i] = noLane; !e.writesZero {
+				lanes &^= 1 << i
+			}
+		}
+	}
+	return lanes
+}
+
+// compileShuffle makes an instruction of a function that gives each lane's source.
+func compileShuffle(in *Instr, source isa.Operand, e edges, pick func(w *Wave, lane uint) uint) error {
+	if !isVector(source) {
+		return unsupported(in, "of a scalar")
+	}
+	in.run = moveShuffled
+	in.shuffle = shuffle{source, func(w *Wave, _ *Instr, from *laneMap) uint64 {
+		for i := range setBits(w.Exec()) {
+			from[i] = uint8(pick(w, i))
+		}
+		return w.route(from, w.Exec(), e)
+	}, e.reach()}
+	return nil
+}
+
+// permuteRows handles v_permlane16 and its kin, in which each lane picks from its own row of 16 or the one beside it.
+func permuteRows(otherRow uint, perLane bool) func(*Instr) error {
+	return func(in *Instr) error {
+		e := edges{readsInactive: in.OpSel&1 != 0, writesZero: in.OpSel&2 != 0}
+		return compileShuffle(in, in.Src[0], e, func(w *Wave, lane uint) uint {
+			row := lane&^15 ^ otherRow
+			if perLane {
+				return row | uint(w.vector(in.Src[1], 0)[lane]&15)
+			}
+			return row | uint(w.read(in, in.Src[1+lane>>3&1])>>(lane&7*4)&15)
+		})
+	}
+}
+
+func compileSwapHalves(in *Instr) error {
+	if in.WaveSize != maxLanes {
+		return unsupported(in, "in a wave of 32 lanes")
+	}
+	return compileShuffle(in, in.Src[0], edges{true, true}, func(_ *Wave, lane uint) uint { return lane ^ 32 })
+}
+
+// swapRows exchanges the odd rows of one register with the even rows of another.
+func swapRows(rowLanes int) func(*Instr) error {
+	return func(in *Instr) error {
+		in.run = func(x *alu, in *Instr) error {
+			if x.Exec() != x.allLanes {
+				return unsupported(in, "with inactive lanes")
+			}
+			odd, even := x.vector(in.Dst[0], 0), x.vector(in.Dst[1], 0)
+			for i := range x.lanes {
+				if i&rowLanes != 0 {
+					odd[i], even[i-rowLanes] = even[i-rowLanes], odd[i]
+				}
+			}
+			return nil
+		}
+		return nil
+	}
+}
+
+// compilePermute handles the shuffles that pass through the LDS crossbar.
+func (p *Program) compilePermute(in *Instr) error {
+	in.Class = Counted
+	// gfx10 and gfx11 run a wave of 64 as two halves, which cannot reach each other.
+	within := uint(p.lanes - 1)
+	if p.family == target.GFX10 || p.family == target.GFX11 {
+		within = 31
+	}
+	addressed := func(w *Wave, lane uint) uint {
+		return lane&^within | uint(w.vector(in.Address(), 0)[lane]+uint32(in.Offset))>>2&within
+	}
+	switch in.Op.Name {
+	case "ds_bpermute_b32", "ds_bpermute_fi_b32":
+		return compileShuffle(in, in.Data(), edges{in.Op.Name == "ds_bpermute_fi_b32", true}, addressed)
+	case "ds_permute_b32":
+		compileScatter(in, addressed)
+		return nil
+	case "ds_swizzle_b32":
+		return compileSwizzle(in)
+	}
+	return unsupported(in)
+}
+
+// compileScatter has each lane push its value. Of several with one destination, the highest wins.
+func compileScatter(in *Instr, destination func(w *Wave, lane uint) uint) {
+	in.run = moveShuffled
+	in.shuffle = shuffle{source: in.Data(), lanes: func(w *Wave, _ *Instr, from *laneMap) uint64 {
+		for i := range from {
+			from[i] = noLane
+		}
+		for i := range setBits(w.Exec()) {
+			from[destination(w, i)] = uint8(i)
+		}
+		return w.Exec()
+	}}
+}
+
+func compileSwizzle(in *Instr) error {
+	pattern := uint(uint16(in.Offset))
+	low, middle, high := pattern&31, pattern>>5&31, pattern>>10&31
+	var pick func(lane uint) uint
+	switch {
+	case pattern < 0x8000:
+		pick = func(lane uint) uint { return lane&low | middle ^ high }
+	case pattern < 0xc000:
+		pick = func(lane uint) uint { return inQuad(pattern, lane) }
+	case pattern < 0xe000:
+		distance := middle
+		if high&1 != 0 {
+			distance = -middle
+		}
+		pick = func(lane uint) uint { return lane&low | (lane+distance)&^low }
+	default:
+		return unsupported(in, "in FFT mode")
+	}
+	return compileShuffle(in, in.Address(), edges{writesZero: true}, func(_ *Wave, lane uint) uint { return lane&32 | pick(lane)&31 })
+}
+
+// inQuad picks a lane of the same group of four, by a pattern of four two-bit numbers.
+func inQuad(pattern, lane uint) uint { return lane&^3 | pattern>>(lane&3*2)&3 }

@@ -1,0 +1,172 @@
+package wave
+
+import (
+	"encoding/binary"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"github.com/wavecheck/wavecheck/internal/gpu/isa"
+	"github.com/wavecheck/wavecheck/internal/gpu/target"
+)
+
+var le = binary.LittleEndian
+
+// bytesOf views registers as memory holds them. Like the GPU, the host must be little-endian.
+func bytesOf(words []uint32) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), 4*len(words))
+}
+
+// Request is one memory instruction with its operands read. A scalar access has lane 0 only.
+// What its arrays hold for a lane that does not take part means nothing.
+type Request struct {
+	Instr                *Instr
+	Lanes                uint64 // all that take part, those that a buffer's range check drops included
+	Global, LDS, Private uint64 // those lanes by space
+	Bytes                int    // for each lane and part
+	Parts                int    // 2 for a two-address LDS form, else 1
+	// Contiguous is set if there is one part, the lanes are one run in one space, and each address follows
+	// the one before by Bytes.
+	Contiguous bool
+	Addr       [2][maxLanes]uint64 // by part and lane: a global address or an LDS offset
+	ToLDS      [maxLanes]uint32    // for a load with isa.LDSDirect: where in LDS each lane's bytes go
+	Data       []byte              // reused between calls; see Lane
+
+	stride int
+	// cut holds the lanes whose last words lie past the end of their buffer, and kept the bytes that are left to them.
+	cut  uint64
+	kept [maxLanes]uint8
+}
+
+// BytesOf is Bytes, or less for a lane whose last words a buffer's range check drops.
+func (r *Request) BytesOf(lane int) int {
+	if r.cut>>(lane&63)&1 != 0 {
+		return int(r.kept[lane&63])
+	}
+	return r.Bytes
+}
+
+// LDSBytes is how much of LDS a lane reaches. A load into LDS fills whole words, unless it is asynchronous.
+func (r *Request) LDSBytes() int {
+	if r.Instr.Has(isa.LDSDirect) && !r.Instr.Op.Async {
+		return max(r.Bytes, 4)
+	}
+	return r.Bytes
+}
+
+// Lane returns a lane's share of Data: what a store writes, an atomic's operands, or the place for what was read.
+// It has Parts*Bytes bytes, or twice as many for an atomic with two operands, whose result goes in the first half.
+func (r *Request) Lane(lane int) []byte { return r.Data[lane*r.stride:][:r.stride] }
+
+// Clone returns a copy that a later Prepare does not change.
+func (r *Request) Clone() *Request {
+	c := *r
+	c.Data = slices.Clone(r.Data)
+	return &c
+}
+
+func (p *Program) compileAccess(in *Instr) error {
+	op := in.Op
+	switch {
+	case in.Has(isa.GDS | isa.TFE):
+		return unsupported(in, "with gds or tfe")
+	case op.Bytes == 0, op.Space == isa.Image, op.Unit == isa.ScalarMemory && op.Class != isa.Load,
+		op.Class == isa.Atomic && (op.Atomic == isa.AtomicOther && laneCounts[op.Name] == 0 || op.TwoAddress):
+		return unsupported(in)
+	case in.Has(isa.LDSDirect) && (op.Class != isa.Load || op.Signed || op.Space != isa.Global && op.Space != isa.Buffer):
+		return unsupported(in, "into LDS")
+	}
+	in.Class, in.destination = Memory, in.Dst[0]
+	if p.clearsOtherHalf() {
+		in.destination.Half = isa.Whole
+	}
+	in.flushesAtomic = p.family <= target.GFX90A
+	in.run = func(*alu, *Instr) error { return unsupported(in, "without a request") }
+	return checkSources(in)
+}
+
+// clearsOtherHalf reports whether a d16 load writes its whole register, as it does where registers have ECC.
+func (p *Program) clearsOtherHalf() bool {
+	id := p.object.TargetID
+	return strings.Contains(id, "sramecc+") ||
+		(p.family == target.GFX90A || p.family == target.GFX942) && !strings.Contains(id, "sramecc-")
+}
+
+// Destination is Dst[0], with Half set for a d16 load that keeps the other half.
+func (in *Instr) Destination() isa.Operand {
+	if in.Class == Memory {
+		return in.destination
+	}
+	return in.Dst[0]
+}
+
+// Prepare fills r with what an instruction of class Memory would do now.
+func (w *Wave) Prepare(in *Instr, r *Request) error {
+	op := in.Op
+	r.Instr, r.Bytes, r.Parts = in, int(op.Bytes), 1+int(bit[uint32](op.TwoAddress))
+	r.Lanes, r.Global, r.LDS, r.Private, r.cut = w.Exec(), 0, 0, 0, 0
+	if op.Unit == isa.ScalarMemory {
+		r.Lanes = 1
+	}
+	r.stride = r.Bytes
+	if op.TwoAddress || op.Atomic == isa.AtomicCmpSwap || op.Atomic == isa.AtomicMaskOr {
+		r.stride *= 2
+	}
+	_, lanes := span(r.Lanes)
+	r.Data = slices.Grow(r.Data[:0], int(lanes)*r.stride)[:int(lanes)*r.stride]
+	if err := w.locate(in, r); err != nil {
+		return err
+	}
+	r.Contiguous = r.isContiguous()
+	if op.Atomic == isa.AtomicOther {
+		w.countLanes(r)
+	} else if op.Class != isa.Load {
+		w.collect(r, in.Data(), 0)
+		w.collect(r, in.Data2(), r.Bytes)
+	}
+	return nil
+}
+
+func (r *Request) isContiguous() bool {
+	if r.Parts > 1 || r.cut != 0 || r.Lanes == 0 || !isRun(r.Lanes) || r.Global != r.Lanes && r.LDS != r.Lanes && r.Private != r.Lanes {
+		return false
+	}
+	lo, hi := span(r.Lanes)
+	expected, step := r.Addr[0][lo], uint64(r.Bytes)
+	for _, address := range r.Addr[0][lo:hi] {
+		if address != expected {
+			return false
+		}
+		expected += step
+	}
+	return true
+}
+
+// collect copies an operand into each lane's data, from an offset on.
+func (w *Wave) collect(r *Request, o isa.Operand, offset int) {
+	if !isVector(o) || r.Lanes == 0 {
+		return
+	}
+	lo, hi := span(r.Lanes)
+	data, stride := r.Data[int(lo)*r.stride+offset:], r.stride
+	if r.Bytes < 4 {
+		shift := halfFields[r.Instr.Op.D16].shift
+		for i, v := range w.vector(o, 0)[lo:hi] {
+			if data[i*stride] = byte(v >> shift); r.Bytes == 2 {
+				data[i*stride+1] = byte(v >> shift >> 8)
+			}
+		}
+		return
+	}
+	if stride == 4 {
+		copy(data, bytesOf(w.vector(o, 0)[lo:hi]))
+		return
+	}
+	for word := range min(int(o.Count), (stride-offset)/4) {
+		at := 4 * word
+		for _, v := range w.vector(o, word)[lo:hi] {
+			le.PutUint32(data[at:at+4], v)
+			at += stride
+		}
+	}
+}

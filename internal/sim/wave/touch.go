@@ -1,0 +1,96 @@
+package wave
+
+import (
+	"math"
+
+	"github.com/wavecheck/wavecheck/internal/gpu/isa"
+)
+
+// RegSet is a coarse set of registers: distant vector registers share a bit. The zero value is empty.
+type RegSet struct {
+	scalar, vector [2]uint64
+}
+
+// Add adds an operand's registers.
+func (s *RegSet) Add(o isa.Operand) {
+	if !o.IsReg() {
+		return
+	}
+	set := &s.vector
+	if o.File == isa.Scalar {
+		set = &s.scalar
+	}
+	for reg := uint(o.Reg); reg < uint(o.Reg)+uint(o.Count); reg++ {
+		set[reg/64%2] |= 1 << (reg % 64)
+	}
+}
+
+var everyRegister = RegSet{[2]uint64{math.MaxUint64, math.MaxUint64}, [2]uint64{math.MaxUint64, math.MaxUint64}}
+
+// MayTouch reports whether the instruction may read or write a register in the set, implicit operands included.
+func (in *Instr) MayTouch(s *RegSet) bool {
+	t := &in.touched
+	return t.scalar[0]&s.scalar[0]|t.scalar[1]&s.scalar[1]|t.vector[0]&s.vector[0]|t.vector[1]&s.vector[1] != 0
+}
+
+// Touches reports whether an instruction, executed now, reads or writes dest in any of the given lanes, which
+// do not matter for a scalar register. overwriteOnly is set for a load or returning atomic whose only contact
+// is its own destination.
+func (w *Wave) Touches(in *Instr, dest isa.Operand, lanes uint64) (touches, overwriteOnly bool) {
+	var buffer [2][isa.MaxRegs]isa.Operand
+	reads, writes := w.operands(in, buffer[0][:0], buffer[1][:0])
+	own, shuffled := w.Exec(), uint64(0)
+	if in.shuffle.lanes != nil {
+		own, shuffled = w.shuffledLanes(in)
+	}
+	meets := func(o isa.Operand, used uint64) bool { return o.Overlaps(dest) && (!isVector(o) || used&lanes != 0) }
+	source := in.shuffle.source
+	for _, o := range reads {
+		used := own
+		if o.Is(source.File, source.Reg) {
+			used, source = shuffled, isa.Operand{}
+		}
+		if meets(o, used) {
+			return true, false
+		}
+	}
+	for _, o := range writes {
+		if meets(o, own) {
+			return true, in.Class == Memory
+		}
+	}
+	return false, false
+}
+
+// shuffledLanes returns the lanes that a shuffle writes, and those that it reads from its shuffled source.
+func (w *Wave) shuffledLanes(in *Instr) (written, read uint64) {
+	x := w.borrowALU()
+	defer x.release()
+	written = in.shuffle.lanes(w, in, &x.from)
+	for i := range setBits(written) {
+		read |= 1 << x.from[i]
+	}
+	return written, read
+}
+
+// operands appends the registers that an instruction would read and write now.
+func (w *Wave) operands(in *Instr, reads, writes []isa.Operand) (_, _ []isa.Operand) {
+	own := indexedMoves[in.Op.Name]
+	switch {
+	case in.Class == Memory:
+		return in.Reads(reads), append(writes, in.destination)
+	case own != 0, w.mode&modeIndexing != 0 && in.Op.Unit == isa.VectorUnit:
+		index, moved := w.indexing(own)
+		indexed := in.Inst
+		for i, o := range [4]*isa.Operand{&indexed.Src[0], &indexed.Src[1], &indexed.Src[2], &indexed.Dst[0]} {
+			if isVector(*o) && moved>>i&1 != 0 {
+				o.Reg += uint16(index)
+			}
+		}
+		return indexed.Reads(reads), indexed.Writes(writes)
+	case in.indexes && in.Returns():
+		from, to := w.movedOperands(in)
+		return append(reads, from, isa.Operand{File: isa.Scalar, Reg: isa.M0, Count: 1}), append(writes, to)
+	}
+	return in.Reads(reads), in.Writes(writes)
+}

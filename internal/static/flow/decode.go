@@ -1,0 +1,81 @@
+package flow
+
+import (
+	"encoding/binary"
+	"slices"
+	"sync"
+
+	"github.com/wavecheck/wavecheck/internal/gpu/isa"
+)
+
+// recent holds short instructions that were decoded lately. Two in three of a library's repeat one of them.
+type recent struct {
+	decoder *isa.Decoder
+	keys    [1 << recentBits]uint64
+	entries [1 << recentBits]struct {
+		inst isa.Inst
+		summary
+	}
+}
+
+const (
+	recentBits = 12
+	// oneWord stands in a key for the second word of an instruction that has none. The first tells the two kinds apart.
+	oneWord = 0xffffffff << 32
+)
+
+var recents = sync.Pool{New: func() any { return new(recent) }}
+
+func slotOf(key uint64) uint64 { return key * 0x9e3779b97f4a7c15 >> (64 - recentBits) }
+
+// decode fills Insts and their summaries, and lists the instructions that later steps look for.
+func (f *Func) decode() {
+	r := recents.Get().(*recent)
+	defer recents.Put(r)
+	if decoder := isa.NewDecoder(f.Target, f.WaveSize); decoder != r.decoder {
+		r.decoder = decoder
+		clear(r.keys[:])
+	}
+	code, address := f.Source.Code, f.Source.Address
+	insts, summaries := f.Insts[:0], f.summaries[:0]
+	for banks := uint8(0); len(code) > 0; {
+		n := len(insts)
+		insts, summaries = slices.Grow(insts, 1)[:n+1], slices.Grow(summaries, 1)[:n+1]
+		in, s := &insts[n], &summaries[n]
+		var head uint64 // zero where the instruction may not come from, or go to, the recent ones
+		if banks == 0 && len(code) >= 8 {
+			head = binary.LittleEndian.Uint64(code)
+		}
+		if slot, found := r.find(head); found {
+			*in, *s = r.entries[slot].inst, r.entries[slot].summary
+			in.Addr = address
+		} else {
+			banks = r.decoder.DecodeInBanks(in, code, address, banks)
+			if s.fill(f.Target, in); banks == 0 {
+				r.add(head, in, s)
+			}
+		}
+		code, address = code[in.Size:], in.Next()
+	}
+	f.Insts, f.summaries = insts, summaries
+	f.listEffects()
+}
+
+func (r *recent) find(head uint64) (slot uint64, found bool) {
+	if slot = slotOf(head | oneWord); r.keys[slot] != head|oneWord {
+		slot = slotOf(head)
+		return slot, r.keys[slot] == head && head != 0
+	}
+	return slot, head != 0 && r.entries[slot].inst.Size == 4
+}
+
+func (r *recent) add(key uint64, in *isa.Inst, s *summary) {
+	if key == 0 || in.Size > 8 || in.Op.Class == isa.Unknown {
+		return
+	}
+	if in.Size == 4 {
+		key |= oneWord
+	}
+	slot := slotOf(key)
+	r.keys[slot], r.entries[slot].inst, r.entries[slot].summary = key, *in, *s
+}
