@@ -11,7 +11,8 @@ import (
 
 	"github.com/wavecheck/wavecheck/internal/check/launch"
 	"github.com/wavecheck/wavecheck/internal/finding"
-	"github.com/wavecheck/wavecheck/internal/sim/machine"
+	"github.com/wavecheck/wavecheck/internal/sim/model"
+	"github.com/wavecheck/wavecheck/internal/sim/plan"
 	"github.com/wavecheck/wavecheck/internal/sim/search"
 )
 
@@ -50,15 +51,15 @@ type Progress struct {
 }
 
 // Assumption is a choice that the model makes where the documents are silent.
-type Assumption = machine.Assumption
+type Assumption = model.Assumption
 
 // Assumptions lists those that Options.Without can name.
-func Assumptions() []Assumption { return machine.Assumptions() }
+func Assumptions() []Assumption { return model.Assumptions() }
 
 // checker holds what the searches of one launch share.
 type checker struct {
 	Options
-	plan   *launch.Plan
+	plan   *plan.Plan
 	spec   *launch.Spec
 	result finding.Result
 }
@@ -82,21 +83,21 @@ func Run(ctx context.Context, spec *launch.Spec, o Options) (finding.Result, err
 	return c.result, err
 }
 
-func newChecker(spec *launch.Spec, o Options, model finding.Model) (*checker, *machine.Machine, error) {
-	plan, err := spec.Plan()
+func newChecker(spec *launch.Spec, o Options, settings finding.Model) (*checker, *model.Machine, error) {
+	p, err := spec.Plan()
 	if err != nil {
 		return nil, nil, err
 	}
-	m, err := machine.New(plan, model)
-	code := plan.Object
-	return &checker{Options: o, plan: plan, spec: spec, result: finding.Result{
+	m, err := model.New(p, settings)
+	code := p.Object
+	return &checker{Options: o, plan: p, spec: spec, result: finding.Result{
 		File: code.Input, Kernel: spec.Name(), Target: code.Target.Name, TargetID: code.TargetID,
 		Launch: spec.String(), Findings: []finding.Finding{},
 	}}, m, err
 }
 
-func (c *checker) run(ctx context.Context, m *machine.Machine) error {
-	cold := c.newInquiry("searching", m, machine.NewKnowledge())
+func (c *checker) run(ctx context.Context, m *model.Machine) error {
+	cold := c.newInquiry("searching", m, model.NewKnowledge())
 	c.watchResults(cold.found)
 	cut := cold.run(ctx)
 	c.result.States, c.result.Samples = cold.search.States, cold.samples()
@@ -113,7 +114,7 @@ func (c *checker) run(ctx context.Context, m *machine.Machine) error {
 			c.result.Reason = "an error ended the search, so there may be more outcomes"
 		}
 		return nil
-	case cold.found.Has(machine.Unsupported):
+	case cold.found.Has(model.Unsupported):
 		c.result.Verdict = finding.Unsupported
 		return nil
 	case cut != nil:
@@ -129,14 +130,14 @@ func (c *checker) run(ctx context.Context, m *machine.Machine) error {
 }
 
 // searchWarm looks for what only empty caches have hidden. It returns what either search relied on.
-func (c *checker) searchWarm(ctx context.Context, cold *inquiry, exhaustively bool) (machine.Reliance, error) {
+func (c *checker) searchWarm(ctx context.Context, cold *inquiry, exhaustively bool) (model.Reliance, error) {
 	relied := cold.search.Relied
-	if c.Warm || exhaustively && relied&machine.ColdCaches == 0 || !exhaustively && ctx.Err() != nil {
+	if c.Warm || exhaustively && relied&model.ColdCaches == 0 || !exhaustively && ctx.Err() != nil {
 		return relied, nil
 	}
-	model := cold.search.Machine.Model
-	model.WarmCaches = true
-	m, err := cold.search.Machine.With(model)
+	settings := cold.search.Machine.Model
+	settings.WarmCaches = true
+	m, err := cold.search.Machine.With(settings)
 	if err != nil {
 		return 0, err
 	}
@@ -144,7 +145,7 @@ func (c *checker) searchWarm(ctx context.Context, cold *inquiry, exhaustively bo
 	warm.sampleOnly = !exhaustively
 	cut := warm.run(ctx)
 	switch {
-	case warm.found.HasError() || warm.found.Has(machine.Unsupported):
+	case warm.found.HasError() || warm.found.Has(model.Unsupported):
 		err = c.addFindings(m, warm.found.Failures()[:1])
 	case cut != nil && exhaustively:
 		c.result.Reason = fmt.Sprint("with warm caches, ", warm.describe(cut))
@@ -153,21 +154,21 @@ func (c *checker) searchWarm(ctx context.Context, cold *inquiry, exhaustively bo
 }
 
 // neededAssumptions names those without which a short search does not verify the launch as well.
-func (c *checker) neededAssumptions(ctx context.Context, cold *inquiry, relied machine.Reliance) (needed []string) {
-	for _, a := range machine.Assumptions() {
+func (c *checker) neededAssumptions(ctx context.Context, cold *inquiry, relied model.Reliance) (needed []string) {
+	for _, a := range model.Assumptions() {
 		if relied&a.Reliance == 0 {
 			continue
 		}
-		model := cold.search.Machine.Model
-		model.Without = append([]string{a.Name}, model.Without...)
-		if m, err := cold.search.Machine.With(model); err != nil || !c.verifiesQuickly(ctx, m, cold) {
+		settings := cold.search.Machine.Model
+		settings.Without = append([]string{a.Name}, settings.Without...)
+		if m, err := cold.search.Machine.With(settings); err != nil || !c.verifiesQuickly(ctx, m, cold) {
 			needed = append(needed, a.Name)
 		}
 	}
 	return needed
 }
 
-func (c *checker) verifiesQuickly(ctx context.Context, m *machine.Machine, cold *inquiry) bool {
+func (c *checker) verifiesQuickly(ctx context.Context, m *model.Machine, cold *inquiry) bool {
 	q := c.newInquiry("testing assumptions", m, cold.search.Knowledge)
 	c.watchResults(q.found)
 	q.search.MaxStates = 2000 + cold.search.States/8
@@ -177,6 +178,6 @@ func (c *checker) verifiesQuickly(ctx context.Context, m *machine.Machine, cold 
 		}
 		return nil
 	}
-	return q.search.Run(ctx) == nil && !q.found.HasError() && !q.found.Has(machine.Unsupported) &&
+	return q.search.Run(ctx) == nil && !q.found.HasError() && !q.found.Has(model.Unsupported) &&
 		len(q.found.Ends) == len(cold.found.Ends)
 }

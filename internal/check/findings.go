@@ -9,11 +9,11 @@ import (
 
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/sim/explain"
-	"github.com/wavecheck/wavecheck/internal/sim/machine"
+	"github.com/wavecheck/wavecheck/internal/sim/model"
 	"github.com/wavecheck/wavecheck/internal/sim/search"
 )
 
-func (c *checker) addFindings(m *machine.Machine, failures []*search.Failure) error {
+func (c *checker) addFindings(m *model.Machine, failures []*search.Failure) error {
 	for _, failure := range failures {
 		search.Shorten(m, failure)
 		if err := c.addFinding(m, failure); err != nil {
@@ -23,12 +23,12 @@ func (c *checker) addFindings(m *machine.Machine, failures []*search.Failure) er
 	return nil
 }
 
-func (c *checker) addFinding(m *machine.Machine, failure *search.Failure) error {
+func (c *checker) addFinding(m *model.Machine, failure *search.Failure) error {
 	f, err := explain.Failure(m, failure, c.plan.Outputs)
 	if err != nil {
 		return err
 	}
-	if f.Kind == machine.Unsupported {
+	if f.Kind == model.Unsupported {
 		c.result.Reason = f.Message
 		if f.Location.File != "" {
 			c.result.Reason += fmt.Sprintf(" at %s:%d", f.Location.File, f.Location.Line)
@@ -56,7 +56,7 @@ func (c *checker) watchResults(found *search.Found) {
 		return
 	}
 	found.Deterministic = c.Deterministic
-	found.Results = func(s *machine.State) uint64 {
+	found.Results = func(s *model.State) uint64 {
 		var digest maphash.Hash
 		digest.SetSeed(outputSeed)
 		for _, r := range c.plan.Outputs {
@@ -71,7 +71,7 @@ func (c *checker) watchResults(found *search.Found) {
 // maxOutcomes bounds the report of a launch whose every schedule ends differently.
 const maxOutcomes = 4096
 
-func (c *checker) listOutcomes(m *machine.Machine, ends []*machine.State) {
+func (c *checker) listOutcomes(m *model.Machine, ends []*model.State) {
 	c.result.OutcomeCount = len(ends)
 	c.result.Outcomes = explain.Names{Machine: m}.Outcomes(ends[:min(len(ends), maxOutcomes)], c.plan.Outputs)
 	slices.SortFunc(c.result.Outcomes, func(a, b finding.Outcome) int {

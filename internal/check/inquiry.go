@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/wavecheck/wavecheck/internal/sim/machine"
+	"github.com/wavecheck/wavecheck/internal/sim/model"
 	"github.com/wavecheck/wavecheck/internal/sim/search"
 )
 
@@ -38,10 +38,10 @@ const (
 	longSearch = time.Second
 )
 
-func (c *checker) newInquiry(phase string, m *machine.Machine, k *machine.Knowledge) *inquiry {
+func (c *checker) newInquiry(phase string, m *model.Machine, k *model.Knowledge) *inquiry {
 	q := &inquiry{checker: c, phase: phase, sampleOnly: c.SampleOnly, found: &search.Found{}, began: time.Now()}
 	q.search = search.Search{Machine: m, Knowledge: k, Found: q.found, Workers: c.Workers, Unreduced: c.Unreduced, MaxBytes: c.Memory, MaxStates: c.States}
-	q.sampler = search.Sampler{Machine: m, Knowledge: machine.NewKnowledge(), Found: q.found, Workers: c.Workers, Seed: c.Seed, Stride: 1}
+	q.sampler = search.Sampler{Machine: m, Knowledge: model.NewKnowledge(), Found: q.found, Workers: c.Workers, Seed: c.Seed, Stride: 1}
 	if c.SampleOnly && c.Shards > 1 {
 		q.sampler.Seed, q.sampler.Stride = c.Seed+uint64(c.Shard), uint64(c.Shards)
 	}
@@ -98,7 +98,7 @@ func (q *inquiry) searchAll(ctx context.Context) error {
 	if err := q.search.Run(ctx); err != nil {
 		return err
 	}
-	if q.search.Relied&machine.ShortHistory != 0 {
+	if q.search.Relied&model.ShortHistory != 0 {
 		return errShortHistory
 	}
 	return nil

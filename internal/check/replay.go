@@ -7,11 +7,11 @@ import (
 
 	"github.com/wavecheck/wavecheck/internal/check/launch"
 	"github.com/wavecheck/wavecheck/internal/finding"
-	"github.com/wavecheck/wavecheck/internal/sim/machine"
+	"github.com/wavecheck/wavecheck/internal/sim/model"
 	"github.com/wavecheck/wavecheck/internal/sim/search"
 )
 
-func (c *checker) save(m *machine.Machine, f *search.Failure) *finding.Run {
+func (c *checker) save(m *model.Machine, f *search.Failure) *finding.Run {
 	run := saveSteps(&f.Run)
 	run.Code, run.Launch, run.Model = c.plan.Object.Digest(), c.result.Launch, m.Model
 	run.Kind, run.Cycle = f.Kind, f.Cycle
@@ -30,10 +30,10 @@ func saveSteps(r *search.Run) *finding.Run {
 }
 
 func loadSteps(saved *finding.Run) (*search.Run, error) {
-	r := &search.Run{Sharing: saved.Sharing, Steps: make([]machine.Name, len(saved.Choices))}
+	r := &search.Run{Sharing: saved.Sharing, Steps: make([]model.Name, len(saved.Choices))}
 	for i, choice := range saved.Choices {
 		var err error
-		if r.Steps[i], err = machine.ParseName(choice); err != nil {
+		if r.Steps[i], err = model.ParseName(choice); err != nil {
 			return nil, fmt.Errorf("choices: %w", err)
 		}
 	}
@@ -41,7 +41,7 @@ func loadSteps(saved *finding.Run) (*search.Run, error) {
 }
 
 func load(saved *finding.Run) (*search.Failure, error) {
-	if !slices.Contains(search.Kinds, saved.Kind) || saved.Kind == machine.Unsupported {
+	if !slices.Contains(search.Kinds, saved.Kind) || saved.Kind == model.Unsupported {
 		return nil, fmt.Errorf("kind is %q; expected a kind of finding, such as %q", saved.Kind, finding.Assertion)
 	}
 	if saved.Cycle < 0 || saved.Cycle > len(saved.Choices) {

@@ -24,6 +24,13 @@ const (
 	Stall          Kind = "stall"
 	Livelock       Kind = "livelock"
 	MissingAcquire Kind = "missing-acquire"
+
+	Race             Kind = "race"
+	UnwrittenRead    Kind = "unwritten-read"
+	WaitState        Kind = "wait-state"
+	RefusedLaunch    Kind = "refused-launch"
+	DivergentBarrier Kind = "divergent-barrier"
+	NothingAsserted  Kind = "nothing-asserted"
 )
 
 // Location is a line of the user's source. It is empty where the code has no line table.
@@ -48,7 +55,8 @@ type Finding struct {
 	Input    string   `json:"input,omitempty"` // the file that the user named
 	Message  string   `json:"message"`
 	Cause    string   `json:"cause,omitempty"`
-	Fix      string   `json:"fix"`
+	Fix      string   `json:"fix"` // Remedies in words
+	Remedies []Remedy `json:"remedies,omitempty"`
 	Location Location `json:"location"`
 	Sites    []Site   `json:"sites"`
 	Trace    []Step   `json:"trace,omitempty"`

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/wavecheck/wavecheck/internal/check/launch"
 	"github.com/wavecheck/wavecheck/internal/gpu/target"
 	"github.com/wavecheck/wavecheck/internal/hip/abi"
 )
@@ -31,7 +30,7 @@ func (g *gpu) version() (major, minor int32) {
 	return int32(number / 10), int32(number % 10)
 }
 
-func (g *gpu) ldsBytes() int { return launch.MaxLDSBytes(g.Target) }
+func (g *gpu) ldsBytes() int { return g.Target.MaxLDSBytes() }
 
 // registersPerSIMD counts the 32-bit vector registers of all lanes.
 func (g *gpu) registersPerSIMD() int {

@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/wavecheck/wavecheck/internal/check"
 	"github.com/wavecheck/wavecheck/internal/finding"
+	"github.com/wavecheck/wavecheck/internal/sim/live"
 )
 
 // ProgramFailure is the kind of finding for a program that exits with a status other than 0, or is killed.
@@ -28,7 +28,7 @@ type outcome struct {
 	targetID   string
 	launches   int
 	timed      bool
-	staleReads []check.StaleRead
+	staleReads []live.StaleRead
 	unfinished []string // where kernels stood when their process ended
 }
 

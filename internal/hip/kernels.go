@@ -5,15 +5,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wavecheck/wavecheck/internal/check"
-	"github.com/wavecheck/wavecheck/internal/check/launch"
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/hip/shim"
+	"github.com/wavecheck/wavecheck/internal/sim/live"
+	"github.com/wavecheck/wavecheck/internal/sim/plan"
 )
 
 // kernels is the side of a process that faces the machine.
 type kernels struct {
-	simulation *check.Simulation // nil until the first launch
+	simulation *live.Simulation // nil until the first launch
 	running    []*operation
 	launches   int // submitted
 	slices     int
@@ -27,7 +27,7 @@ const (
 
 func (p *process) startKernel(op *operation) (err error) {
 	if p.simulation == nil {
-		if p.simulation, err = check.NewSimulation(p.gpu().Target, len(p.devices), &p.space, p.seed); err != nil {
+		if p.simulation, err = live.NewSimulation(p.gpu().Target, len(p.devices), &p.space, p.seed); err != nil {
 			return err
 		}
 	}
@@ -79,7 +79,7 @@ func (p *process) reconcilingPeriod() int {
 	return period
 }
 
-func (p *process) endKernel(d *launch.Dispatch) {
+func (p *process) endKernel(d *plan.Dispatch) {
 	i := slices.IndexFunc(p.running, func(op *operation) bool { return op.kernel.Dispatch == d })
 	op := p.running[i]
 	p.running = slices.Delete(p.running, i, i+1)

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/wavecheck/wavecheck/internal/check/launch"
 	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
 	"github.com/wavecheck/wavecheck/internal/hip/abi"
 	"github.com/wavecheck/wavecheck/internal/hip/shim"
 	"github.com/wavecheck/wavecheck/internal/sim/memory"
+	"github.com/wavecheck/wavecheck/internal/sim/plan"
 )
 
 // configuration is what stands between <<< and >>>.
@@ -25,12 +25,12 @@ type launchRequest struct {
 	arguments   pointer // to a pointer for each
 	extra       pointer // or to a list that gives them packed
 	start, stop pointer // events, or null
-	gridInfo    *abi.GridInfo
+	grids       *plan.Grids
 }
 
 // kernelLaunch is a launch that is ready for the machine.
 type kernelLaunch struct {
-	*launch.Dispatch
+	*plan.Dispatch
 	segments []*memory.Allocation // mapped while it runs
 }
 
@@ -131,7 +131,7 @@ func (c *call) launchOnDevices(list pointer, devices int32, flags uint32) error 
 		err = c.launch(launchRequest{
 			configuration: configuration{all[i].Grid, all[i].Block, all[i].SharedBytes, all[i].Stream},
 			function:      all[i].Function, arguments: all[i].Arguments,
-			gridInfo: &abi.GridInfo{Barrier: barrier, Grid: uint32(i), Grids: uint32(devices), ThreadsBefore: threads[i], AllThreads: total},
+			grids: &plan.Grids{Barrier: barrier, Index: uint32(i), Count: uint32(devices), ThreadsBefore: threads[i], AllThreads: total},
 		})
 	}
 	if err != nil || flags&abi.NoPostSync != 0 {
@@ -159,7 +159,7 @@ func (c *call) prepare(r launchRequest) (*kernelLaunch, error) {
 	if err := cmp.Or(err, streamErr); err != nil {
 		return nil, err
 	}
-	d := &launch.Dispatch{Kernel: f.Kernel, Device: s.device, Grid: r.grid, Block: r.block}
+	d := &plan.Dispatch{Kernel: f.Kernel, Device: s.device, Grid: r.grid, Block: r.block}
 	if d.Resident, err = c.resident(f, r.configuration); err != nil {
 		return nil, err
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/wavecheck/wavecheck/internal/hip/abi"
 	"github.com/wavecheck/wavecheck/internal/hip/hostcall"
 	"github.com/wavecheck/wavecheck/internal/hip/shim"
-	"github.com/wavecheck/wavecheck/internal/sim/memory"
+	"github.com/wavecheck/wavecheck/internal/sim/plan"
 )
 
 // services is what ROCm's device library expects of the runtime on one device. Each part is made on first use.
@@ -45,9 +45,9 @@ func (c *call) provideServices(k *kernelLaunch, f *function, r launchRequest, pa
 		case "hidden_heap_v1":
 			err = c.serviceMemory(&s.heap, "malloc tables", heapBytes, target.Coarse, k.Device)
 			k.Services[a.Kind] = s.heap
-		case "hidden_multigrid_sync_arg":
+		case plan.GridBarrierArgument:
 			if c.cooperative() {
-				k.Services[a.Kind], k.segments = page, append(k.segments, gridInfo(r, k.Device, page))
+				k.Services[a.Kind], k.segments = page, append(k.segments, k.GridBarrier(page, r.grids))
 			}
 		}
 		if err != nil {
@@ -65,15 +65,6 @@ func (p *process) openHostcalls(device int) error {
 		s.hostcalls = hostcall.New(p.space.Find(s.hostcallsAt).Bytes, s.hostcallsAt, waves)
 	}
 	return err
-}
-
-func gridInfo(r launchRequest, device int, at pointer) *memory.Allocation {
-	info := abi.GridInfo{Grids: 1, AllThreads: count(r.grid) * count(r.block)}
-	if r.gridInfo != nil {
-		info = *r.gridInfo
-	}
-	info.Workgroups = uint32(count(r.grid))
-	return &memory.Allocation{Name: "grid barrier", Base: at, Bytes: bytesOf(&info), Home: device, Kind: target.Uncached}
 }
 
 // gridsBarrier returns the counter that the grids of a launch on several devices share.

@@ -4,18 +4,18 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/wavecheck/wavecheck/internal/check"
 	"github.com/wavecheck/wavecheck/internal/finding"
+	"github.com/wavecheck/wavecheck/internal/sim/live"
 )
 
 const shownStaleReads = 6
 
 // blameStaleReads adds those of a failing run to its finding. Correct code has some too, so the instructions
 // that were stale in no passing run come first, and of those the ones that became stale last.
-func blameStaleReads(f *finding.Finding, reads []check.StaleRead, harmless map[finding.Site]bool) {
+func blameStaleReads(f *finding.Finding, reads []live.StaleRead, harmless map[finding.Site]bool) {
 	reads = slices.Clone(reads)
 	slices.Reverse(reads)
-	slices.SortStableFunc(reads, func(a, b check.StaleRead) int { return int(flag(harmless[a.Read.Site]) - flag(harmless[b.Read.Site])) })
+	slices.SortStableFunc(reads, func(a, b live.StaleRead) int { return int(flag(harmless[a.Read.Site]) - flag(harmless[b.Read.Site])) })
 	for _, stale := range reads[:min(len(reads), shownStaleReads)] {
 		step := stale.Read
 		if stale.Write != nil {

@@ -7,15 +7,16 @@ import (
 	"strings"
 
 	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
+	"github.com/wavecheck/wavecheck/internal/sim/plan"
 )
 
 // arguments returns the kernarg bytes with the explicit arguments filled in.
-func (p *planner) arguments(d *Dispatch, args list) ([]byte, error) {
+func (p *planner) arguments(d *plan.Dispatch, args list) ([]byte, error) {
 	metadata, err := d.Kernel.Metadata()
 	if err != nil {
 		return nil, err
 	}
-	size, err := kernargSize(d.Kernel, metadata)
+	size, err := plan.KernargSize(d.Kernel, metadata)
 	if err != nil {
 		return nil, err
 	}

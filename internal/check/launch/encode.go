@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
+	"github.com/wavecheck/wavecheck/internal/sim/plan"
 )
 
 // region is typed memory: a buffer, a variable, an argument or a part of one.
@@ -30,10 +31,10 @@ func (r region) isArray() bool { return r.Kind == codeobj.Array && r.Elem != nil
 // encoder writes values into regions.
 type encoder struct {
 	names      *namespace
-	device     int     // whose variables plain names mean
-	inArgs     bool    // whether there is a launch for "device" to mean
-	wholeBytes bool    // whether bytes that are given a value in part would lose the rest
-	written    []Write // the bytes that were given a value, neighbours joined
+	device     int          // whose variables plain names mean
+	inArgs     bool         // whether there is a launch for "device" to mean
+	wholeBytes bool         // whether bytes that are given a value in part would lose the rest
+	written    []plan.Write // the bytes that were given a value, neighbours joined
 }
 
 func (e *encoder) encode(r region, v value) error {
@@ -61,7 +62,7 @@ func (e *encoder) note(r region) {
 		last := &e.written[n-1]
 		last.Bytes = last.Bytes[:len(last.Bytes)+len(r.bytes)]
 	} else if len(r.bytes) > 0 {
-		e.written = append(e.written, Write{r.addr, r.bytes})
+		e.written = append(e.written, plan.Write{Addr: r.addr, Bytes: r.bytes})
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/wavecheck/wavecheck/internal/check/launch"
 	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
 	"github.com/wavecheck/wavecheck/internal/gpu/target"
+	"github.com/wavecheck/wavecheck/internal/sim/plan"
 	"github.com/wavecheck/wavecheck/internal/testkit"
 )
 
@@ -36,7 +37,7 @@ func comment(lines string) []byte {
 	return []byte("// wavecheck: " + strings.ReplaceAll(lines, ";", "\n// wavecheck:"))
 }
 
-func tryPlan(o *codeobj.Object, lines string) (*launch.Plan, error) {
+func tryPlan(o *codeobj.Object, lines string) (*plan.Plan, error) {
 	specs, err := testkit.Find(launch.Flags{}, o, comment(lines))
 	if err != nil {
 		return nil, err
@@ -44,7 +45,7 @@ func tryPlan(o *codeobj.Object, lines string) (*launch.Plan, error) {
 	return specs[0].Plan()
 }
 
-func plan(t *testing.T, debug, lines string) *launch.Plan {
+func planOf(t *testing.T, debug, lines string) *plan.Plan {
 	t.Helper()
 	p, err := tryPlan(kernels(t, debug), lines)
 	if err != nil {
@@ -54,7 +55,7 @@ func plan(t *testing.T, debug, lines string) *launch.Plan {
 }
 
 // pointee names what an address points to.
-func pointee(p *launch.Plan, addr uint64) string {
+func pointee(p *plan.Plan, addr uint64) string {
 	if a := p.Memory.Find(addr); a != nil {
 		return a.ElementAt(addr).Name
 	}
@@ -62,7 +63,7 @@ func pointee(p *launch.Plan, addr uint64) string {
 }
 
 // contents lists the scalars of an allocation that are not zero.
-func contents(p *launch.Plan, name string) string {
+func contents(p *plan.Plan, name string) string {
 	var scalars []string
 	for _, a := range p.Memory.All() {
 		for addr := a.Base; a.Name == name && addr < a.End(); {
@@ -110,21 +111,21 @@ func TestInitialContents(t *testing.T) {
 		{"devices=2; set seeded@1 = 1", "seeded@0", "=9"},
 		{"devices=2", "seeded_at@1", "=&seeded@1"},
 	} {
-		if got := contents(plan(t, "-g", idle+c.lines), c.name); got != c.want {
+		if got := contents(planOf(t, "-g", idle+c.lines), c.name); got != c.want {
 			t.Errorf("%s: %s holds %q, want %q", c.lines, c.name, got, c.want)
 		}
 	}
 }
 
-func firstDispatch(p *launch.Plan) *launch.Dispatch { return p.Streams[0].Operations[0].Dispatch }
+func firstDispatch(p *plan.Plan) *plan.Dispatch { return p.Streams[0].Operations[0].Dispatch }
 
 func TestArgumentsAreTheSameWithAndWithoutTypes(t *testing.T) {
 	const head = "kernel=mixed grid=1 block=1; buffer s u64[4];"
-	typed := plan(t, "-g", head+"args=(-1, s[2], {epoch=3, slots=s, capacity=4, scale=0.5}, 2, true)")
-	bare := plan(t, "-g0", head+"args=(-1, s[2], {u16(3), s, u32(4), f32(0.5)}, 2, 1)")
+	typed := planOf(t, "-g", head+"args=(-1, s[2], {epoch=3, slots=s, capacity=4, scale=0.5}, 2, true)")
+	bare := planOf(t, "-g0", head+"args=(-1, s[2], {u16(3), s, u32(4), f32(0.5)}, 2, 1)")
 	s := le.Uint64(firstDispatch(typed).Arguments[24:])
 	want, _ := binary.Append(nil, le, []uint64{0xff, s + 16, 3, s, 0x3f000000_00000004, 0x40000000_00000000, 1})
-	for _, p := range []*launch.Plan{typed, bare} {
+	for _, p := range []*plan.Plan{typed, bare} {
 		if diff := cmp.Diff(want, firstDispatch(p).Arguments[:len(want)]); diff != "" || pointee(p, s) != "s[0]" {
 			t.Errorf("the struct points to %s; arguments:\n%s", pointee(p, s), diff)
 		}
@@ -147,7 +148,7 @@ extern "C" __global__ void bare(float) {}`, "-g0")
 }
 
 func TestHiddenArgumentsAndPacket(t *testing.T) {
-	p := plan(t, "-g", "kernel=sized grid=5x3 block=8x4x2 lds=100 resident=2")
+	p := planOf(t, "-g", "kernel=sized grid=5x3 block=8x4x2 lds=100 resident=2")
 	d := firstDispatch(p)
 	packet := p.Memory.Find(d.Packet).Bytes
 	got := fmt.Sprintf("%d %d %d %d %d %d %d", d.Arguments[:18], d.Arguments[64], packet[4:10], packet[12:24], le.Uint32(packet[28:]), d.LDSBytes, d.Resident)
@@ -158,7 +159,7 @@ func TestHiddenArgumentsAndPacket(t *testing.T) {
 }
 
 func TestMemoryLayout(t *testing.T) {
-	p := plan(t, "-g", "kernel=one grid=1 block=1 devices=2 args=(b); buffer b u32[3] home=1 kind=fine")
+	p := planOf(t, "-g", "kernel=one grid=1 block=1 devices=2 args=(b); buffer b u32[3] home=1 kind=fine")
 	for _, a := range p.Memory.All() {
 		switch a.Name {
 		case "b":
@@ -178,7 +179,7 @@ func TestMemoryLayout(t *testing.T) {
 }
 
 func TestManagedVariablesAreOneBufferOnTheHost(t *testing.T) {
-	p := plan(t, "-g", idle+"devices=2")
+	p := planOf(t, "-g", idle+"devices=2")
 	for _, stream := range p.Streams {
 		pointer := p.Memory.Find(stream.Operations[0].Dispatch.Base + testkit.Variable(t, p.Object, "everywhere").Address)
 		if to := p.Memory.Find(le.Uint64(pointer.Bytes)); to == nil || to.Name != "everywhere" || to.Kind != target.Host {
@@ -187,7 +188,7 @@ func TestManagedVariablesAreOneBufferOnTheHost(t *testing.T) {
 	}
 }
 
-func describeStreams(p *launch.Plan) (lines []string) {
+func describeStreams(p *plan.Plan) (lines []string) {
 	for _, s := range p.Streams {
 		for _, o := range s.Operations {
 			var text string
@@ -219,14 +220,14 @@ func TestStreams(t *testing.T) {
 			"host:6: copy engine writes b[1] [4]", "copy:4: copy engine copies table[1][0] to table[0][0] 8",
 		},
 	} {
-		if diff := cmp.Diff(want, describeStreams(plan(t, "-g", lines))); diff != "" {
+		if diff := cmp.Diff(want, describeStreams(planOf(t, "-g", lines))); diff != "" {
 			t.Errorf("%s:\n%s", lines, diff)
 		}
 	}
 }
 
 func TestExpectationsCoverOnlyWhatIsGiven(t *testing.T) {
-	p := plan(t, "-g", idle+"buffer b Slot[3]; expect b = {{flag=1}, {2}}; expect seeded = 0; outputs=(b[1:3], seeded)")
+	p := planOf(t, "-g", idle+"buffer b Slot[3]; expect b = {{flag=1}, {2}}; expect seeded = 0; outputs=(b[1:3], seeded)")
 	var got []string
 	for _, e := range p.Expected {
 		got = append(got, fmt.Sprintf("%s%d %d", pointee(p, e.Addr), e.Bytes, e.Location.Line))

@@ -7,26 +7,27 @@ import (
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
 	"github.com/wavecheck/wavecheck/internal/sim/memory"
+	"github.com/wavecheck/wavecheck/internal/sim/plan"
 )
 
 // planner builds the plan of one spec.
 type planner struct {
 	*Spec
 	namespace
-	plan                     *Plan
+	plan                     *plan.Plan
 	bytes, waves, dispatches int // so far
 }
 
 // Plan lays out the launch in new memory. An error means that the launch does not fit the code.
-func (s *Spec) Plan() (*Plan, error) {
-	plan := &Plan{Object: s.kernel.Object, Devices: s.deviceCount, Memory: &memory.Map{}}
-	p := planner{Spec: s, plan: plan, namespace: namespace{plan.Object, plan.Devices, plan.Memory, map[string]region{}, s.sizes()}}
+func (s *Spec) Plan() (*plan.Plan, error) {
+	result := &plan.Plan{Object: s.kernel.Object, Devices: s.deviceCount, Memory: &memory.Map{}}
+	p := planner{Spec: s, plan: result, namespace: namespace{result.Object, result.Devices, result.Memory, map[string]region{}, s.sizes()}}
 	for _, stage := range []func() error{p.mapImages, p.mapManaged, p.mapBuffers, p.initialise, p.addSteps, p.addOutputs, p.addExpectations} {
 		if err := stage(); err != nil {
 			return nil, err
 		}
 	}
-	return plan, nil
+	return result, nil
 }
 
 // blame says which line, launch and field an error is about.
@@ -105,9 +106,9 @@ func (p *planner) allocate(b buffer, t *codeobj.Type) (region, error) {
 // sizes holds the settings that a product may name.
 func (s *Spec) sizes() map[string]int {
 	named := map[string]int{"devices": s.deviceCount}
-	for name, e := range map[string]*extent{"grid": s.defaults.grid, "block": s.defaults.block} {
+	for name, e := range map[string]*plan.Extent{"grid": s.defaults.grid, "block": s.defaults.block} {
 		if e != nil {
-			named[name] = e.count()
+			named[name] = e.Count()
 		}
 	}
 	return named
@@ -136,7 +137,7 @@ func (p *planner) initialise() error {
 }
 
 // writes returns the bytes that an assignment gives a value, and leaves the initial contents alone.
-func (p *planner) writes(r region, v value) ([]Write, error) {
+func (p *planner) writes(r region, v value) ([]plan.Write, error) {
 	if err := p.reserve(len(r.bytes)); err != nil {
 		return nil, err
 	}
@@ -154,7 +155,7 @@ func (p *planner) writes(r region, v value) ([]Write, error) {
 func (p *planner) addExpectations() error {
 	for _, a := range p.expected {
 		r, err := p.resolve(a.place, 0)
-		var writes []Write
+		var writes []plan.Write
 		if err == nil {
 			writes, err = p.writes(r, a.value)
 		}
@@ -162,7 +163,7 @@ func (p *planner) addExpectations() error {
 			return p.blame(a.at, "expect "+a.place.String(), err)
 		}
 		for _, w := range writes {
-			p.plan.Expected = append(p.plan.Expected, Expectation{w.Addr, w.Bytes, a.at})
+			p.plan.Expected = append(p.plan.Expected, plan.Expectation{Addr: w.Addr, Bytes: w.Bytes, Location: a.at})
 		}
 	}
 	return nil
@@ -172,7 +173,7 @@ func (p *planner) addOutputs() error {
 	if p.outputs == nil {
 		for _, a := range p.space.All() {
 			if !a.ReadOnly {
-				p.plan.Outputs = append(p.plan.Outputs, Range{a.Name, a.Base, len(a.Bytes)})
+				p.plan.Outputs = append(p.plan.Outputs, plan.Range{Name: a.Name, Addr: a.Base, Size: len(a.Bytes)})
 			}
 		}
 		return nil
@@ -182,7 +183,7 @@ func (p *planner) addOutputs() error {
 		if err != nil {
 			return p.blame(p.at, "outputs", err)
 		}
-		p.plan.Outputs = append(p.plan.Outputs, Range{output.String(), r.addr, len(r.bytes)})
+		p.plan.Outputs = append(p.plan.Outputs, plan.Range{Name: output.String(), Addr: r.addr, Size: len(r.bytes)})
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/wavecheck/wavecheck/internal/gpu/target"
+	"github.com/wavecheck/wavecheck/internal/sim/plan"
 )
 
 // setters maps each key that a statement takes to the function that parses and stores its text.
@@ -37,7 +38,7 @@ func into[T any](field *T, parse func(string) (T, error)) func(string) error {
 
 // shape is how one kernel is launched. A nil field was not given.
 type shape struct {
-	grid, block   *extent
+	grid, block   *plan.Extent
 	resident, lds *int
 	args          *list
 }
@@ -82,12 +83,9 @@ func (s shape) words() (words []string) {
 	return words
 }
 
-// extent is a size in three dimensions, none of them 0.
-type extent [3]uint32
-
-func parseExtent(text string) (*extent, error) {
+func parseExtent(text string) (*plan.Extent, error) {
 	sizes := strings.Split(strings.ReplaceAll(strings.Trim(text, "(){}[]"), "x", ","), ",")
-	e := extent{1, 1, 1}
+	e := plan.Extent{1, 1, 1}
 	for i, size := range sizes {
 		n, err := strconv.ParseUint(strings.TrimSpace(size), 10, 32)
 		if err != nil || n == 0 || i >= len(e) {
@@ -97,13 +95,6 @@ func parseExtent(text string) (*extent, error) {
 	}
 	return &e, nil
 }
-
-func (e extent) String() string {
-	text := fmt.Sprintf("%dx%dx%d", e[0], e[1], e[2])
-	return strings.TrimSuffix(strings.TrimSuffix(text, "x1"), "x1")
-}
-
-func (e extent) count() int { return product(int(e[0]), int(e[1]), int(e[2])) }
 
 // product multiplies sizes, and stops growing far above every limit so that it cannot overflow.
 func product(factors ...int) int {

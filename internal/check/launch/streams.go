@@ -5,6 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
+	"github.com/wavecheck/wavecheck/internal/sim/memory"
+	"github.com/wavecheck/wavecheck/internal/sim/plan"
 )
 
 // performers gives the default stream and the actor of each step that is not a launch.
@@ -33,7 +37,7 @@ func (p *planner) addSteps() error {
 func (p *planner) addOperations(s step) error {
 	if s.verb == "launch" {
 		d, err := p.dispatch(s)
-		p.enqueue(cmp.Or(s.stream, fmt.Sprint("gpu", s.device)), Operation{Dispatch: d, Location: s.at})
+		p.enqueue(cmp.Or(s.stream, fmt.Sprint("gpu", s.device)), plan.Operation{Dispatch: d, Location: s.at})
 		if s.kernel == "" {
 			return p.blame(s.at, "", err)
 		}
@@ -47,16 +51,16 @@ func (p *planner) addOperations(s step) error {
 	return p.blame(s.at, s.verb+" "+s.place.String(), err)
 }
 
-func (p *planner) enqueue(stream string, o Operation) {
-	i := slices.IndexFunc(p.plan.Streams, func(s Stream) bool { return s.Name == stream })
+func (p *planner) enqueue(stream string, o plan.Operation) {
+	i := slices.IndexFunc(p.plan.Streams, func(s plan.Stream) bool { return s.Name == stream })
 	if i < 0 {
-		i, p.plan.Streams = len(p.plan.Streams), append(p.plan.Streams, Stream{Name: stream})
+		i, p.plan.Streams = len(p.plan.Streams), append(p.plan.Streams, plan.Stream{Name: stream})
 	}
 	p.plan.Streams[i].Operations = append(p.plan.Streams[i].Operations, o)
 }
 
 // transfers returns the operations of a step that the host or a copy engine performs.
-func (p *planner) transfers(s step) ([]Operation, error) {
+func (p *planner) transfers(s step) ([]plan.Operation, error) {
 	r, err := p.resolve(s.place, 0)
 	switch {
 	case err != nil:
@@ -65,7 +69,7 @@ func (p *planner) transfers(s step) ([]Operation, error) {
 		return nil, errors.New("expected memory that can change while a kernel runs, found a constant")
 	case s.verb == "copy":
 		put, err := p.put(r, s.value)
-		return []Operation{{Copy: put}}, err
+		return []plan.Operation{{Copy: put}}, err
 	}
 	writes, err := p.writes(r, s.value)
 	switch {
@@ -74,16 +78,16 @@ func (p *planner) transfers(s step) ([]Operation, error) {
 	case s.verb == "await" && (len(writes) > 1 || !isScalarSize(uint64(len(writes[0].Bytes)))):
 		return nil, fmt.Errorf("expected one scalar, found %s", r.Name)
 	case s.verb == "await":
-		return []Operation{{Await: &writes[0]}}, nil
+		return []plan.Operation{{Await: &writes[0]}}, nil
 	}
-	operations := make([]Operation, len(writes))
+	operations := make([]plan.Operation, len(writes))
 	for i := range writes {
 		operations[i].Write = &writes[i]
 	}
 	return operations, nil
 }
 
-func (p *planner) put(to region, source value) (*Copy, error) {
+func (p *planner) put(to region, source value) (*plan.Copy, error) {
 	at, isPlace := source.(place)
 	if !isPlace {
 		return nil, fmt.Errorf("expected a buffer or a variable to copy from, found %s", source)
@@ -97,10 +101,10 @@ func (p *planner) put(to region, source value) (*Copy, error) {
 	case from.addr < to.addr+to.Size && to.addr < from.addr+from.Size:
 		return nil, fmt.Errorf("%s overlaps the destination", at)
 	}
-	return &Copy{To: to.addr, From: from.addr, Size: int(to.Size)}, nil
+	return &plan.Copy{To: to.addr, From: from.addr, Size: int(to.Size)}, nil
 }
 
-func (p *planner) dispatch(s step) (*Dispatch, error) {
+func (p *planner) dispatch(s step) (*plan.Dispatch, error) {
 	if err := p.checkDevice(s.device); err != nil {
 		return nil, fmt.Errorf("device: %w", err)
 	}
@@ -108,7 +112,7 @@ func (p *planner) dispatch(s step) (*Dispatch, error) {
 	if shape.grid == nil || shape.block == nil {
 		return nil, errors.New("expected both grid and block, as in grid=2 block=64")
 	}
-	d := &Dispatch{
+	d := &plan.Dispatch{
 		Kernel: p.kernel, Device: s.device, Base: imageBase(s.device),
 		Grid: *shape.grid, Block: *shape.block, Resident: *cmp.Or(shape.resident, new(int)),
 	}
@@ -124,21 +128,25 @@ func (p *planner) dispatch(s step) (*Dispatch, error) {
 	return d, p.mapDispatch(d, *cmp.Or(shape.lds, new(int)))
 }
 
-func (p *planner) mapDispatch(d *Dispatch, dynamicLDS int) error {
+func (p *planner) mapDispatch(d *plan.Dispatch, dynamicLDS int) error {
 	metadata, err := d.Kernel.Metadata()
 	if err != nil {
 		return err
 	}
 	at := firstDispatch + uint64(p.dispatches)<<32
-	barrier := gridBarrier(d, metadata, at)
-	segments, err := d.Complete(at+pageBytes, dynamicLDS)
+	var barrier []*memory.Allocation
+	if slices.ContainsFunc(metadata.Arguments, func(a codeobj.Argument) bool { return a.Kind == plan.GridBarrierArgument }) {
+		d.Services = map[string]uint64{plan.GridBarrierArgument: at}
+		barrier = append(barrier, d.GridBarrier(at, nil))
+	}
+	segments, err := d.Complete(at+plan.PageBytes, dynamicLDS)
 	if err != nil {
 		return err
 	}
 	if d.Kernel.TgSplit() && d.LDSBytes > 0 {
 		return fmt.Errorf("lds: expected none, since tgsplit gives a workgroup no LDS, found %d bytes", d.LDSBytes)
 	}
-	if p.dispatches, p.waves = p.dispatches+1, p.waves+d.waves(); p.waves > maxWaves {
+	if p.dispatches, p.waves = p.dispatches+1, p.waves+d.Waves(); p.waves > maxWaves {
 		return fmt.Errorf("grid: the launch is too large: expected at most %d waves, found %d", maxWaves, p.waves)
 	}
 	for _, a := range append(barrier, segments...) {

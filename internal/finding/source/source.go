@@ -8,6 +8,9 @@ import (
 	"github.com/wavecheck/wavecheck/internal/finding"
 )
 
+// BuiltinRoot is the folder that debug information names for the headers that wavecheck embeds.
+const BuiltinRoot = "/wavecheck-builtin"
+
 const maxFileSize = 64 << 20
 
 // Files remembers the files that it has read.

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
-	"github.com/wavecheck/wavecheck/internal/load/toolchain"
+	"github.com/wavecheck/wavecheck/internal/finding/source"
 )
 
 // Frame is one level of an inlined call.
@@ -20,7 +20,7 @@ type Frame struct {
 }
 
 var runtimeFolders = []string{
-	toolchain.HeaderRoot + "/", "/include/hip/", "/include/wavesync/", "/include/c++/", "/lib/clang/",
+	source.BuiltinRoot + "/", "/include/hip/", "/include/wavesync/", "/include/c++/", "/lib/clang/",
 	"/ockl/src/", "/ocml/src/", "/irif/",
 }
 

@@ -19,6 +19,11 @@ type Function struct {
 	Kernel  *Kernel // nil if it is not one
 }
 
+// FailsAssertion reports whether the function, which may be nil, is the one that a failed assert calls.
+func (f *Function) FailsAssertion() bool {
+	return f != nil && (f.Symbol == "__assert_fail" || f.Symbol == "__assertfail")
+}
+
 // Name is the demangled symbol, with parameter types.
 func (f *Function) Name() string { return Demangle(f.Symbol) }
 

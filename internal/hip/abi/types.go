@@ -170,12 +170,3 @@ type Placement struct{ Type, HandleTypes, LocationType, Device int32 }
 
 // AllocationUncached is the Type of a Placement that skips L2.
 const AllocationUncached = 0x4000_0000
-
-// GridInfo is what the device library reads to synchronise a cooperative launch.
-type GridInfo struct {
-	Barrier                   uint64 // address of the counter that all the grids share
-	Grid, Grids               uint32
-	ThreadsBefore, AllThreads uint64
-	_                         uint64 // the counter of this grid
-	Workgroups                uint32
-}

@@ -16,10 +16,8 @@ import (
 	"strings"
 
 	"github.com/wavecheck/wavecheck/include"
+	"github.com/wavecheck/wavecheck/internal/finding/source"
 )
-
-// HeaderRoot is the folder that debug information names for the embedded headers.
-const HeaderRoot = "/wavecheck-builtin"
 
 //go:embed headers
 var headers embed.FS
@@ -170,7 +168,7 @@ func (t *Toolchain) arguments(path, targetID string) ([]string, error) {
 
 func (t *Toolchain) headerArguments(language Language) []string {
 	embedded := func(name string) string { return filepath.Join(t.folder, "headers", name) }
-	arguments := []string{"-ffile-prefix-map=" + t.folder + "=" + HeaderRoot, "-isystem", embedded("common"), "-idirafter", t.folder}
+	arguments := []string{"-ffile-prefix-map=" + t.folder + "=" + source.BuiltinRoot, "-isystem", embedded("common"), "-idirafter", t.folder}
 	if t.rocm != "" {
 		arguments = append(arguments, "--rocm-path="+t.rocm, "-idirafter", filepath.Join(t.rocm, "include"), "-D__HIP_PLATFORM_AMD__",
 			"-include", embedded("common/wavecheck_rocm.h"))
@@ -201,7 +199,7 @@ func (t *Toolchain) run(ctx context.Context, arguments ...string) ([]byte, error
 	command.Stderr = &messages
 	out, err := command.Output()
 	if err != nil {
-		text := strings.ReplaceAll(strings.TrimRight(messages.String(), "\n"), t.folder, HeaderRoot)
+		text := strings.ReplaceAll(strings.TrimRight(messages.String(), "\n"), t.folder, source.BuiltinRoot)
 		return nil, fmt.Errorf("%s ended with %w\n%s", t.Clang, err, text)
 	}
 	return out, nil

@@ -9,7 +9,7 @@ import (
 	"github.com/wavecheck/wavecheck/internal/finding/source"
 	"github.com/wavecheck/wavecheck/internal/gpu/access"
 	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
-	"github.com/wavecheck/wavecheck/internal/sim/machine"
+	"github.com/wavecheck/wavecheck/internal/sim/model"
 )
 
 // Machine code does not say what its source asked for. These words only keep a fix from telling the user to
@@ -66,7 +66,7 @@ func (r reading) flagWithNoAcquire() *event {
 		return nil
 	}
 	flag := r.outerFlag()
-	invalidate := r.first(flag.at, r.read.at, func(e *event) bool { return e.Kind == machine.Invalidated && sameGroup(e.Actor, r.read.Actor) })
+	invalidate := r.first(flag.at, r.read.at, func(e *event) bool { return e.Kind == model.Invalidated && sameGroup(e.Actor, r.read.Actor) })
 	if invalidate != nil || flag.at > r.read.at {
 		return nil
 	}
@@ -117,5 +117,5 @@ func (r reading) nameApart() (write, signal string) {
 	if write, signal = r.write.phrase(), r.signal.phrase(); write != signal {
 		return write, signal
 	}
-	return write + " to " + r.variable, signal + " to " + r.subject(r.signal, machine.Bytes{})
+	return write + " to " + r.variable, signal + " to " + r.subject(r.signal, model.Bytes{})
 }

@@ -5,12 +5,12 @@ import (
 	"fmt"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
-	"github.com/wavecheck/wavecheck/internal/sim/machine"
+	"github.com/wavecheck/wavecheck/internal/sim/model"
 )
 
 // assertion moves a failure from the runtime's __assert_fail to the assert, whose arguments give its text and
 // its line even in code that has no line table.
-func (x *explainer) assertion(f *machine.Fault) {
+func (x *explainer) assertion(f *model.Fault) {
 	x.Message = "assertion fails"
 	call, ok := f.Wave.FailedAssertion()
 	if !ok {
@@ -30,7 +30,7 @@ func (x *explainer) assertion(f *machine.Fault) {
 		x.Sites = []finding.Site{{Function: caller.Name(), Address: call.Call}}
 	}
 	x.failing = &finding.Step{
-		Actor: x.Actor(f.Actor), Location: x.Location, Site: x.Sites[0], Action: plainActions[machine.Failed], Note: fmt.Sprint("in lane ", call.Lane),
+		Actor: x.Actor(f.Actor), Location: x.Location, Site: x.Sites[0], Action: plainActions[model.Failed], Note: fmt.Sprint("in lane ", call.Lane),
 	}
 }
 

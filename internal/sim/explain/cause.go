@@ -5,7 +5,7 @@ import (
 
 	"github.com/wavecheck/wavecheck/internal/gpu/access"
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
-	"github.com/wavecheck/wavecheck/internal/sim/machine"
+	"github.com/wavecheck/wavecheck/internal/sim/model"
 )
 
 // diagnosis is the cause of a failure and its fix, with the events that show them.
@@ -65,7 +65,7 @@ func (r reading) staleCopy() diagnosis {
 	flag := r.outerFlag()
 	invalidate := func(test func(*event) bool) *event {
 		return r.last(r.read.at, func(e *event) bool {
-			return e.Kind == machine.Invalidated && sameGroup(e.Actor, r.read.Actor) && test(e)
+			return e.Kind == model.Invalidated && sameGroup(e.Actor, r.read.Actor) && test(e)
 		})
 	}
 	if e := invalidate(func(e *event) bool { return e.at > flag.at && e.Caches&level != 0 && !sameWave(e.Actor, r.read.Actor) }); e != nil {
@@ -103,7 +103,7 @@ const widestAtomic = 8
 // filledBy says who brought the line, if that was another workgroup.
 func (r reading) filledBy() string {
 	fills := func(e *event) bool {
-		return e.Kind == machine.Loaded && !e.LDS && e.Addr == r.read.Addr && e.Instr != nil && e.Instr.Access.Hits&r.read.From != 0
+		return e.Kind == model.Loaded && !e.LDS && e.Addr == r.read.Addr && e.Instr != nil && e.Instr.Access.Hits&r.read.From != 0
 	}
 	own := r.last(r.read.at, func(e *event) bool { return fills(e) && sameGroup(e.Actor, r.read.Actor) })
 	if other := r.last(r.read.at, fills); own == nil && other != nil && !r.Model.WarmCaches && r.read.From != access.DeviceL2 {
@@ -117,7 +117,7 @@ func (r reading) staleWithNoFlag(cache string) diagnosis {
 	if r.read.Instr.Access.Nontemporal && r.read.From != access.DeviceL2 {
 		d.cause += "; on this GPU, nontemporal is only a hint"
 	}
-	if r.read.Kind == machine.Updated || r.read.Instr.Access.Scope >= access.Agent && r.lacksScope(r.read) {
+	if r.read.Kind == model.Updated || r.read.Instr.Access.Scope >= access.Agent && r.lacksScope(r.read) {
 		return d.fixedBy("give %s %s scope%s", r.read.phrase(), r.scope, r.memoryAdvice(r.read))
 	}
 	if r.read.Instr.Op.Bytes > widestAtomic {
@@ -130,7 +130,7 @@ func (r reading) staleWithNoFlag(cache string) diagnosis {
 func (r reading) holder() access.Caches {
 	level := r.write.Caches
 	for _, e := range r.events {
-		if e.Kind == machine.WroteBack && e.at > r.write.at && e.at < r.read.at && e.From == level && !e.common(r.write).Empty() {
+		if e.Kind == model.WroteBack && e.at > r.write.at && e.at < r.read.at && e.From == level && !e.common(r.write).Empty() {
 			level = e.Caches
 		}
 	}
@@ -149,7 +149,7 @@ func (r reading) heldDirty() diagnosis {
 			fixedBy("make %s atomic at %s scope%s", r.write.phrase(), r.scope, r.memoryAdvice(r.write))
 	}
 	writeBack := r.last(r.signal.at, func(e *event) bool {
-		return (e.Kind == machine.Issued || e.Kind == machine.Completed) && e.Caches != 0 &&
+		return (e.Kind == model.Issued || e.Kind == model.Completed) && e.Caches != 0 &&
 			sameWave(e.Actor, r.signal.Actor) && e.Serial < r.signal.Serial
 	})
 	switch {
@@ -159,7 +159,7 @@ func (r reading) heldDirty() diagnosis {
 	case writeBack.Caches&level == 0:
 		return says("%s has too narrow a scope to write the %s back, so %s stays there", writeBack.phrase(), cache, r.variable).
 			fixedBy("give the release at %s %s scope", writeBack.place(), r.scope).citing(writeBack)
-	case writeBack.Kind == machine.Issued:
+	case writeBack.Kind == model.Issued:
 		counter := writeBack.Instr.Access.Counter.Name(r.Machine.Target)
 		return says("the source asks for a release, but no wait follows %s in the machine code, so %s overtakes it; "+
 			"unless that code is written by hand, this is a fault of the compiler", writeBack.phrase(), r.signal.phrase()).
@@ -202,7 +202,7 @@ func (r reading) inFlight() diagnosis {
 }
 
 func (r reading) torn(e *event) diagnosis {
-	flag := r.subject(r.flag, machine.Bytes{})
+	flag := r.subject(r.flag, model.Bytes{})
 	d := says("%s arrives in pieces, in any order, so %s can be new while %s is still old", e.phrase(), flag, r.variable)
 	if r.write.Actor.Operation != nil {
 		return d.fixedBy("wait for a signal that follows %s, not for part of its data", r.write.phrase())
@@ -211,7 +211,7 @@ func (r reading) torn(e *event) diagnosis {
 }
 
 func (r reading) overtook() diagnosis {
-	flag := r.subject(r.flag, machine.Bytes{})
+	flag := r.subject(r.flag, model.Bytes{})
 	switch {
 	case r.flag.sameExecution(r.read):
 		return r.torn(r.read)

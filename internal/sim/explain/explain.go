@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/wavecheck/wavecheck/internal/check/launch"
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
-	"github.com/wavecheck/wavecheck/internal/sim/machine"
+	"github.com/wavecheck/wavecheck/internal/sim/model"
+	"github.com/wavecheck/wavecheck/internal/sim/plan"
 	"github.com/wavecheck/wavecheck/internal/sim/search"
 	"github.com/wavecheck/wavecheck/internal/sim/wave"
 )
@@ -22,22 +22,22 @@ type explainer struct {
 	notes   map[*event]string // remarks that replace those of steps
 	closing []finding.Step    // what follows the events in the trace
 	shown   []*event
-	failing *finding.Step            // replaces the step that fails, if set
-	looping map[machine.Actor]uint64 // the lanes that still pass branches once the waiting has begun
+	failing *finding.Step          // replaces the step that fails, if set
+	looping map[model.Actor]uint64 // the lanes that still pass branches once the waiting has begun
 }
 
 // followingTurns is how long a run is continued past its failure, to see what the waves wait for or would have written.
 const followingTurns = 48
 
 // Explain describes the failure in which a run has left a state. It leaves the state and the history as they are.
-func (h *History) Explain(st *machine.Stepper, s *machine.State, kind finding.Kind) finding.Finding {
+func (h *History) Explain(st *model.Stepper, s *model.State, kind finding.Kind) finding.Finding {
 	x := h.follow(st, s, kind)
 	x.diagnose(s)
 	return x.finish()
 }
 
 // follow copies a history, and continues it on a fork.
-func (h *History) follow(st *machine.Stepper, s *machine.State, kind finding.Kind) *explainer {
+func (h *History) follow(st *model.Stepper, s *model.State, kind finding.Kind) *explainer {
 	x := &explainer{Names: Names{st.Machine}, History: *h, notes: map[*event]string{}}
 	x.events = slices.Clone(x.events)
 	x.Kind, x.Severity, x.Sites = kind, finding.Error, []finding.Site{}
@@ -50,15 +50,15 @@ func (h *History) follow(st *machine.Stepper, s *machine.State, kind finding.Kin
 	player := search.Player{Stepper: st.Trial()}
 	// Among hundreds of waves, each must get its say, and nothing that led here may be forgotten.
 	const eventsPerWave = 8
-	end, later, said := x.end, player.Fork(s), map[machine.Actor]int{}
-	player.Observe = func(e *machine.Event) {
+	end, later, said := x.end, player.Fork(s), map[model.Actor]int{}
+	player.Observe = func(e *model.Event) {
 		if said[e.Actor]++; x.count < end+remembered/2 || said[e.Actor] <= eventsPerWave {
 			x.add(e)
 		}
 	}
 	if kind == finding.Hang || kind == finding.Stall {
-		x.looping = map[machine.Actor]uint64{}
-		player.Executed = func(a machine.Actor, in *wave.Instr, lanes uint64) {
+		x.looping = map[model.Actor]uint64{}
+		player.Executed = func(a model.Actor, in *wave.Instr, lanes uint64) {
 			if in.Op.Class == isa.CondBranch {
 				x.looping[a] |= lanes
 			}
@@ -72,7 +72,7 @@ func (h *History) follow(st *machine.Stepper, s *machine.State, kind finding.Kin
 	return x
 }
 
-func (x *explainer) diagnose(s *machine.State) {
+func (x *explainer) diagnose(s *model.State) {
 	switch {
 	case s.Fault != nil:
 		x.fault(s.Fault, s)
@@ -84,7 +84,7 @@ func (x *explainer) diagnose(s *machine.State) {
 }
 
 // at sets where the finding is.
-func (x *explainer) at(a machine.Actor, in *wave.Instr) {
+func (x *explainer) at(a model.Actor, in *wave.Instr) {
 	if x.Location = Location(a, in); in != nil {
 		x.Sites = []finding.Site{Site(a, in)}
 	}
@@ -101,7 +101,7 @@ func (x *explainer) finish() finding.Finding {
 }
 
 // Failure replays a failure and describes it. Nondeterminism is judged on the outputs.
-func Failure(m *machine.Machine, f *search.Failure, outputs []launch.Range) (finding.Finding, error) {
+func Failure(m *model.Machine, f *search.Failure, outputs []plan.Range) (finding.Finding, error) {
 	var h History
 	player := search.NewPlayer(m, &f.Run)
 	player.Observe = h.Observe
@@ -135,7 +135,7 @@ func Failure(m *machine.Machine, f *search.Failure, outputs []launch.Range) (fin
 }
 
 // checkShows guards against a saved run that has been cut short or edited.
-func checkShows(f *search.Failure, s *machine.State) error {
+func checkShows(f *search.Failure, s *model.State) error {
 	var shows bool
 	switch f.Kind {
 	case finding.Hang, finding.Stall, finding.Livelock:
@@ -152,14 +152,14 @@ func checkShows(f *search.Failure, s *machine.State) error {
 }
 
 // addCopies replays the run again, now that it is known which steps are shown.
-func (x *explainer) addCopies(m *machine.Machine, run *search.Run) {
-	var focus machine.Bytes
+func (x *explainer) addCopies(m *model.Machine, run *search.Run) {
+	var focus model.Bytes
 	if x.miss != nil {
 		focus = x.miss.bytes
 	}
 	player := search.NewPlayer(m, run)
 	count, next := 0, 0
-	player.Observe = func(*machine.Event) { count++ }
+	player.Observe = func(*model.Event) { count++ }
 	s := player.Begin()
 	for taken := 0; next < len(x.shown); taken++ {
 		for ; next < len(x.shown) && (x.shown[next].at < count || taken == len(run.Steps)); next++ {

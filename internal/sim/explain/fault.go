@@ -6,17 +6,17 @@ import (
 	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
-	"github.com/wavecheck/wavecheck/internal/sim/machine"
+	"github.com/wavecheck/wavecheck/internal/sim/model"
 )
 
 // fault explains a failure that one step shows.
-func (x *explainer) fault(f *machine.Fault, s *machine.State) {
+func (x *explainer) fault(f *model.Fault, s *model.State) {
 	x.at(f.Actor, f.Instr)
 	switch {
 	case f.Kind == finding.WaitHazard:
 		x.hazard(f)
 		return
-	case f.Kind == machine.Unsupported:
+	case f.Kind == model.Unsupported:
 		x.Message = f.What
 		return
 	case f.Expectation != nil:
@@ -33,7 +33,7 @@ func (x *explainer) fault(f *machine.Fault, s *machine.State) {
 }
 
 // wrongValue explains a wrong result by the read that missed a write, if there is one.
-func (x *explainer) wrongValue(failed machine.Actor) {
+func (x *explainer) wrongValue(failed model.Actor) {
 	x.miss = x.findMiss(failed, false)
 	lost := x.lostUpdate()
 	switch {
@@ -50,7 +50,7 @@ func (x *explainer) wrongValue(failed machine.Actor) {
 	}
 }
 
-func (x *explainer) waveSize(a machine.Actor) int {
+func (x *explainer) waveSize(a model.Actor) int {
 	if a.Dispatch == nil {
 		return x.Machine.Target.WaveSize()
 	}
@@ -61,7 +61,7 @@ func (x *explainer) waveSize(a machine.Actor) int {
 func (x *explainer) lostUpdate() *diagnosis {
 	examined := 0
 	for _, store := range slices.Backward(x.events) {
-		if store.at >= x.end || store.Kind != machine.Stored || store.Instr == nil {
+		if store.at >= x.end || store.Kind != model.Stored || store.Instr == nil {
 			continue
 		}
 		if examined++; examined > examinedReads {
@@ -70,7 +70,7 @@ func (x *explainer) lostUpdate() *diagnosis {
 		touches := func(e *event) bool { return !e.common(store).Empty() }
 		other := x.last(store.at, func(e *event) bool { return e.changes() && touches(e) })
 		load := x.last(store.at, func(e *event) bool { return e.reads() && touches(e) && sameWave(e.Actor, store.Actor) })
-		if other == nil || load == nil || load.Kind != machine.Loaded || other.at < load.at || sameWave(other.Actor, store.Actor) {
+		if other == nil || load == nil || load.Kind != model.Loaded || other.at < load.at || sameWave(other.Actor, store.Actor) {
 			continue
 		}
 		variable := x.subject(store, store.common(other))
@@ -82,7 +82,7 @@ func (x *explainer) lostUpdate() *diagnosis {
 	return nil
 }
 
-func (x *explainer) hazard(f *machine.Fault) {
+func (x *explainer) hazard(f *model.Fault) {
 	counter := f.Load.Access.Counter.Name(x.Machine.Target)
 	x.Message = "a register is used before the wait that covers its load"
 	x.diagnosis = says("%s at %s touches the destination of %s at %s, and no wait on %s lies between them",
@@ -95,7 +95,7 @@ func (x *explainer) hazard(f *machine.Fault) {
 	}
 }
 
-func (x *explainer) neighbourhood(f *machine.Fault) string {
+func (x *explainer) neighbourhood(f *model.Fault) string {
 	a := x.Memory.Nearest(f.Addr)
 	const near = 1 << 20
 	switch {
@@ -107,7 +107,7 @@ func (x *explainer) neighbourhood(f *machine.Fault) string {
 	return fmt.Sprintf(", at offset %d of %s, which has %d bytes", int64(f.Addr-a.Base), a.Name, len(a.Bytes))
 }
 
-func (x *explainer) unexpected(f *machine.Fault, s *machine.State) string {
+func (x *explainer) unexpected(f *model.Fault, s *model.State) string {
 	want := f.Expectation
 	got := make([]byte, len(want.Bytes))
 	s.Read(want.Addr, got)

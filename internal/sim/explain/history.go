@@ -4,7 +4,7 @@ package explain
 import (
 	"slices"
 
-	"github.com/wavecheck/wavecheck/internal/sim/machine"
+	"github.com/wavecheck/wavecheck/internal/sim/model"
 )
 
 // remembered is how many of the latest events a history is sure to keep.
@@ -13,7 +13,7 @@ const remembered = 1 << 13
 // History records what a run does. Give its Observe to the stepper.
 type History struct {
 	// Standings, if set, gives the waves that have not ended. The last atomic update of each is never forgotten: it may have taken a lock.
-	Standings func() ([]machine.Standing, int)
+	Standings func() ([]model.Standing, int)
 
 	unused []*event // forgotten ones, whose memory is used again
 	spared int      // events that are older than the rest
@@ -24,19 +24,19 @@ type History struct {
 
 // event is a machine's event with its place in time.
 type event struct {
-	machine.Event
+	model.Event
 	at int
 }
 
 // Observe records an event.
-func (h *History) Observe(e *machine.Event) {
+func (h *History) Observe(e *model.Event) {
 	if len(h.events) == h.spared+2*remembered {
 		h.forgetOldest()
 	}
 	h.add(e)
 }
 
-func (h *History) add(e *machine.Event) {
+func (h *History) add(e *model.Event) {
 	if len(h.unused) == 0 {
 		h.unused = append(h.unused, new(event))
 	}
@@ -44,7 +44,7 @@ func (h *History) add(e *machine.Event) {
 	latest.Event, latest.at = *e, h.count
 	h.events, h.unused = append(h.events, latest), h.unused[:len(h.unused)-1]
 	h.count++
-	if e.Kind == machine.Failed {
+	if e.Kind == model.Failed {
 		h.end = h.count
 	}
 }
@@ -55,7 +55,7 @@ func (h *History) Clear() {
 }
 
 func (h *History) forgetOldest() {
-	running := map[machine.Actor]bool{}
+	running := map[model.Actor]bool{}
 	if h.Standings != nil {
 		waves, _ := h.Standings()
 		for _, w := range waves {
@@ -65,7 +65,7 @@ func (h *History) forgetOldest() {
 	oldest := h.events[:h.spared+remembered]
 	var spared []*event
 	for _, e := range slices.Backward(oldest) {
-		if e.Kind == machine.Updated && running[e.Actor] && e.changes() {
+		if e.Kind == model.Updated && running[e.Actor] && e.changes() {
 			spared = append(spared, e)
 			delete(running, e.Actor)
 		} else {
@@ -96,21 +96,21 @@ func (h *History) first(from, before int, test func(*event) bool) *event {
 	return nil
 }
 
-func (e *event) reads() bool  { return e.Kind == machine.Loaded || e.Kind == machine.Updated }
-func (e *event) writes() bool { return e.Kind == machine.Stored || e.Kind == machine.Updated }
+func (e *event) reads() bool  { return e.Kind == model.Loaded || e.Kind == model.Updated }
+func (e *event) writes() bool { return e.Kind == model.Stored || e.Kind == model.Updated }
 
 // changes reports whether the event is a write that is not known to leave its bytes as they were.
 func (e *event) changes() bool {
-	return e.Kind == machine.Stored || e.Kind == machine.Updated && !e.Bytes.Differing(&e.Read, &e.Written).Empty()
+	return e.Kind == model.Stored || e.Kind == model.Updated && !e.Bytes.Differing(&e.Read, &e.Written).Empty()
 }
 
-func sameGroup(a, b machine.Actor) bool {
+func sameGroup(a, b model.Actor) bool {
 	return a.Dispatch == b.Dispatch && a.Group == b.Group && a.Device == b.Device && hostName(a) == hostName(b)
 }
 
-func sameWave(a, b machine.Actor) bool { return sameGroup(a, b) && a.Wave == b.Wave }
+func sameWave(a, b model.Actor) bool { return sameGroup(a, b) && a.Wave == b.Wave }
 
-func hostName(a machine.Actor) string {
+func hostName(a model.Actor) string {
 	if a.Operation == nil {
 		return ""
 	}
@@ -123,9 +123,9 @@ func (e *event) sameExecution(other *event) bool {
 }
 
 // common returns the bytes that two events both touch.
-func (e *event) common(other *event) machine.Bytes {
+func (e *event) common(other *event) model.Bytes {
 	if e.Addr != other.Addr || e.LDS != other.LDS || e.LDS && !sameGroup(e.Actor, other.Actor) {
-		return machine.Bytes{}
+		return model.Bytes{}
 	}
 	return e.Bytes.And(other.Bytes)
 }
@@ -137,7 +137,7 @@ func (e *event) saw(write *event) bool {
 }
 
 // missed returns the bytes in which a read returned something other than a write wrote.
-func (e *event) missed(write *event) machine.Bytes {
+func (e *event) missed(write *event) model.Bytes {
 	return e.common(write).Differing(&e.Read, &write.Written)
 }
 
@@ -149,7 +149,7 @@ func (h *History) source(read *event) *event {
 // issueOf returns the event at which a request was issued, or the request itself if it had no such event.
 func (h *History) issueOf(request *event) *event {
 	issue := h.last(request.at, func(e *event) bool {
-		return e.Kind == machine.Issued && e.sameExecution(request) && e.Addr == request.Addr
+		return e.Kind == model.Issued && e.sameExecution(request) && e.Addr == request.Addr
 	})
 	if issue == nil {
 		return request

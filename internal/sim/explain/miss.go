@@ -4,14 +4,14 @@ import (
 	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/gpu/access"
-	"github.com/wavecheck/wavecheck/internal/sim/machine"
+	"github.com/wavecheck/wavecheck/internal/sim/model"
 )
 
 // miss is a read that did not return what a write wrote, with the accesses that should have made it.
 type miss struct {
 	how         missKind
 	read, write *event
-	bytes       machine.Bytes
+	bytes       model.Bytes
 
 	signal  *event // a later write of the writer's side, which someone else saw
 	flag    *event // the reader's side seeing someone else's write
@@ -37,7 +37,7 @@ const examinedReads = 96
 
 // findMiss returns the miss that best explains a failure of an actor, or nil. With waiting, the reads are those of
 // a wave that spins, which needs no flag to be owed a write.
-func (h *History) findMiss(failed machine.Actor, waiting bool) *miss {
+func (h *History) findMiss(failed model.Actor, waiting bool) *miss {
 	var reads []*event
 	for _, e := range slices.Backward(h.events) {
 		if e.at < h.end && e.reads() && len(reads) < examinedReads {
@@ -64,7 +64,7 @@ func (m *miss) saysMoreThan(other *miss) bool {
 }
 
 func (e *event) isPlainLoad() bool {
-	return e.Kind == machine.Loaded && (e.Instr == nil || e.LDS || e.Instr.Access.Scope < access.Agent)
+	return e.Kind == model.Loaded && (e.Instr == nil || e.LDS || e.Instr.Access.Scope < access.Agent)
 }
 
 // isRepeated reports whether a read is a poll that its wave tries again, and so may come early.
@@ -76,7 +76,7 @@ func (h *History) isRepeated(read *event) bool {
 	return next != nil && repeats(next)
 }
 
-func distance(a, b machine.Actor) int {
+func distance(a, b model.Actor) int {
 	switch {
 	case sameWave(a, b):
 		return 0
@@ -98,7 +98,7 @@ func (h *History) classify(read *event, waiting bool) miss {
 	if m.write, m.bytes = h.lastMissedWrite(read); m.write != nil {
 		h.link(&m)
 		// An atomic is owed the latest value with no flag, and so is a wave that wrote it itself.
-		owed := waiting || m.isLinked() || read.Kind == machine.Updated || sameWave(read.Actor, m.write.Actor)
+		owed := waiting || m.isLinked() || read.Kind == model.Updated || sameWave(read.Actor, m.write.Actor)
 		switch stale := m.bytes.Differing(&read.Read, &read.Current); {
 		case !owed:
 			m.how = h.classifyEarlyRead(&m)
@@ -125,7 +125,7 @@ func (h *History) classify(read *event, waiting bool) miss {
 }
 
 // lastMissedWrite returns a write whose bytes were the latest when a read returned others.
-func (h *History) lastMissedWrite(read *event) (*event, machine.Bytes) {
+func (h *History) lastMissedWrite(read *event) (*event, model.Bytes) {
 	unexplained := *read
 	for _, e := range slices.Backward(h.events) {
 		if e.at >= read.at || !e.writes() {
@@ -136,7 +136,7 @@ func (h *History) lastMissedWrite(read *event) (*event, machine.Bytes) {
 		}
 		unexplained.Bytes = unexplained.Bytes.Without(unexplained.common(e))
 	}
-	return nil, machine.Bytes{}
+	return nil, model.Bytes{}
 }
 
 func (m *miss) isLinked() bool {
@@ -147,7 +147,7 @@ func (m *miss) isLinked() bool {
 func (h *History) link(m *miss) {
 	issued := h.issueOf(m.write)
 	m.barrier = h.first(issued.at, m.read.at, func(e *event) bool {
-		return e.Kind == machine.Arrived && sameWave(e.Actor, m.write.Actor)
+		return e.Kind == model.Arrived && sameWave(e.Actor, m.write.Actor)
 	})
 	follows := func(e *event) bool {
 		if e.Actor.Operation != nil {
@@ -241,7 +241,7 @@ func (h *History) classifyOverrun(read *event) miss {
 		return m
 	}
 	m.barrier = h.first(h.issueOf(read).at, m.write.at, func(e *event) bool {
-		return e.Kind == machine.Arrived && sameWave(e.Actor, read.Actor)
+		return e.Kind == model.Arrived && sameWave(e.Actor, read.Actor)
 	})
 	m.flag = h.last(m.write.at, func(e *event) bool {
 		if !e.reads() || !sameGroup(e.Actor, m.write.Actor) {

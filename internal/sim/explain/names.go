@@ -12,16 +12,17 @@ import (
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/gpu/access"
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
-	"github.com/wavecheck/wavecheck/internal/sim/machine"
 	"github.com/wavecheck/wavecheck/internal/sim/memory"
+	"github.com/wavecheck/wavecheck/internal/sim/model"
+	"github.com/wavecheck/wavecheck/internal/sim/plan"
 	"github.com/wavecheck/wavecheck/internal/sim/wave"
 )
 
 // Names puts the parts of a machine into the user's words.
-type Names struct{ *machine.Machine }
+type Names struct{ *model.Machine }
 
 // Actor names a wave, leaving out what all waves of the launch have in common.
-func (n Names) Actor(a machine.Actor) string {
+func (n Names) Actor(a model.Actor) string {
 	if a.Operation != nil {
 		return a.Operation.Actor
 	}
@@ -33,14 +34,14 @@ func (n Names) Actor(a machine.Actor) string {
 		parts = append(parts, n.dispatch(a.Dispatch)...)
 		parts = append(parts, fmt.Sprint("workgroup ", a.Group))
 	}
-	if a.Waves > 1 && a.Wave != machine.NoWave {
+	if a.Waves > 1 && a.Wave != model.NoWave {
 		parts = append(parts, fmt.Sprint("wave ", a.Wave))
 	}
 	return strings.Join(parts, " ")
 }
 
 // who names an actor within a sentence.
-func (n Names) who(a machine.Actor) string {
+func (n Names) who(a model.Actor) string {
 	if a.Operation != nil {
 		return "the " + a.Operation.Actor
 	}
@@ -48,7 +49,7 @@ func (n Names) who(a machine.Actor) string {
 }
 
 // dispatch tells a dispatch from the others on its GPU.
-func (n Names) dispatch(d *launch.Dispatch) (parts []string) {
+func (n Names) dispatch(d *plan.Dispatch) (parts []string) {
 	others, alike, number := 0, 0, 1
 	for _, other := range n.Dispatches() {
 		switch {
@@ -70,9 +71,9 @@ func (n Names) dispatch(d *launch.Dispatch) (parts []string) {
 }
 
 // Cache names a cache on an actor's path.
-func (n Names) Cache(a machine.Actor, level access.Caches) string {
+func (n Names) Cache(a model.Actor, level access.Caches) string {
 	if level != access.FirstLevel || a.Dispatch != nil && !a.Dispatch.Kernel.WGPMode() && !a.Dispatch.Kernel.TgSplit() {
-		a.Wave = machine.NoWave
+		a.Wave = model.NoWave
 	}
 	switch level {
 	case access.ScalarCache:
@@ -92,7 +93,7 @@ func (n Names) Cache(a machine.Actor, level access.Caches) string {
 }
 
 // Location returns the source line of an actor's instruction or operation.
-func Location(a machine.Actor, in *wave.Instr) finding.Location {
+func Location(a model.Actor, in *wave.Instr) finding.Location {
 	switch {
 	case a.Operation != nil:
 		return a.Operation.Location
@@ -103,7 +104,7 @@ func Location(a machine.Actor, in *wave.Instr) finding.Location {
 }
 
 // Site returns an actor's instruction.
-func Site(a machine.Actor, in *wave.Instr) finding.Site {
+func Site(a model.Actor, in *wave.Instr) finding.Site {
 	if in == nil {
 		return finding.Site{}
 	}
@@ -115,7 +116,7 @@ func Site(a machine.Actor, in *wave.Instr) finding.Site {
 }
 
 // place is a source line, or an address where there is no line table.
-func place(a machine.Actor, in *wave.Instr) string {
+func place(a model.Actor, in *wave.Instr) string {
 	if at := Location(a, in); at.File != "" {
 		return fmt.Sprintf("%s:%d", filepath.Base(at.File), at.Line)
 	}
@@ -129,11 +130,11 @@ func (e *event) noun() string {
 	switch {
 	case e.Actor.Operation != nil && e.Actor.Operation.Copy != nil:
 		return "copy"
-	case e.Instr == nil && e.Kind == machine.Loaded:
+	case e.Instr == nil && e.Kind == model.Loaded:
 		return "await"
 	case e.Instr == nil:
 		return "write"
-	case e.Kind == machine.Invalidated:
+	case e.Kind == model.Invalidated:
 		return "invalidate"
 	case e.Instr.Class == wave.Cache:
 		return "write-back"
@@ -152,16 +153,16 @@ type variable struct {
 	inLDS      bool
 }
 
-func (v variable) valueIn(line *machine.Line) string {
+func (v variable) valueIn(line *model.Line) string {
 	value := line[v.start:v.end]
-	if v.inLDS && bytes.Count(value, []byte{machine.LDSJunk}) == len(value) {
+	if v.inLDS && bytes.Count(value, []byte{model.LDSJunk}) == len(value) {
 		return "(uninitialised)"
 	}
 	return v.Format(value)
 }
 
 // variables returns the scalars that hold some bytes of an event's line.
-func (n Names) variables(e *machine.Event, bytes machine.Bytes) (found []variable) {
+func (n Names) variables(e *model.Event, bytes model.Bytes) (found []variable) {
 	for offset := 0; offset < len(e.Read); offset++ {
 		if !bytes.Has(offset) {
 			continue
@@ -174,7 +175,7 @@ func (n Names) variables(e *machine.Event, bytes machine.Bytes) (found []variabl
 }
 
 // elementAt returns the scalar that holds an address, and where it starts.
-func (n Names) elementAt(e *machine.Event, addr uint64) (memory.Element, uint64) {
+func (n Names) elementAt(e *model.Event, addr uint64) (memory.Element, uint64) {
 	if e.LDS {
 		kernel := e.Actor.Dispatch.Kernel
 		if typed := kernel.SharedElementAt(addr); typed.Type != nil {
@@ -206,12 +207,12 @@ func list(variables []variable, spell func(variable) string) string {
 }
 
 // Values spells out what some bytes of an event's line hold: "slot[0] = 1, slot[1] = 0".
-func (n Names) Values(e *machine.Event, bytes machine.Bytes, line *machine.Line) string {
+func (n Names) Values(e *model.Event, bytes model.Bytes, line *model.Line) string {
 	return list(n.variables(e, bytes), func(v variable) string { return v.Name + " = " + v.valueIn(line) })
 }
 
 // subject names the first scalar that holds some bytes of an event's line.
-func (n Names) subject(e *event, bytes machine.Bytes) string {
+func (n Names) subject(e *event, bytes model.Bytes) string {
 	variables := n.variables(&e.Event, cmp.Or(bytes, e.Bytes))
 	if len(variables) == 0 {
 		return "memory"
@@ -241,7 +242,7 @@ func lanes(set uint64) string {
 }
 
 // scopeBetween is the narrowest scope that holds two actors.
-func scopeBetween(a, b machine.Actor) access.Scope {
+func scopeBetween(a, b model.Actor) access.Scope {
 	switch {
 	case a.Dispatch == nil || b.Dispatch == nil || a.Device != b.Device:
 		return access.System

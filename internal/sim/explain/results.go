@@ -6,14 +6,14 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/wavecheck/wavecheck/internal/check/launch"
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/gpu/access"
-	"github.com/wavecheck/wavecheck/internal/sim/machine"
+	"github.com/wavecheck/wavecheck/internal/sim/model"
+	"github.com/wavecheck/wavecheck/internal/sim/plan"
 	"github.com/wavecheck/wavecheck/internal/sim/search"
 )
 
-func contents(s *machine.State, r launch.Range) []byte {
+func contents(s *model.State, r plan.Range) []byte {
 	held := make([]byte, r.Size)
 	s.Read(r.Addr, held)
 	return held
@@ -24,7 +24,7 @@ const listedVarying, listedConstant = 256, 32
 
 // Outcomes spells out what some runs have left in the outputs. An output that is one scalar is always listed,
 // and a part of a larger one if a run has changed it.
-func (n Names) Outcomes(ends []*machine.State, outputs []launch.Range) []finding.Outcome {
+func (n Names) Outcomes(ends []*model.State, outputs []plan.Range) []finding.Outcome {
 	outcomes := make([]finding.Outcome, len(ends))
 	for i := range outcomes {
 		outcomes[i] = finding.Outcome{}
@@ -34,11 +34,11 @@ func (n Names) Outcomes(ends []*machine.State, outputs []launch.Range) []finding
 		a := n.Memory.Find(r.Addr)
 		for addr := r.Addr; len(ends) > 0 && addr < r.Addr+uint64(r.Size) && varying < listedVarying; {
 			element := a.ElementAt(addr)
-			scalar := launch.Range{Addr: a.Base + element.Offset, Size: element.Size}
+			scalar := plan.Range{Addr: a.Base + element.Offset, Size: element.Size}
 			addr = max(addr+1, scalar.Addr+uint64(scalar.Size))
 			first := contents(ends[0], scalar)
 			switch {
-			case slices.ContainsFunc(ends, func(s *machine.State) bool { return !bytes.Equal(contents(s, scalar), first) }):
+			case slices.ContainsFunc(ends, func(s *model.State) bool { return !bytes.Equal(contents(s, scalar), first) }):
 				varying++
 			case r.Size <= scalar.Size && a.Element != nil: // not a byte that no variable owns
 			case constant < listedConstant && !bytes.HasPrefix(a.Bytes[element.Offset:], first):
@@ -54,7 +54,7 @@ func (n Names) Outcomes(ends []*machine.State, outputs []launch.Range) []finding
 	return outcomes
 }
 
-func (x *explainer) nondeterminism(s *machine.State, other *search.Run, outputs []launch.Range) error {
+func (x *explainer) nondeterminism(s *model.State, other *search.Run, outputs []plan.Range) error {
 	player := search.NewPlayer(x.Machine, other)
 	otherEnd := player.Begin()
 	if err := player.Play(otherEnd, other.Steps); err != nil {
@@ -66,7 +66,7 @@ func (x *explainer) nondeterminism(s *machine.State, other *search.Run, outputs 
 			continue
 		}
 		x.Message = fmt.Sprintf("%s ends as %s in this run, and as %s in another", name, here, there)
-		x.wrongValue(machine.Actor{})
+		x.wrongValue(model.Actor{})
 		write := x.last(x.end, func(e *event) bool {
 			return e.writes() && !e.LDS && x.names(e, name)
 		})
@@ -94,8 +94,8 @@ func (x *explainer) names(e *event, name string) bool {
 }
 
 // awaitedByHost explains a host that waits for ever.
-func (x *explainer) awaitedByHost(op *launch.Operation) {
-	await := &event{Event: machine.Event{Actor: machine.Actor{Operation: op}, Addr: x.LineOf(op.Await.Addr)}}
+func (x *explainer) awaitedByHost(op *plan.Operation) {
+	await := &event{Event: model.Event{Actor: model.Actor{Operation: op}, Addr: x.LineOf(op.Await.Addr)}}
 	await.Bytes = x.BytesOf(op.Await.Addr, op.Await.Addr+1)
 	variable := x.subject(await, await.Bytes)
 	x.closing = append(x.closing, x.step(await.Actor, nil, "awaits "+variable, ""))

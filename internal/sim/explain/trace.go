@@ -8,14 +8,14 @@ import (
 
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
-	"github.com/wavecheck/wavecheck/internal/sim/machine"
+	"github.com/wavecheck/wavecheck/internal/sim/model"
 	"github.com/wavecheck/wavecheck/internal/sim/wave"
 )
 
 // How many steps a reader is shown. Once the cause is known, more would only hide it. The saved run has them all.
 const longestTrace, explainedTrace = 20, 12
 
-func (x *explainer) step(a machine.Actor, in *wave.Instr, action, note string) finding.Step {
+func (x *explainer) step(a model.Actor, in *wave.Instr, action, note string) finding.Step {
 	return finding.Step{Actor: x.Actor(a), Location: Location(a, in), Site: Site(a, in), Action: action, Note: note}
 }
 
@@ -35,7 +35,7 @@ func (x *explainer) shownEvents() (shown []*event, omitted int) {
 	}
 	remoteness := func(e *event) int {
 		switch {
-		case e.Kind == machine.Failed:
+		case e.Kind == model.Failed:
 			return 0
 		case isAftermath(e):
 			return 3
@@ -61,17 +61,17 @@ func (x *explainer) shownEvents() (shown []*event, omitted int) {
 // tellingEvents returns the events up to the failure that move data or order it, but for repeats and some given ones.
 func (x *explainer) tellingEvents(except []*event) (telling []*event) {
 	type poll struct {
-		actor machine.Actor
+		actor model.Actor
 		instr *wave.Instr
 		addr  uint64
 	}
-	lastPoll, lastNews := map[poll]*event{}, map[machine.Actor]*event{}
+	lastPoll, lastNews := map[poll]*event{}, map[model.Actor]*event{}
 	for _, e := range x.events {
-		isNews := e.at < x.end && e.Kind != machine.Issued && e.Kind != machine.Arrived && e.Kind != machine.Completed
+		isNews := e.at < x.end && e.Kind != model.Issued && e.Kind != model.Arrived && e.Kind != model.Completed
 		// A whole program has hundreds of waves that wait alike, and the closing steps sum those up.
 		isNews = isNews && (!x.InPlace() || x.Kind != finding.Hang || e.changes())
 		switch key := (poll{e.Actor, e.Instr, e.Addr}); {
-		case e.Kind == machine.Invalidated:
+		case e.Kind == model.Invalidated:
 			isNews = isNews && (lastNews[e.Actor] == nil || lastNews[e.Actor].Kind != e.Kind)
 		case e.reads() && !e.changes():
 			before := lastPoll[key]
@@ -108,7 +108,7 @@ func (x *explainer) trace(shown []*event, omitted int) (steps []finding.Step) {
 }
 
 func (x *explainer) describe(e *event) finding.Step {
-	if e.Kind == machine.Failed && x.failing != nil {
+	if e.Kind == model.Failed && x.failing != nil {
 		return *x.failing
 	}
 	bytes := e.Bytes
@@ -117,22 +117,22 @@ func (x *explainer) describe(e *event) finding.Step {
 	}
 	var action, note string
 	switch e.Kind {
-	case machine.Loaded:
+	case model.Loaded:
 		action = "loads " + x.Values(&e.Event, bytes, &e.Read)
-	case machine.Stored:
+	case model.Stored:
 		action = "stores " + x.Values(&e.Event, bytes, &e.Written)
-	case machine.Updated:
+	case model.Updated:
 		action = atomicVerb(e.Instr) + " " + list(x.variables(&e.Event, bytes), func(v variable) string {
 			return fmt.Sprintf("%s %s -> %s", v.Name, v.valueIn(&e.Read), v.valueIn(&e.Written))
 		})
-	case machine.WroteBack:
+	case model.WroteBack:
 		action, note = "writes back "+x.Values(&e.Event, bytes, &e.Written), "from the "+x.Cache(e.Actor, e.From)
 		if e.AtEnd {
 			note = "as the kernel ends"
 		} else if e.Instr == nil {
 			note = "the " + x.Cache(e.Actor, e.From) + " happens to evict it"
 		}
-	case machine.Issued:
+	case model.Issued:
 		action, note = "issues its "+e.noun(), "still in flight"
 		if !bytes.Empty() {
 			action += " of " + x.subject(e, bytes)
@@ -147,19 +147,19 @@ func (x *explainer) describe(e *event) finding.Step {
 		note = "has no effect on this memory"
 	case e.reads() && !e.Bytes.Differing(&e.Read, &e.Current).Empty():
 		note = "a stale copy in the " + x.Cache(e.Actor, e.From)
-	case (e.writes() || e.Kind == machine.WroteBack) && e.Caches != 0:
+	case (e.writes() || e.Kind == model.WroteBack) && e.Caches != 0:
 		note = "stays dirty in the " + x.Cache(e.Actor, e.Caches)
 	}
 	return x.step(e.Actor, e.Instr, action, note)
 }
 
-var plainActions = map[machine.EventKind]string{
-	machine.Completed:   "finishes a write-back",
-	machine.Invalidated: "invalidates its caches",
-	machine.Arrived:     "reaches the barrier",
-	machine.Opened:      "passes a barrier",
-	machine.Started:     "starts",
-	machine.Failed:      "fails",
+var plainActions = map[model.EventKind]string{
+	model.Completed:   "finishes a write-back",
+	model.Invalidated: "invalidates its caches",
+	model.Arrived:     "reaches the barrier",
+	model.Opened:      "passes a barrier",
+	model.Started:     "starts",
+	model.Failed:      "fails",
 }
 
 func atomicVerb(in *wave.Instr) string {
@@ -175,16 +175,16 @@ func atomicVerb(in *wave.Instr) string {
 }
 
 // copiesOf describes who holds the first scalar that an event touches.
-func (n Names) copiesOf(s *machine.State, e *event, focus machine.Bytes) (copies []finding.Copy) {
+func (n Names) copiesOf(s *model.State, e *event, focus model.Bytes) (copies []finding.Copy) {
 	variables := n.variables(&e.Event, cmp.Or(e.Bytes.And(focus), e.Bytes))
 	if e.LDS || len(variables) == 0 {
 		return nil
 	}
 	v := variables[0]
-	var inMemory machine.Line
+	var inMemory model.Line
 	s.Read(e.Addr+uint64(v.start), inMemory[v.start:v.end])
 	copies = append(copies, finding.Copy{Holder: "memory", Variable: v.Name, Value: v.valueIn(&inMemory)})
-	held := slices.DeleteFunc(n.Copies(s, e.Addr), func(c machine.Copy) bool { return !c.Bytes.Has(v.start) })
+	held := slices.DeleteFunc(n.Copies(s, e.Addr), func(c model.Copy) bool { return !c.Bytes.Has(v.start) })
 	latest := copies[0].Value
 	for _, c := range held {
 		if c.Dirty {

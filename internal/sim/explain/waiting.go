@@ -5,20 +5,20 @@ import (
 	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
-	"github.com/wavecheck/wavecheck/internal/sim/machine"
+	"github.com/wavecheck/wavecheck/internal/sim/model"
 	"github.com/wavecheck/wavecheck/internal/sim/wave"
 )
 
 // waiter is a wave of a run that does not end.
 type waiter struct {
-	machine.Standing
+	model.Standing
 	poll *event // its latest read since the waiting began, or nil
 	// The compiler can leave a poll to one lane and share its result, so more lanes may be in the loop than poll.
 	looping uint64
 }
 
 // waiters returns the waves that have not ended, those that poll first.
-func (x *explainer) waiters(s *machine.State, since int) (waiters []waiter, unstarted int) {
+func (x *explainer) waiters(s *model.State, since int) (waiters []waiter, unstarted int) {
 	standings, unstarted := s.Standings()
 	polls := x.polls(since)
 	for _, standing := range standings {
@@ -33,12 +33,12 @@ func (x *explainer) waiters(s *machine.State, since int) (waiters []waiter, unst
 }
 
 // polls returns the read that each wave is likeliest to be waiting on: one that it repeats, and of those an atomic.
-func (x *explainer) polls(since int) map[machine.Actor]*event {
+func (x *explainer) polls(since int) map[model.Actor]*event {
 	type site struct {
-		actor machine.Actor
+		actor model.Actor
 		instr *wave.Instr
 	}
-	polls, weights, firstSerials := map[machine.Actor]*event{}, map[machine.Actor]int{}, map[site]uint32{}
+	polls, weights, firstSerials := map[model.Actor]*event{}, map[model.Actor]int{}, map[site]uint32{}
 	for _, e := range x.events {
 		if e.at < since || !e.reads() {
 			continue
@@ -49,7 +49,7 @@ func (x *explainer) polls(since int) map[machine.Actor]*event {
 		} else if first != e.Serial {
 			weight = 2
 		}
-		if e.Kind == machine.Updated {
+		if e.Kind == model.Updated {
 			weight++
 		}
 		if weight >= weights[e.Actor] {
@@ -76,7 +76,7 @@ func (w *waiter) instr() *wave.Instr {
 	return w.Instr
 }
 
-func (x *explainer) stall(s *machine.State, since int) {
+func (x *explainer) stall(s *model.State, since int) {
 	x.Message = "a wave waits until a cache happens to evict a line"
 	if m := x.findStarvedRead(since); m != nil {
 		x.at(m.read.Actor, m.read.Instr)
@@ -111,7 +111,7 @@ func (x *explainer) findStarvedRead(since int) *miss {
 	return nil
 }
 
-func (x *explainer) hang(s *machine.State, since int) {
+func (x *explainer) hang(s *model.State, since int) {
 	x.Message = "the launch never ends"
 	waiters, unstarted := x.waiters(s, since)
 	x.end = since

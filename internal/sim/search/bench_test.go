@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
-	"github.com/wavecheck/wavecheck/internal/sim/machine"
+	"github.com/wavecheck/wavecheck/internal/sim/model"
 	"github.com/wavecheck/wavecheck/internal/sim/search"
 	"github.com/wavecheck/wavecheck/internal/testkit"
 )
@@ -23,13 +23,13 @@ __global__ void push() {
   __scoped_atomic_store_n(&lock, 0u, __ATOMIC_RELEASE, __MEMORY_SCOPE_DEVICE);
 }`
 
-func build(t testing.TB, target, source string) *machine.Machine {
+func build(t testing.TB, target, source string) *model.Machine {
 	t.Helper()
-	plan, err := testkit.Launch(t, target, source).Plan()
+	p, err := testkit.Launch(t, target, source).Plan()
 	if err != nil {
 		t.Fatal(err)
 	}
-	m, err := machine.New(plan, finding.Model{})
+	m, err := model.New(p, finding.Model{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -42,7 +42,7 @@ type measurement struct {
 }
 
 // measure searches on some cores, the collector included. Memory is the peak of the live heap, frontier and all.
-func measure(b *testing.B, m *machine.Machine, cores int, unreduced bool) measurement {
+func measure(b *testing.B, m *model.Machine, cores int, unreduced bool) measurement {
 	b.Helper()
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
@@ -53,7 +53,7 @@ func measure(b *testing.B, m *machine.Machine, cores int, unreduced bool) measur
 	runtime.GC()
 	before := read()
 	peak := before
-	s := search.Search{Machine: m, Knowledge: machine.NewKnowledge(), Found: &search.Found{}, Workers: cores, Unreduced: unreduced}
+	s := search.Search{Machine: m, Knowledge: model.NewKnowledge(), Found: &search.Found{}, Workers: cores, Unreduced: unreduced}
 	s.Between = func() error {
 		peak = max(peak, read())
 		return nil

@@ -6,13 +6,13 @@ import (
 	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
-	"github.com/wavecheck/wavecheck/internal/sim/machine"
+	"github.com/wavecheck/wavecheck/internal/sim/model"
 )
 
 // Run is a list of steps, with what must be known to replay them.
 type Run struct {
 	Sharing finding.Sharing
-	Steps   []machine.Name
+	Steps   []model.Name
 }
 
 // Failure is a run that shows a finding. One that shows a hang or a stall ends where the waiting begins.
@@ -29,17 +29,17 @@ type Failure struct {
 // Kinds lists what a search can find, gravest first. Those before Livelock are errors.
 var Kinds = []finding.Kind{
 	finding.WaitHazard, finding.BadAccess, finding.Assertion, finding.Nondeterminism, finding.Hang, finding.Stall,
-	finding.Livelock, machine.Unsupported,
+	finding.Livelock, model.Unsupported,
 }
 
 // Found collects what the searches of one machine find.
 type Found struct {
 	// Results, if set, gives the digest of what a run has left that the user wants compared or listed.
-	Results func(*machine.State) uint64
+	Results func(*model.State) uint64
 	// Deterministic makes two different results a failure.
 	Deterministic bool
 	// Ends holds one final state for each distinct result.
-	Ends []*machine.State
+	Ends []*model.State
 
 	failures map[finding.Kind]*Failure
 	memories map[uint64]bool
@@ -84,7 +84,7 @@ func (f *Found) add(failure *Failure) {
 }
 
 // addEnd records the final state of a run that has not failed.
-func (f *Found) addEnd(s *machine.State, run func() Run) {
+func (f *Found) addEnd(s *model.State, run func() Run) {
 	if f.Results == nil || f.memories[s.MemoryHash()] {
 		return
 	}
@@ -105,7 +105,7 @@ func (f *Found) addEnd(s *machine.State, run func() Run) {
 }
 
 // adopt lets steppers act on what has been learned.
-func (f *Found) adopt(k *machine.Knowledge) {
+func (f *Found) adopt(k *model.Knowledge) {
 	if k.SharingOutdated() {
 		for _, failure := range f.failures {
 			failure.sketchy = true

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/wavecheck/wavecheck/internal/sim/machine"
+	"github.com/wavecheck/wavecheck/internal/sim/model"
 )
 
 // graph holds the hashes of the states seen and the steps between them. The states themselves are not kept:
@@ -40,7 +40,7 @@ const (
 	groupBits  = 0xfff << 20
 )
 
-func labelOf(step *machine.Step) label {
+func labelOf(step *model.Step) label {
 	within := scramble(scramble(uint64(step.Stream)<<32|uint64(step.Wave)<<8|uint64(step.Verb), step.Site<<44), step.Addr)
 	l := label(within)&^(groupBits|labelFlags) | label(step.Group)<<20
 	if step.Optional {

@@ -5,16 +5,16 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/wavecheck/wavecheck/internal/sim/machine"
+	"github.com/wavecheck/wavecheck/internal/sim/model"
 )
 
 // Two requests with one label make a cycle that starves one of them look fair.
 func TestNeighbouringRequestsHaveTheirOwnLabels(t *testing.T) {
-	labelled := map[label]machine.Name{}
+	labelled := map[label]model.Name{}
 	for wave := range 8 {
 		for line := range uint64(16) {
-			name := machine.Name{Wave: wave, Addr: 0x1000_0000_0000 + 128*line}
-			l := labelOf(&machine.Step{Name: name})
+			name := model.Name{Wave: wave, Addr: 0x1000_0000_0000 + 128*line}
+			l := labelOf(&model.Step{Name: name})
 			if other, taken := labelled[l]; taken {
 				t.Fatalf("%v and %v have one label", other, name)
 			}

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
-	"github.com/wavecheck/wavecheck/internal/sim/machine"
+	"github.com/wavecheck/wavecheck/internal/sim/model"
 )
 
 const (
@@ -27,9 +27,9 @@ type pass struct {
 	*Search
 	found   *Found
 	grace   int // states to visit before giving up on outdated knowledge
-	start   *machine.State
-	traps   []uint32       // a state of each, once cycles are judged
-	prefix  []machine.Name // the steps that lead to start
+	start   *model.State
+	traps   []uint32     // a state of each, once cycles are judged
+	prefix  []model.Name // the steps that lead to start
 	graph   *graph
 	workers []*worker
 
@@ -43,13 +43,13 @@ type pass struct {
 
 type pending struct {
 	id    uint32
-	state *machine.State
+	state *model.State
 }
 
 type worker struct {
-	st      *machine.Stepper
+	st      *model.Stepper
 	reducer reducer
-	steps   []machine.Step
+	steps   []model.Step
 	probed  map[uint64]bool // the stale loads that begin no loop, by the wave's hash
 }
 
@@ -63,11 +63,11 @@ type successor struct {
 	key      uint64
 	identity uint32
 	label    label
-	known    uint32         // its node, unless state is set
-	state    *machine.State // set if the graph lacked it when the batch began
+	known    uint32       // its node, unless state is set
+	state    *model.State // set if the graph lacked it when the batch began
 }
 
-func newPass(s *Search, reduction machine.Reduction, grace int) *pass {
+func newPass(s *Search, reduction model.Reduction, grace int) *pass {
 	p := &pass{Search: s, found: s.Found, grace: grace, graph: newGraph(), branching: 1, tried: map[finding.Kind]bool{}}
 	for range max(s.Workers, 1) {
 		p.workers = append(p.workers, &worker{st: s.Machine.NewStepper(s.Knowledge, reduction), probed: map[uint64]bool{}})
@@ -137,7 +137,7 @@ func (p *pass) nextBatch() (batch []pending) {
 }
 
 // weight stands for the memory that a fork of a state takes.
-func weight(s *machine.State) int { return 64 + s.Groups() }
+func weight(s *model.State) int { return 64 + s.Groups() }
 
 func (p *pass) expand(batch []pending) {
 	for len(p.results) < len(batch) {
@@ -154,7 +154,7 @@ func (p *pass) expand(batch []pending) {
 	clear(batch)
 }
 
-func (w *worker) expand(p *pass, s *machine.State, out *expansion) {
+func (w *worker) expand(p *pass, s *model.State, out *expansion) {
 	*out = expansion{successors: out.successors[:0]}
 	w.steps = w.reducer.steps(w.st, s, w.steps[:0])
 	if out.tooWide = len(w.steps)*weight(s) > 4*maxWeight; out.tooWide {
@@ -178,7 +178,7 @@ func (w *worker) expand(p *pass, s *machine.State, out *expansion) {
 	}
 }
 
-func (w *worker) beginsStaleLoop(s *machine.State, step *machine.Step) bool {
+func (w *worker) beginsStaleLoop(s *model.State, step *model.Step) bool {
 	if step.Optional || w.probed[s.WaveHash(step)] {
 		return false
 	}
@@ -227,7 +227,7 @@ func (p *pass) admit(next *successor) bool {
 	return true
 }
 
-func (p *pass) judgeFinal(id uint32, s *machine.State) {
+func (p *pass) judgeFinal(id uint32, s *model.State) {
 	if s.Fault != nil {
 		p.report(s.Fault.Kind, id)
 	} else if s.Ended() {
@@ -254,7 +254,7 @@ func (p *pass) runAlong(path []edge) Run {
 	run, s := Run{p.Knowledge.Sharing(), slices.Clone(p.prefix)}, p.start
 	for _, e := range path {
 		steps := st.Steps(s, nil)
-		isLabelled := func(step machine.Step) bool { return labelOf(&step) == e.label&^permuting }
+		isLabelled := func(step model.Step) bool { return labelOf(&step) == e.label&^permuting }
 		if i := slices.IndexFunc(steps, isLabelled); i > 0 {
 			steps = slices.Concat(steps[i:], steps[:i])
 		}

@@ -4,22 +4,22 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/wavecheck/wavecheck/internal/sim/machine"
+	"github.com/wavecheck/wavecheck/internal/sim/model"
 )
 
 // Player replays runs.
 type Player struct {
-	*machine.Stepper
-	steps []machine.Step
+	*model.Stepper
+	steps []model.Step
 }
 
 // NewPlayer returns a player for the runs that were found under some sharing.
-func NewPlayer(m *machine.Machine, run *Run) *Player {
-	return &Player{Stepper: m.NewStepper(machine.KnowledgeOf(run.Sharing), machine.Reduction{})}
+func NewPlayer(m *model.Machine, run *Run) *Player {
+	return &Player{Stepper: m.NewStepper(model.KnowledgeOf(run.Sharing), model.Reduction{})}
 }
 
 // Play takes steps, or says which of them is not possible.
-func (p *Player) Play(s *machine.State, names []machine.Name) error {
+func (p *Player) Play(s *model.State, names []model.Name) error {
 	for i, name := range names {
 		step, ok := p.find(s, name)
 		if !ok || step.Name != name {
@@ -31,14 +31,14 @@ func (p *Player) Play(s *machine.State, names []machine.Name) error {
 }
 
 // find returns the step with a name or, failing that, the same request with the bytes that it is owed.
-func (p *Player) find(s *machine.State, name machine.Name) (*machine.Step, bool) {
+func (p *Player) find(s *model.State, name model.Name) (*model.Step, bool) {
 	p.steps = p.StepsLike(s, name, p.steps[:0])
 	for i := range p.steps {
 		p.steps[i].Pauses, p.steps[i].Replayed = name.Pauses, true
 	}
-	i := slices.IndexFunc(p.steps, func(step machine.Step) bool { return step.Name == name })
+	i := slices.IndexFunc(p.steps, func(step model.Step) bool { return step.Name == name })
 	if i < 0 {
-		i = slices.IndexFunc(p.steps, func(step machine.Step) bool {
+		i = slices.IndexFunc(p.steps, func(step model.Step) bool {
 			step.Value = name.Value
 			return step.Name == name
 		})
@@ -50,10 +50,10 @@ func (p *Player) find(s *machine.State, name machine.Name) (*machine.Step, bool)
 }
 
 // TakeTurns gives each wave, in turn, the first step that it is owed. It returns the steps taken.
-func (p *Player) TakeTurns(s *machine.State) (taken []machine.Name) {
-	var actors []machine.Name
+func (p *Player) TakeTurns(s *model.State) (taken []model.Name) {
+	var actors []model.Name
 	for _, step := range p.Steps(s, nil) {
-		actor := machine.Name{Verb: step.Verb, Stream: step.Stream, Group: step.Group, Wave: step.Wave}
+		actor := model.Name{Verb: step.Verb, Stream: step.Stream, Group: step.Group, Wave: step.Wave}
 		if !step.Optional && (len(actors) == 0 || actors[len(actors)-1] != actor) {
 			actors = append(actors, actor)
 		}

@@ -6,13 +6,13 @@ import (
 	"sync/atomic"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
-	"github.com/wavecheck/wavecheck/internal/sim/machine"
+	"github.com/wavecheck/wavecheck/internal/sim/model"
 )
 
 // Sampler runs seeded schedules of one machine, and learns from them.
 type Sampler struct {
-	Machine   *machine.Machine
-	Knowledge *machine.Knowledge
+	Machine   *model.Machine
+	Knowledge *model.Knowledge
 	Found     *Found
 	Workers   int
 	// Seed is that of the next schedule, and Stride what is added to it for each.
@@ -21,7 +21,7 @@ type Sampler struct {
 	// Ended counts the schedules that ran to an end or a failure, and Cut those that were too long.
 	Ended, Cut int
 
-	steppers []*machine.Stepper
+	steppers []*model.Stepper
 	effort   uint64 // what one schedule may take, in steps
 }
 
@@ -38,15 +38,15 @@ const (
 )
 
 type sample struct {
-	steps []machine.Name
-	end   *machine.State
+	steps []model.Name
+	end   *model.State
 	kind  finding.Kind
 }
 
 // Round runs a few schedules. It reports whether they showed more to be shared.
 func (p *Sampler) Round(ctx context.Context) (learned bool) {
 	for len(p.steppers) < round {
-		p.steppers = append(p.steppers, p.Machine.NewStepper(p.Knowledge, machine.Reduction{}))
+		p.steppers = append(p.steppers, p.Machine.NewStepper(p.Knowledge, model.Reduction{}))
 	}
 	p.effort = max(p.effort, uint64(firstEffort+effortPerWave*p.Machine.Waves()))
 	var samples [round]sample
@@ -82,7 +82,7 @@ func (p *Sampler) record(s *sample) {
 	p.Ended++
 }
 
-func (p *Sampler) walk(ctx context.Context, st *machine.Stepper, seed uint64) (result sample) {
+func (p *Sampler) walk(ctx context.Context, st *model.Stepper, seed uint64) (result sample) {
 	st.Instructions = 0
 	s := st.Begin()
 	walker := NewWalker(st, s, seed)

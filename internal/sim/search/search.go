@@ -6,13 +6,13 @@ import (
 	"math"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
-	"github.com/wavecheck/wavecheck/internal/sim/machine"
+	"github.com/wavecheck/wavecheck/internal/sim/model"
 )
 
 // Search visits every state of one machine, up to its reductions.
 type Search struct {
-	Machine   *machine.Machine
-	Knowledge *machine.Knowledge
+	Machine   *model.Machine
+	Knowledge *model.Knowledge
 	Found     *Found
 	Workers   int
 	Unreduced bool
@@ -27,7 +27,7 @@ type Search struct {
 	// Bytes is the size of the latest pass's graph.
 	Bytes int64
 	// Relied says what restricted the latest pass.
-	Relied machine.Reliance
+	Relied model.Reliance
 }
 
 // The reasons, besides its context, for which a search stops before it has seen every state.
@@ -45,7 +45,7 @@ const statesAfterError = 20_000
 // A pass acts on what earlier runs have shown, and is void if it shows more. Such a pass goes on for as long
 // again as the one before, so that all of them together take a small multiple of the last.
 func (s *Search) Run(ctx context.Context) error {
-	reduction := machine.Reduction{Forecast: !s.Unreduced, Symmetry: !s.Unreduced}
+	reduction := model.Reduction{Forecast: !s.Unreduced, Symmetry: !s.Unreduced}
 	if reduction.Forecast {
 		s.Knowledge.LearnForecasts()
 	}
@@ -110,7 +110,7 @@ const turnsFromTrap = 64
 func (s *Search) confirmHang(ctx context.Context, suspect *Failure) (*Failure, error) {
 	const budget = 4096
 	rest := *s
-	p := newPass(&rest, machine.Reduction{}, math.MaxInt)
+	p := newPass(&rest, model.Reduction{}, math.MaxInt)
 	player := Player{Stepper: p.workers[0].st}
 	p.prefix = suspect.Steps
 	if err := player.Play(p.start, p.prefix); err != nil {

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
-	"github.com/wavecheck/wavecheck/internal/sim/machine"
+	"github.com/wavecheck/wavecheck/internal/sim/model"
 )
 
 // shorteningEffort bounds the steps that are replayed to shorten one run.const shorteningEffort = 300_000
@@ -13,13 +13,13 @@ const shorteningEffort = 300_000
 
 type shortener struct {
 	*Player
-	start  *machine.State
-	shows  func(*machine.State) bool
+	start  *model.State
+	shows  func(*model.State) bool
 	effort int
 }
 
 // Shorten removes the steps that a failure does not need.
-func Shorten(m *machine.Machine, f *Failure) {
+func Shorten(m *model.Machine, f *Failure) {
 	h := shortener{Player: NewPlayer(m, &f.Run), effort: shorteningEffort}
 	h.start = h.Begin()
 	end := h.Fork(h.start)
@@ -28,7 +28,7 @@ func Shorten(m *machine.Machine, f *Failure) {
 	}
 	switch fault := end.Fault; {
 	case fault != nil:
-		h.shows = func(s *machine.State) bool {
+		h.shows = func(s *model.State) bool {
 			return s.Fault != nil && s.Fault.Kind == fault.Kind && s.Fault.Instr == fault.Instr
 		}
 	case f.Kind == finding.Stall && h.hasStaleLoop(end):
@@ -42,8 +42,8 @@ func Shorten(m *machine.Machine, f *Failure) {
 	f.Steps = h.withoutChunks(h.withoutGroups(f.Steps))
 }
 
-func (h *shortener) hasStaleLoop(s *machine.State) bool {
-	return slices.ContainsFunc(h.Steps(s, nil), func(step machine.Step) bool {
+func (h *shortener) hasStaleLoop(s *model.State) bool {
+	return slices.ContainsFunc(h.Steps(s, nil), func(step model.Step) bool {
 		if !step.Stale || step.Optional {
 			return false
 		}
@@ -53,7 +53,7 @@ func (h *shortener) hasStaleLoop(s *machine.State) bool {
 }
 
 // settle lets the waves that have no part in a hang finish, since a reduced search may have ignored them.
-func (h *shortener) settle(s *machine.State) (steps []machine.Name) {
+func (h *shortener) settle(s *model.State) (steps []model.Name) {
 	const turns, budget = 256, 4096
 	for range turns {
 		if Stuck(h.Stepper, s, budget) != "" && s.Fault == nil {
@@ -65,7 +65,7 @@ func (h *shortener) settle(s *machine.State) (steps []machine.Name) {
 }
 
 // withoutLoops cuts out the stretches after which the state is what it was.
-func (h *shortener) withoutLoops(steps []machine.Name) (kept []machine.Name) {
+func (h *shortener) withoutLoops(steps []model.Name) (kept []model.Name) {
 	s := h.Fork(h.start)
 	key, _ := h.Hash(s)
 	keys, index := []uint64{key}, map[uint64]int{key: 0}
@@ -84,7 +84,7 @@ func (h *shortener) withoutLoops(steps []machine.Name) (kept []machine.Name) {
 }
 
 // try takes those of some steps that are possible, and returns them if they show the failure.
-func (h *shortener) try(steps []machine.Name) (taken []machine.Name, ok bool) {
+func (h *shortener) try(steps []model.Name) (taken []model.Name, ok bool) {
 	s := h.Fork(h.start)
 	h.effort -= len(steps) + 1
 	for _, name := range steps {
@@ -96,12 +96,12 @@ func (h *shortener) try(steps []machine.Name) (taken []machine.Name, ok bool) {
 	return taken, h.shows(s)
 }
 
-func (h *shortener) withoutGroups(steps []machine.Name) []machine.Name {
+func (h *shortener) withoutGroups(steps []model.Name) []model.Name {
 	tried := map[[2]int]bool{}
 	for _, name := range slices.Clone(steps) {
 		if group := [2]int{name.Stream, name.Group}; !tried[group] && h.effort > shorteningEffort/2 {
 			tried[group] = true
-			rest := slices.DeleteFunc(slices.Clone(steps), func(n machine.Name) bool { return [2]int{n.Stream, n.Group} == group })
+			rest := slices.DeleteFunc(slices.Clone(steps), func(n model.Name) bool { return [2]int{n.Stream, n.Group} == group })
 			if shorter, ok := h.try(rest); ok {
 				steps = shorter
 			}
@@ -110,7 +110,7 @@ func (h *shortener) withoutGroups(steps []machine.Name) []machine.Name {
 	return steps
 }
 
-func (h *shortener) withoutChunks(steps []machine.Name) []machine.Name {
+func (h *shortener) withoutChunks(steps []model.Name) []model.Name {
 	for size := (len(steps) + 1) / 2; size > 0; size /= 2 {
 		for end := len(steps); end > 0 && h.effort > 0; end = min(end-size, len(steps)) {
 			if shorter, ok := h.try(slices.Concat(steps[:max(end-size, 0)], steps[end:])); ok {

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/wavecheck/wavecheck/internal/sim/machine"
+	"github.com/wavecheck/wavecheck/internal/sim/model"
 )
 
 // maxSeeds bounds the time spent on choosing among stubborn sets.
@@ -13,7 +13,7 @@ const maxSeeds = 24
 // reducer picks the steps to explore from a state: those of a set of items that nothing outside it can affect
 // before one of them has happened.
 type reducer struct {
-	dependences machine.Dependences
+	dependences model.Dependences
 	needs       []knownNeeds // by item, filled on demand
 	arena       []int
 	inSet       []bool
@@ -25,7 +25,7 @@ type knownNeeds struct {
 	all, oneOf        []int
 }
 
-func (r *reducer) steps(st *machine.Stepper, s *machine.State, steps []machine.Step) []machine.Step {
+func (r *reducer) steps(st *model.Stepper, s *model.State, steps []model.Step) []model.Step {
 	d := &r.dependences
 	if !d.Reset(st, s) {
 		return st.Steps(s, steps)

@@ -4,14 +4,14 @@ import (
 	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
-	"github.com/wavecheck/wavecheck/internal/sim/machine"
+	"github.com/wavecheck/wavecheck/internal/sim/model"
 )
 
 // Stuck returns Hang if no run from s can end, and Stall if none can without an eviction. It returns ""
 // if it cannot show either within a budget of states.
 //
 // It needs no graph of the whole launch: if no wave can change anything by itself, then no schedule can.
-func Stuck(st *machine.Stepper, s *machine.State, budget int) finding.Kind {
+func Stuck(st *model.Stepper, s *model.State, budget int) finding.Kind {
 	st = st.Trial()
 	c := confinement{st: st, budget: budget}
 	if !c.holdsForAll(s) {
@@ -30,13 +30,13 @@ func Stuck(st *machine.Stepper, s *machine.State, budget int) finding.Kind {
 }
 
 type confinement struct {
-	st     *machine.Stepper
+	st     *model.Stepper
 	budget int
 }
 
-func isOwed(step machine.Step) bool { return !step.Optional }
+func isOwed(step model.Step) bool { return !step.Optional }
 
-func (c *confinement) holdsForAll(s *machine.State) bool {
+func (c *confinement) holdsForAll(s *model.State) bool {
 	if slices.ContainsFunc(c.st.OuterSteps(s, nil), isOwed) {
 		return false
 	}
@@ -58,13 +58,13 @@ func (c *confinement) holdsForAll(s *machine.State) bool {
 }
 
 // holds reports whether some waves of a workgroup, left to themselves, do nothing that any other can notice.
-func (c *confinement) holds(start *machine.State, group, firstWave, endWave int) bool {
+func (c *confinement) holds(start *model.State, group, firstWave, endWave int) bool {
 	const shortLoop = 8 // states; most loops that wait have repeated one by then
 	wholeGroup := endWave-firstWave == start.Waves(group)
 	before := start.Activity()
 	seen := map[uint64]bool{}
-	var steps []machine.Step
-	for stack := []*machine.State{start}; len(stack) > 0; {
+	var steps []model.Step
+	for stack := []*model.State{start}; len(stack) > 0; {
 		s := stack[len(stack)-1]
 		stack, steps = stack[:len(stack)-1], steps[:0]
 		for wave := firstWave; wave < endWave; wave++ {
@@ -100,17 +100,17 @@ func (c *confinement) holds(start *machine.State, group, firstWave, endWave int)
 const StaleReadLimit = 64
 
 // loopsOnStaleBytes reports whether a stale load begins a long loop of them that fresh bytes would end.
-func loopsOnStaleBytes(st *machine.Stepper, s *machine.State, load *machine.Step) bool {
+func loopsOnStaleBytes(st *model.Stepper, s *model.State, load *model.Step) bool {
 	// The wave may have issued the next loads before it looks at this one.
 	const readsAhead = 4
 	return countReads(st, s, load, false, StaleReadLimit+1) > StaleReadLimit && countReads(st, s, load, true, readsAhead+1) <= readsAhead
 }
 
 // countReads runs a load's workgroup alone, and counts how often it repeats the load in a row.
-func countReads(st *machine.Stepper, start *machine.State, load *machine.Step, fresh bool, limit int) (reads int) {
+func countReads(st *model.Stepper, start *model.State, load *model.Step, fresh bool, limit int) (reads int) {
 	const longestLoop = 64
 	s := st.Fork(start)
-	var steps []machine.Step
+	var steps []model.Step
 	for gap := 0; gap < longestLoop && reads < limit; gap++ {
 		group := s.GroupOf(load.Name)
 		steps = steps[:0]
@@ -122,7 +122,7 @@ func countReads(st *machine.Stepper, start *machine.State, load *machine.Step, f
 		}
 		step := &steps[0]
 		if fresh {
-			step = &steps[slices.IndexFunc(steps, func(step machine.Step) bool { return !step.Stale })]
+			step = &steps[slices.IndexFunc(steps, func(step model.Step) bool { return !step.Stale })]
 		}
 		if step.Site == load.Site && step.Addr == load.Addr && step.Wave == load.Wave {
 			if !fresh && !step.Stale {

@@ -5,21 +5,21 @@ import (
 	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
-	"github.com/wavecheck/wavecheck/internal/sim/machine"
+	"github.com/wavecheck/wavecheck/internal/sim/model"
 )
 
 // Walker takes one seeded, hostile schedule. It holds some requests back for as long as anything else makes
 // progress, and prefers stale bytes. It keeps no states, and can be stopped and continued at any step.
 type Walker struct {
-	st     *machine.Stepper
-	s      *machine.State
+	st     *model.Stepper
+	s      *model.State
 	random *rand.Rand
 	habits
 	haste
 
 	group, wave int
-	steps       []machine.Step
-	last        machine.Activity
+	steps       []model.Step
+	last        model.Activity
 	idleVisits  int // since anything happened
 	quietVisits int // since anything happened that other workgroups can see
 	skipped     int // of those, the visits to waves that only spin, which cost next to nothing
@@ -40,7 +40,7 @@ type habits struct {
 }
 
 // NewWalker returns a walker that changes s.
-func NewWalker(st *machine.Stepper, s *machine.State, seed uint64) *Walker {
+func NewWalker(st *model.Stepper, s *model.State, seed uint64) *Walker {
 	random := rand.New(rand.NewPCG(seed, 1))
 	oneOf := func(options ...uint64) uint64 { return options[random.IntN(len(options))] }
 	w := &Walker{st: st, s: s, random: random, staleReads: map[uint64]int{}, habits: habits{
@@ -68,10 +68,10 @@ func (w *Walker) Disturb() {
 
 // Next takes one step of a state that has not ended. If instead it finds a hang or a stall, it returns that
 // kind and takes none; it can go on after that. It ignores faults.
-func (w *Walker) Next() (machine.Step, finding.Kind) {
+func (w *Walker) Next() (model.Step, finding.Kind) {
 	for {
 		if kind := w.lookForHang(); kind != "" {
-			return machine.Step{}, kind
+			return model.Step{}, kind
 		}
 		w.idleVisits++
 		w.quietVisits++
@@ -120,7 +120,7 @@ func (w *Walker) lookForHang() finding.Kind {
 }
 
 // loopsOnStaleBytes probes ever more rarely at a site, so that a long run pays little.
-func (w *Walker) loopsOnStaleBytes(step *machine.Step) bool {
+func (w *Walker) loopsOnStaleBytes(step *model.Step) bool {
 	if !step.Stale || step.Optional {
 		return false
 	}
@@ -130,12 +130,12 @@ func (w *Walker) loopsOnStaleBytes(step *machine.Step) bool {
 }
 
 // visit goes to one wave, L2 or stream, and returns the step that it takes there, if any.
-func (w *Walker) visit() (machine.Step, bool) {
+func (w *Walker) visit() (model.Step, bool) {
 	groups := w.s.Groups()
 	w.moveOn(groups)
 	if w.group < groups && w.s.Spins(w.group, w.wave) && !w.chance(uint64(min(w.patience()/4, mostSkips))) {
 		w.steps, w.skipped = w.steps[:0], w.skipped+1
-		return machine.Step{}, false
+		return model.Step{}, false
 	}
 	overdue := w.idleVisits > w.patience() || w.quietVisits > 2*w.patience() && w.chance(4)
 	evicts := w.chance(w.eviction)
@@ -148,11 +148,11 @@ func (w *Walker) visit() (machine.Step, bool) {
 		}
 	}
 	takesLate := overdue || w.hurried || w.chance(w.impatience)
-	w.steps = slices.DeleteFunc(w.steps, func(step machine.Step) bool {
+	w.steps = slices.DeleteFunc(w.steps, func(step model.Step) bool {
 		return step.Optional && !evicts || !takesLate && w.isLate(&step.Name)
 	})
 	if len(w.steps) == 0 {
-		return machine.Step{}, false
+		return model.Step{}, false
 	}
 	return w.steps[w.random.IntN(len(w.steps))], true
 }
@@ -198,7 +198,7 @@ func (h *haste) note(stepped bool) {
 // Calm ends any hurry, so that a slow dispatch does not make the next one's schedule milder.
 func (w *Walker) Calm() { w.haste = haste{} }
 
-func (w *Walker) isLate(n *machine.Name) bool {
+func (w *Walker) isLate(n *model.Name) bool {
 	group := scramble(w.salt, uint64(n.Stream)<<32^uint64(n.Group))
 	picks := func(oneIn, hash uint64) bool { return oneIn != 0 && hash%oneIn == 0 }
 	return picks(w.lateGroup, group) || picks(w.lateSite, scramble(^w.salt, n.Site)) ||

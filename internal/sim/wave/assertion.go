@@ -1,7 +1,6 @@
 package wave
 
 import (
-	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
 )
 
@@ -18,13 +17,9 @@ const (
 	assertionArguments = 5  // VGPRs
 )
 
-func failsAssertion(f *codeobj.Function) bool {
-	return f != nil && (f.Symbol == "__assert_fail" || f.Symbol == "__assertfail")
-}
-
 // FailedAssertion describes the trap that a wave is at, if that is the entry of __assert_fail.
 func (w *Wave) FailedAssertion() (a Assertion, ok bool) {
-	if w.pc.Class != Trap || !failsAssertion(w.program.object.FunctionAt(w.pc.Addr)) {
+	if w.pc.Class != Trap || !w.program.object.FunctionAt(w.pc.Addr).FailsAssertion() {
 		return a, false
 	}
 	lane, _ := span(w.Exec())

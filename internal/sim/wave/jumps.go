@@ -25,7 +25,7 @@ func (p *Program) knownJumps(f *function) map[int]knownJump {
 		}
 		if n, address, ok := p.followAddress(f.instrs[i:min(i+maxJumpDistance, len(f.instrs))]); ok {
 			callee := p.object.FunctionAt(address)
-			jumps[i] = knownJump{i + n, f.find(address), failsAssertion(callee) && callee.Address == address}
+			jumps[i] = knownJump{i + n, f.find(address), callee.FailsAssertion() && callee.Address == address}
 		}
 	}
 	return jumps

@@ -103,7 +103,7 @@ func (p *Program) unnamedFunction(address uint64) *codeobj.Function {
 
 func (p *Program) compileFunction(source *codeobj.Function) *function {
 	insts := p.decoder.Append(nil, source.Code, source.Address)
-	if failsAssertion(source) {
+	if source.FailsAssertion() {
 		insts = insts[:1]
 	}
 	f := &function{instrs: make([]Instr, len(insts))}
@@ -119,7 +119,7 @@ func (p *Program) compileFunction(source *codeobj.Function) *function {
 	}
 	f.checkRegisterBanks()
 	f.noteIndexing()
-	if failsAssertion(source) {
+	if source.FailsAssertion() {
 		f.instrs[0].Class, f.instrs[0].run = Trap, moveOn
 		f.registers[0] = assertionArguments
 	}

@@ -80,8 +80,8 @@ func (p *pass) isWorkgroupID(v *flow.Value) bool {
 // inDeviceLibrary reports whether instruction i belongs to printf, malloc or the like. Inlined, they have no
 // lines of their own, but they work on buffers that hidden arguments point to.
 func (p *pass) inDeviceLibrary(i int) (found bool) {
-	for _, prefix := range []string{"__ockl_", "__ocml_", "__printf_", "__assert_fail", "__assertfail"} {
-		if strings.HasPrefix(p.Source.Symbol, prefix) {
+	for _, prefix := range []string{"__ockl_", "__ocml_", "__printf_"} {
+		if strings.HasPrefix(p.Source.Symbol, prefix) || p.Source.FailsAssertion() {
 			return true
 		}
 	}

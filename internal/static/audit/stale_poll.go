@@ -93,7 +93,7 @@ func (p *pass) runsEveryTurn(l *flow.Loop, i int) bool {
 func (p *pass) isAssertion(spin *flow.Spin, test flow.Test) bool {
 	return slices.ContainsFunc(p.Memory, func(i int) bool {
 		callee := p.Callee(i)
-		if !p.Aborts(i) && (callee == nil || callee.Symbol != "__assert_fail") {
+		if !p.Aborts(i) && !callee.FailsAssertion() {
 			return false
 		}
 		return p.Forces(spin.Loop, test.Value, i)

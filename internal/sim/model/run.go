@@ -1,0 +1,141 @@
+package model
+
+import (
+	"github.com/wavecheck/wavecheck/internal/finding"
+	"github.com/wavecheck/wavecheck/internal/sim/wave"
+)
+
+// quantum is how many instructions a wave runs in one step before it yields at the head of a loop.
+const quantum = 2048
+
+// runWaves runs the waves of a writable group until each must wait.
+func (st *Stepper) runWaves(g *group) {
+	for opened := true; opened; opened = st.openBarrier(g) {
+		first := st.firstToRun(g)
+		for i := range g.waves {
+			index := (first + i) % len(g.waves)
+			if w := g.waves[index]; w.registers != nil && w.status == running && !st.mustWait(g, w, w.registers.Next()) {
+				st.run(g, st.ownWave(g, index), false)
+			}
+		}
+	}
+	for _, w := range g.waves {
+		if w.spent != 0 {
+			st.Instructions += uint64(w.spent)
+			w.spent = 0
+		}
+	}
+	if g.alive == 0 {
+		g.copies, g.pinned, g.epoch = nil, false, 0
+	}
+}
+
+func (st *Stepper) resume(g *group, w *wavefront) {
+	hasTurn := w.status == contended
+	w.status = running
+	st.run(g, w, hasTurn)
+}
+
+// run executes instructions until the wave must wait. With hasTurn, the first may be one whose timing matters.
+func (st *Stepper) run(g *group, w *wavefront, hasTurn bool) {
+	registers := w.ownRegisters()
+	watched := w.uncovered()
+	for in := registers.Next(); !st.mustWait(g, w, in); hasTurn = false {
+		ran, fault := 1, (*Fault)(nil)
+		switch mayTouch := in.MayTouch(&watched); {
+		case in.Class == wave.Compute && !mayTouch && st.Executed == nil:
+			var err error
+			if ran, err = registers.RunCompute(quantum-w.spent, &watched); err != nil {
+				in, fault = registers.Next(), faultOf(err)
+			}
+		case mayTouch:
+			if fault = st.findHazard(w, in); fault != nil {
+				break
+			}
+			fallthrough
+		default:
+			fault = st.execute(g, w, in, hasTurn)
+			watched = w.uncovered()
+		}
+		if fault != nil {
+			st.fail(g, w, in, fault)
+		}
+		if w.status != running || w.registers == nil {
+			return
+		}
+		if st.Executed != nil {
+			st.Executed(actorOf(g, w), in, registers.Exec())
+		}
+		w.spent += ran
+		next := registers.Next()
+		if w.spent >= quantum && next.Addr <= in.Addr && in.Class == wave.Compute {
+			w.status = yielded
+			return
+		}
+		in = next
+	}
+}
+
+// execute carries out one instruction that need not wait, or leaves the wave contended before it.
+func (st *Stepper) execute(g *group, w *wavefront, in *wave.Instr, hasTurn bool) *Fault {
+	switch in.Class {
+	case wave.Memory:
+		return st.issue(g, w, in, hasTurn)
+	case wave.Trap:
+		return &Fault{Kind: finding.Assertion}
+	case wave.End:
+		st.endWave(g, w)
+		return nil
+	case wave.Cache:
+		if !st.maintain(g, w, in, hasTurn) {
+			w.status = contended
+			return nil
+		}
+	case wave.Wait:
+		w.cover(in.Access.Waits)
+	case wave.Counted:
+		w.serial++
+		st.count(w, flight{instr: in, counter: in.Access.Counter, lanes: w.registers.Exec() | flag(in.Access.Unordered)})
+	case wave.BarrierSignal:
+		if w.signalled || w.admitted {
+			return &Fault{Kind: Unsupported, What: "a second barrier signal before the wait for the first"}
+		}
+		st.arrive(g, w, in)
+	case wave.Barrier:
+		if !w.admitted {
+			st.arrive(g, w, in)
+			return nil
+		}
+		fallthrough
+	case wave.BarrierWait:
+		w.admitted = false
+		if st.learnsForecasts() {
+			st.footprintOf(w).invalidated |= beforeBarrier
+		}
+	}
+	if err := w.registers.Execute(in); err != nil {
+		return faultOf(err)
+	}
+	return nil
+}
+
+func (st *Stepper) endWave(g *group, w *wavefront) {
+	if g.alive > 1 {
+		st.noteUncoveredLDS(w)
+	}
+	w.registers.Release()
+	w.registers, w.flights, w.signalled, w.admitted = nil, nil, false, false
+	g.alive--
+	st.state.activity.Global++
+}
+
+func (st *Stepper) mustWait(g *group, w *wavefront, in *wave.Instr) bool {
+	if in.Class == wave.Compute {
+		return false
+	}
+	if waitsAtBarrier(g, w, in) {
+		return true
+	}
+	_, waits := st.awaited(g, w, in)
+	return waits
+}

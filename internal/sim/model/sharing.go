@@ -1,0 +1,188 @@
+package model
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/wavecheck/wavecheck/internal/gpu/access"
+	"github.com/wavecheck/wavecheck/internal/gpu/isa"
+	"github.com/wavecheck/wavecheck/internal/sim/wave"
+)
+
+// sharedLine says how a line is used.
+type sharedLine struct {
+	shared    bool // two agents that can run together touch a byte, and one of them writes it
+	contended bool // they can be waves of one CU, so the order in which they issue matters
+	personal  bool // not shared, but both read and written
+
+	cached    Bytes         // what loads read through a cache that can go stale
+	levels    access.Caches // those caches
+	loaders   uint64        // the workgroups of those loads, by loaderBit
+	scalar    bool          // a scalar load reads it
+	commutes  bool          // all its writes can happen in any order
+	heldDirty bool          // a write can stay in an L2
+	slot      int           // its place in a footprint
+}
+
+// anyUse allows for every use of a shared line.
+var anyUse = sharedLine{shared: true, cached: wholeLine, levels: ^access.DieL2, loaders: ^uint64(0), scalar: true}
+
+var unused sharedLine
+
+func loaderBit(stream, group int) uint64 { return 1 << ((group + 17*stream) % 64) }
+
+// agent is one path to memory, whose accesses to a line keep their order.
+type agent struct {
+	stream, order, group int32
+	wave                 int16
+	scalar               bool
+}
+
+func (a agent) runsWith(b agent) bool { return a != b && (a.stream != b.stream || a.order == b.order) }
+
+// mayShareCU ignores the workgroup, because symmetry lets one stand in for another.
+func (a agent) mayShareCU(b agent) bool {
+	return a.stream == b.stream && a.wave != b.wave && !a.scalar && !b.scalar
+}
+
+type lineTouch struct {
+	line  uint64
+	agent agent
+}
+
+// usage is how one agent, or all, have used a line.
+type usage struct {
+	read, written, cached Bytes
+	levels, stays         access.Caches
+	updates               updates
+}
+
+// updates is a set of kinds of write. Writes of one kind commute, unless that is otherWrites.
+type updates uint16
+
+const otherWrites updates = 1
+
+// updatesOf tells apart the atomics that return nothing, and whose order does not change their result.
+func updatesOf(in *wave.Instr, a *access.Access) updates {
+	op := in.Op
+	kind := slices.Index([]isa.AtomicOp{isa.AtomicAdd, isa.AtomicSub, isa.AtomicAnd, isa.AtomicOr, isa.AtomicXor, isa.AtomicMin, isa.AtomicMax}, op.Atomic)
+	switch {
+	case kind < 0 || in.Returns() || a.Hits|a.Stays != 0 || op.AtomicType > isa.AtomicSigned || op.Bytes != 4 && kind > 1:
+		return otherWrites
+	case kind <= 1:
+		return 2 << flag(op.Bytes == 8)
+	}
+	return 2 << (kind + 5*int(op.AtomicType))
+}
+
+func (u updates) commute() bool { return u&otherWrites == 0 && u&(u-1) == 0 }
+
+func newUsage(bytes Bytes, reads bool, writes updates, a *access.Access) usage {
+	only := func(applies bool) Bytes { return Bytes{bytes[0] * flag(applies), bytes[1] * flag(applies)} }
+	return usage{only(reads), only(writes != 0), only(a.Hits != 0), a.Hits, a.Stays, writes}
+}
+
+func (u usage) or(v usage) usage {
+	return usage{u.read.or(v.read), u.written.or(v.written), u.cached.or(v.cached), u.levels | v.levels, u.stays | v.stays, u.updates | v.updates}
+}
+
+func (u usage) conflicts(v usage) bool {
+	return u.written.Overlaps(v.read) || v.written.Overlaps(u.read) || u.written.Overlaps(v.written) && !(u.updates|v.updates).commute()
+}
+
+type lineRecord struct {
+	learned, adopted sharedLine
+	all              usage
+	agents           []agent
+}
+
+func (k *Knowledge) used(line uint64) *sharedLine {
+	if record := k.lines[line]; record != nil {
+		return &record.adopted
+	}
+	return &unused
+}
+
+// classify notes a piece of an access, and returns its line if that is shared.
+func (st *Stepper) classify(g *group, w *wavefront, t *transfer, p *piece) *sharedLine {
+	k, addr := g.kernel, st.LineOf(p.addr)
+	if st.inPlace != nil {
+		return k.sampling.line(addr)
+	}
+	a := st.accessOn(addr, k.Device, t.access)
+	var writes updates
+	if t.writes() {
+		writes = updatesOf(t.instr, &a)
+	}
+	u := newUsage(p.bytes, !t.writes() || t.isAtomic() && !writes.commute(), writes, &a)
+	st.noteLine(addr, agent{int32(k.stream), int32(k.order), int32(g.id), int16(w.index), t.path == scalarPath}, u)
+	line := st.knowledge.used(addr)
+	if line.shared {
+		return line
+	}
+	// Were another workgroup to stand in for this one, a line that both use would pass for unshared.
+	g.pinned = g.pinned || line.personal || t.writes()
+	return nil
+}
+
+func (st *Stepper) noteLine(line uint64, a agent, u usage) {
+	touch := lineTouch{line, a}
+	if known := st.knowledge.touches[touch]; st.knowledge.fixed || known.or(u) == known {
+		return
+	}
+	if st.notes.touches == nil {
+		st.notes.touches = map[lineTouch]usage{}
+	}
+	st.notes.touches[touch] = st.notes.touches[touch].or(u)
+}
+
+func (k *Knowledge) learnTouch(touch lineTouch, u usage) {
+	record := k.lines[touch.line]
+	if record == nil {
+		record = &lineRecord{}
+		k.lines[touch.line] = record
+	}
+	known, seen := k.touches[touch]
+	if !seen {
+		record.agents = append(record.agents, touch.agent)
+	}
+	u = known.or(u)
+	k.touches[touch] = u
+
+	line := &record.learned
+	if u.conflicts(record.all) && !line.contended {
+		for _, other := range record.agents {
+			adds := other.runsWith(touch.agent) && (!line.shared || other.mayShareCU(touch.agent))
+			if adds && u.conflicts(k.touches[lineTouch{touch.line, other}]) {
+				line.shared, line.contended = true, line.contended || other.mayShareCU(touch.agent)
+			}
+		}
+	}
+	record.all = record.all.or(u)
+	line.personal = !line.shared && !record.all.read.Empty() && !record.all.written.Empty()
+	line.cached, line.levels = record.all.cached, record.all.levels
+	line.scalar, line.heldDirty = line.scalar || touch.agent.scalar, record.all.stays != 0
+	line.commutes = record.all.updates.commute()
+	if u.levels != 0 {
+		line.loaders |= loaderBit(int(touch.agent.stream), int(touch.agent.group))
+	}
+
+	line.slot = record.adopted.slot
+	k.sharingGrew = k.sharingGrew || line.shared != record.adopted.shared || line.contended != record.adopted.contended
+	k.loadsGrew = k.loadsGrew || line.personal != record.adopted.personal || line.shared && *line != record.adopted
+}
+
+// maxSlots bounds the size of a footprint. Further lines share slots, which only costs reduction.
+const maxSlots = 48
+
+func (k *Knowledge) adoptLines() {
+	shared := 0
+	for _, addr := range slices.Sorted(maps.Keys(k.lines)) {
+		record := k.lines[addr]
+		if record.learned.shared {
+			record.learned.slot = ldsSlots + shared%maxSlots
+			shared++
+		}
+		record.adopted = record.learned
+	}
+}
