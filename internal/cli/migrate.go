@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wavecheck/wavecheck/internal/edit/migrate"
+	"github.com/wavecheck/wavecheck/internal/edit/patch"
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/load/input"
 	"github.com/wavecheck/wavecheck/internal/load/toolchain"
@@ -185,10 +186,10 @@ func (m *migrateCommand) deliver(migration *migrate.Migration, summary *migrateS
 	switch {
 	case m.write && (summary.Verified == nil || summary.Verified.Passed):
 		summary.Written = len(migration.Changes) > 0
-		return migration.Write()
+		return patch.Write(migration.Changes)
 	case m.write:
 	case m.out.format == report.JSON:
-		summary.Patch = migration.Patch()
+		summary.Patch = patch.Unified(migration.Changes)
 	default:
 		return m.printPatch(migration)
 	}
@@ -198,7 +199,7 @@ func (m *migrateCommand) deliver(migration *migrate.Migration, summary *migrateS
 // printPatch gives the patch the place of the results, and sends the report to standard error.
 func (m *migrateCommand) printPatch(migration *migrate.Migration) error {
 	err := m.out.write(func(w io.Writer) error {
-		_, err := io.WriteString(w, migration.Patch())
+		_, err := io.WriteString(w, patch.Unified(migration.Changes))
 		return err
 	})
 	m.out.path, m.out.stream = "", os.Stderr

@@ -7,17 +7,13 @@ import (
 	"strings"
 
 	"github.com/wavecheck/wavecheck/internal/edit/cxx"
+	"github.com/wavecheck/wavecheck/internal/edit/patch"
 )
-
-type edit struct {
-	start, end int
-	text       string
-}
 
 // editor collects the edits of one file. Each replaces one token, so no line is added or lost, and calls can nest.
 type editor struct {
 	file      *cxx.File
-	edits     []edit
+	edits     []patch.Edit
 	blocks    []cxx.Span // the calls around the current one that have temporaries
 	prefix    string     // of temporaries
 	warned    bool
@@ -26,7 +22,7 @@ type editor struct {
 
 func (e *editor) replace(t cxx.Token, text string) {
 	if start, end := t.Bytes(); text != t.Text() {
-		e.edits = append(e.edits, edit{start, end, text + t.Splices()})
+		e.edits = append(e.edits, patch.Edit{Start: start, End: end, Text: text + t.Splices()})
 	}
 }
 
@@ -80,7 +76,7 @@ func (e *editor) replaceSeparator(t cxx.Token, text string) {
 	switch gap := e.file.Text[end:next]; {
 	case text == ", " || text == "(":
 	case gap == " ":
-		e.edits = append(e.edits, edit{start, next, text})
+		e.edits = append(e.edits, patch.Edit{Start: start, End: next, Text: text})
 	case gap == "":
 		e.replace(t, text)
 	default:
@@ -103,17 +99,4 @@ func (e *editor) temporaries(opener cxx.Token) string {
 		return e.prefix + "_"
 	}
 	return fmt.Sprintf("%s%d_", e.prefix, len(e.blocks))
-}
-
-func (e *editor) change() Change {
-	slices.SortFunc(e.edits, func(a, b edit) int { return a.start - b.start })
-	var after strings.Builder
-	kept := 0
-	for _, edit := range e.edits {
-		after.WriteString(e.file.Text[kept:edit.start])
-		after.WriteString(edit.text)
-		kept = edit.end
-	}
-	after.WriteString(e.file.Text[kept:])
-	return Change{Path: e.file.Path, Before: e.file.Text, After: after.String(), callLines: e.callLines}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/edit/cxx"
+	"github.com/wavecheck/wavecheck/internal/edit/patch"
 	"github.com/wavecheck/wavecheck/internal/finding"
 )
 
@@ -19,10 +20,12 @@ type Options struct {
 
 // Migration is a rewrite that has not been applied.
 type Migration struct {
-	Changes  []Change
+	Changes  []patch.Change
 	Findings []finding.Finding
 	Ported   int // calls
 	Left     int // uses that need the user
+
+	callLines map[string][]int // of the ported calls outside macros, for each changed file
 }
 
 // call is a use whose arguments are known.
@@ -45,7 +48,7 @@ type planner struct {
 // Plan works out the rewrite of a tree.
 func Plan(tree *Tree, options Options) *Migration {
 	p := &planner{tree: tree, options: options, scopes: newFollower(tree), editors: map[*cxx.File]*editor{}}
-	p.Findings = []finding.Finding{}
+	p.Findings, p.callLines = []finding.Finding{}, map[string][]int{}
 	var calls []*call
 	for _, f := range tree.relevant {
 		for _, u := range usesIn(f) {
@@ -66,7 +69,7 @@ func Plan(tree *Tree, options Options) *Migration {
 	}
 	for _, f := range tree.Files {
 		if e := p.editors[f]; e != nil && len(e.edits) > 0 {
-			p.Changes = append(p.Changes, e.change())
+			p.Changes, p.callLines[f.Path] = append(p.Changes, patch.Apply(f.Path, f.Text, e.edits)), e.callLines
 		}
 	}
 	sortFindings(p.Findings)

@@ -6,13 +6,13 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/wavecheck/wavecheck/internal/edit/migrate"
+	"github.com/wavecheck/wavecheck/internal/edit/patch"
 	"github.com/wavecheck/wavecheck/internal/testkit"
 )
 
@@ -152,26 +152,12 @@ func TestPatchGivesWhatWriteDoes(t *testing.T) {
 		t.Chdir(filepath.Dir(testkit.Write(t, name, text)))
 		m := migrate.Plan(load(t, "."), migrate.Options{})
 		apply := exec.CommandContext(t.Context(), "git", "apply", "--whitespace=nowarn")
-		apply.Stdin = strings.NewReader(m.Patch())
+		apply.Stdin = strings.NewReader(patch.Unified(m.Changes))
 		if out, err := apply.CombinedOutput(); err != nil {
-			t.Fatalf("%v: %s\n%s", err, out, m.Patch())
+			t.Fatalf("%v: %s\n%s", err, out, patch.Unified(m.Changes))
 		}
 		if got := read(t, name); got != m.Changes[0].After || m.Ported != 4 {
 			t.Errorf("%s: %d calls were ported, and the patch gives %q, want %q", name, m.Ported, got, m.Changes[0].After)
 		}
-	}
-}
-
-func TestWriteChangesNothingIfAFileHasChanged(t *testing.T) {
-	const text = "int x = __hip_atomic_load(p, 0, 4);\n"
-	first, second := testkit.Write(t, "a.hip", text), testkit.Write(t, "b.hip", text)
-	m := migrate.Plan(load(t, first, second), migrate.Options{})
-	if err := os.WriteFile(second, []byte("edited"), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	err := m.Write()
-	beside, _ := os.ReadDir(filepath.Dir(first))
-	if err == nil || !slices.Equal([]string{read(t, first), read(t, second)}, []string{text, "edited"}) || len(beside) != 1 {
-		t.Errorf("error %v; the files hold %q and %q; the folder holds %v", err, read(t, first), read(t, second), beside)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/wavecheck/wavecheck/internal/edit/migrate"
+	"github.com/wavecheck/wavecheck/internal/edit/patch"
 	"github.com/wavecheck/wavecheck/internal/testkit"
 )
 
@@ -39,7 +40,7 @@ func checkInvariants(t testing.TB, path, before string) {
 		tree := load(t, path)
 		migrate.Guard(tree)
 		m := migrate.Plan(tree, migrate.Options{Wrappers: true})
-		if m.Patch() == "" {
+		if patch.Unified(m.Changes) == "" {
 			return text
 		}
 		return m.Changes[0].After

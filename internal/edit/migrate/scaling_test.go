@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/wavecheck/wavecheck/internal/edit/migrate"
+	"github.com/wavecheck/wavecheck/internal/edit/patch"
 )
 
 // Each shape repeats a piece, with its number for §, in one file or in a file each.
@@ -63,7 +64,7 @@ func generate(b *testing.B, piece string, separate bool, count int) string {
 
 func cpuTimeToPort(b *testing.B, folder string) time.Duration {
 	start := cpuTime(b)
-	if m := migrate.Plan(load(b, folder), migrate.Options{}); m.Patch() == "" || m.Left > 0 {
+	if m := migrate.Plan(load(b, folder), migrate.Options{}); patch.Unified(m.Changes) == "" || m.Left > 0 {
 		b.Fatalf("%d calls were ported and %d left", m.Ported, m.Left)
 	}
 	return cpuTime(b) - start

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/wavecheck/wavecheck/internal/edit/patch"
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
 	"github.com/wavecheck/wavecheck/internal/gpu/target"
@@ -65,7 +66,7 @@ func (m *Migration) Verify(ctx context.Context, units []Unit, options toolchain.
 }
 
 // stage relies on clang remapping a file by its identity, whichever path or link an #include takes to it.
-func (v *verifier) stage(c Change, copyPath string) error {
+func (v *verifier) stage(c patch.Change, copyPath string) error {
 	path := resolve(c.Path)
 	if strings.Contains(path, ";") {
 		return fmt.Errorf("cannot verify %s: clang cannot remap a path with a semicolon", path)
@@ -196,10 +197,10 @@ func (v *verifier) judgeCoverage(m *Migration) {
 			v.Unbuilt = append(v.Unbuilt, Unread{c.Path, "no unit that was built reads it: name one that does, or give --compile-commands"})
 			continue
 		}
-		unseen := slices.DeleteFunc(slices.Clone(c.callLines), func(line int) bool { return v.lines[finding.Location{File: path, Line: line}] })
+		unseen := slices.DeleteFunc(slices.Clone(m.callLines[c.Path]), func(line int) bool { return v.lines[finding.Location{File: path, Line: line}] })
 		if len(unseen) > 0 {
 			v.Unseen = append(v.Unseen, finding.Finding{Kind: NotCompared, Severity: finding.Note, Location: finding.Location{File: c.Path, Line: unseen[0]},
-				Message: fmt.Sprintf("%d of this file's %d ported calls left no machine code to compare, this one first", len(unseen), len(c.callLines)),
+				Message: fmt.Sprintf("%d of this file's %d ported calls left no machine code to compare, this one first", len(unseen), len(m.callLines[c.Path])),
 				Cause:   "they are under an #if that is off, in a function that is never used, or optimised away", Sites: []finding.Site{}})
 		}
 	}
