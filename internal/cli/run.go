@@ -16,6 +16,7 @@ import (
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/gpu/target"
 	"github.com/wavecheck/wavecheck/internal/hip"
+	"github.com/wavecheck/wavecheck/internal/hip/verdict"
 	"github.com/wavecheck/wavecheck/internal/report"
 )
 
@@ -115,7 +116,7 @@ func rootCause(err error) error {
 	return err
 }
 
-func runWarnings(results *hip.Results) (warnings []string) {
+func runWarnings(results *verdict.Results) (warnings []string) {
 	if results.Summary.Launches == 0 && results.Summary.Passed > 0 {
 		warnings = append(warnings, "the program launched no kernel, so no GPU code was checked")
 	}

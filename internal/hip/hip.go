@@ -16,7 +16,10 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
+	"github.com/wavecheck/wavecheck/internal/hip/process"
+	"github.com/wavecheck/wavecheck/internal/hip/queue"
 	"github.com/wavecheck/wavecheck/internal/hip/shim"
+	"github.com/wavecheck/wavecheck/internal/hip/verdict"
 )
 
 // Options says what to run, and on what.
@@ -37,7 +40,7 @@ type Options struct {
 
 // Run runs the program under each seed. It kills whatever child processes the caller gains in the meantime.
 // An error means bad input.
-func Run(ctx context.Context, options Options) (*Results, error) {
+func Run(ctx context.Context, options Options) (*verdict.Results, error) {
 	// The program's memory is not on the heap, which is so small that the collector would hardly ever rest.
 	ballast := make([]byte, 32<<20)
 	defer runtime.KeepAlive(ballast)
@@ -45,46 +48,49 @@ func Run(ctx context.Context, options Options) (*Results, error) {
 	if err != nil {
 		return nil, err
 	}
-	family, err := adoptOrphans()
+	family, err := process.AdoptOrphans()
 	if err != nil {
 		return nil, err
 	}
 	outcomes, err := runSeeds(ctx, &options, library)
-	results := judge(&options, outcomes)
+	results := verdict.Judge(options.Command[0], options.Target, outcomes)
 	results.Interrupted = results.Interrupted || ctx.Err() != nil
-	results.Killed = family.killAll()
+	results.Killed = family.KillAll()
 	return results, err
 }
 
-func newRun(options *Options, seed uint64) *run {
-	return &run{options: options, seed: seed, journal: journal{calls: map[uint64][]shim.Request{}}, outcome: outcome{seed: seed}}
+func newRun(o *Options, seed uint64) *process.Run {
+	return &process.Run{Command: o.Command, GPUs: queue.Options{
+		Target: o.Target, Devices: o.Devices, ComputeUnits: o.ComputeUnits, Seed: seed, NoFastPath: o.NoFastPath, Patience: o.Patience,
+	}}
 }
 
-func runSeeds(ctx context.Context, options *Options, library shim.Library) ([]*outcome, error) {
+func runSeeds(ctx context.Context, options *Options, library shim.Library) ([]*verdict.Outcome, error) {
 	if options.Runs == 1 {
 		r := newRun(options, options.Seed)
-		return []*outcome{&r.outcome}, r.execute(ctx, library, streams{options.Stdin, options.Stdout, options.Stderr})
+		return []*verdict.Outcome{&r.Outcome}, r.Execute(ctx, library, process.Streams{In: options.Stdin, Out: options.Stdout, Err: options.Stderr})
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	var all batch
+	all := batch{progress: options.Progress}
 	for i := 0; i < options.Runs && ctx.Err() == nil; i++ {
 		group.Go(func() error { return all.run(ctx, newRun(options, options.Seed+uint64(i)), library) })
 	}
 	err := group.Wait()
-	slices.SortFunc(all.outcomes, func(a, b *outcome) int { return cmp.Compare(a.seed, b.seed) })
+	slices.SortFunc(all.outcomes, func(a, b *verdict.Outcome) int { return cmp.Compare(a.Seed, b.Seed) })
 	return all.outcomes, errors.Join(err, all.output.replay(options), all.output.close())
 }
 
 // batch is several runs. It keeps the output of one: the first that did not pass, or else the first.
 type batch struct {
 	mutex    sync.Mutex
-	outcomes []*outcome
-	shown    *outcome
+	outcomes []*verdict.Outcome
+	shown    *verdict.Outcome
 	output   streams
+	progress func()
 }
 
-func (b *batch) run(ctx context.Context, r *run, library shim.Library) error {
+func (b *batch) run(ctx context.Context, r *process.Run, library shim.Library) error {
 	if ctx.Err() != nil {
 		return nil
 	}
@@ -92,18 +98,21 @@ func (b *batch) run(ctx context.Context, r *run, library shim.Library) error {
 	if err != nil {
 		return err
 	}
-	err = r.execute(ctx, library, output)
+	err = r.Execute(ctx, library, process.Streams{Out: output.out, Err: output.err})
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	b.outcomes = append(b.outcomes, &r.outcome)
-	if b.shown == nil || r.outcome.showsMoreThan(b.shown) {
-		b.shown, b.output, output = &r.outcome, output, b.output
+	b.outcomes = append(b.outcomes, &r.Outcome)
+	if b.shown == nil || r.Outcome.ShowsMoreThan(b.shown) {
+		b.shown, b.output, output = &r.Outcome, output, b.output
 	}
-	if r.options.Progress != nil {
-		r.options.Progress()
+	if b.progress != nil {
+		b.progress()
 	}
 	return errors.Join(err, output.close())
 }
+
+// streams are the output of one run.
+type streams struct{ out, err *os.File }
 
 // capture returns streams that have no name, and so leave nothing behind.
 func capture() (streams, error) {
@@ -122,8 +131,9 @@ func (s streams) replay(to *Options) error {
 	if s.out == nil {
 		return nil
 	}
-	from := func(file *os.File) io.Reader { return io.NewSectionReader(file, 0, math.MaxInt64) }
-	return errors.Join(only(io.Copy(to.Stdout, from(s.out))), only(io.Copy(to.Stderr, from(s.err))))
+	_, outErr := io.Copy(to.Stdout, io.NewSectionReader(s.out, 0, math.MaxInt64))
+	_, errErr := io.Copy(to.Stderr, io.NewSectionReader(s.err, 0, math.MaxInt64))
+	return errors.Join(outErr, errErr)
 }
 
 func (s streams) close() error {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/wavecheck/wavecheck/internal/hip"
+	"github.com/wavecheck/wavecheck/internal/hip/verdict"
 	"github.com/wavecheck/wavecheck/internal/testkit"
 )
 
@@ -15,7 +16,7 @@ import (
 var targets = []string{"gfx942", "gfx1100"}
 
 // run returns the results and what the program printed. No test may be parallel: Run kills new child processes.
-func run(t testing.TB, options hip.Options, command ...string) (*hip.Results, string) {
+func run(t testing.TB, options hip.Options, command ...string) (*verdict.Results, string) {
 	t.Helper()
 	output, err := os.Create(filepath.Join(t.TempDir(), "output"))
 	if err != nil {

@@ -127,3 +127,11 @@ func (s Status) Name() string { return s.describe().name }
 
 // Error is what hipGetErrorString returns.
 func (s Status) Error() string { return cmp.Or(s.describe().text, s.Name()) }
+
+// Valid turns a check of arguments into a call's result.
+func Valid(ok bool) error {
+	if !ok {
+		return InvalidValue
+	}
+	return nil
+}

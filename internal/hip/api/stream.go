@@ -1,28 +1,13 @@
-package hip
+package api
 
 import (
 	"cmp"
 	"fmt"
 
 	"github.com/wavecheck/wavecheck/internal/hip/abi"
+	"github.com/wavecheck/wavecheck/internal/hip/queue"
 	"github.com/wavecheck/wavecheck/internal/hip/shim"
 )
-
-// stream runs its operations in order.
-type stream struct {
-	device   int
-	flags    uint32
-	priority int32 // only remembered: any stream may be the slowest
-	pending  []*operation
-}
-
-// last returns the newest operation that has not ended, or nil.
-func (s *stream) last() *operation {
-	if len(s.pending) == 0 {
-		return nil
-	}
-	return s.pending[len(s.pending)-1]
-}
 
 const leastPriority, greatestPriority = 1, -1
 
@@ -31,28 +16,28 @@ var streamCalls = calls{
 	"hipStreamCreateWithFlags":    func(c *call, result pointer, flags uint32) error { return c.createStream(result, flags, 0) },
 	"hipStreamCreateWithPriority": (*call).createStream,
 	"hipStreamDestroy":            func(c *call, handle pointer) error { return only(c.streams.remove(handle)) },
-	"hipStreamGetFlags":           streamProperty(func(s *stream) int32 { return int32(s.flags) }),
-	"hipStreamGetPriority":        streamProperty(func(s *stream) int32 { return s.priority }),
-	"hipStreamGetDevice":          streamProperty(func(s *stream) int32 { return int32(s.device) }),
+	"hipStreamGetFlags":           streamProperty(func(s *queue.Stream) int32 { return int32(s.Flags) }),
+	"hipStreamGetPriority":        streamProperty(func(s *queue.Stream) int32 { return s.Priority }),
+	"hipStreamGetDevice":          streamProperty(func(s *queue.Stream) int32 { return int32(s.Device) }),
 	"hipGetStreamDeviceId": func(c *call, handle pointer) (uint64, error) {
 		s, _ := c.stream(handle)
-		return uint64(cmp.Or(s, &stream{device: -1}).device), nil
+		return uint64(cmp.Or(s, &queue.Stream{Device: -1}).Device), nil
 	},
 	"hipDeviceGetStreamPriorityRange": func(c *call, least, greatest pointer) error {
 		return cmp.Or(putIfWanted[int32](c, least, leastPriority), putIfWanted[int32](c, greatest, greatestPriority))
 	},
 	// No stream can be capturing, since hipStreamBeginCapture is unsupported.
-	"hipStreamIsCapturing":       streamProperty(func(*stream) int32 { return 0 }),
-	"hipStreamGetCaptureInfo":    streamProperty(func(*stream) int32 { return 0 }),
-	"hipStreamGetCaptureInfo_v2": streamProperty(func(*stream) int32 { return 0 }),
+	"hipStreamIsCapturing":       streamProperty(func(*queue.Stream) int32 { return 0 }),
+	"hipStreamGetCaptureInfo":    streamProperty(func(*queue.Stream) int32 { return 0 }),
+	"hipStreamGetCaptureInfo_v2": streamProperty(func(*queue.Stream) int32 { return 0 }),
 	"hipThreadExchangeStreamCaptureMode": func(c *call, at pointer) error {
 		mode, err := get[int32](c, at)
 		mode, c.captureMode = c.captureMode, mode
 		return cmp.Or(err, put(c, at, mode))
 	},
 
-	"hipStreamSynchronize": onStream((*process).awaitOperations),
-	"hipStreamQuery":       onStream((*process).query),
+	"hipStreamSynchronize": onStream((*queue.Client).Await),
+	"hipStreamQuery":       onStream((*queue.Client).Query),
 	"hipDeviceSynchronize": (*call).synchronizeDevice,
 	"hipCtxSynchronize":    (*call).synchronizeDevice,
 
@@ -71,13 +56,13 @@ var streamCalls = calls{
 	"hipStreamWaitValue64":  waitValue[uint64],
 }
 
-func (c *call) stream(handle pointer) (*stream, error) {
+func (c *call) stream(handle pointer) (*queue.Stream, error) {
 	switch {
 	case handle == abi.StreamPerThread, handle == 0 && c.perThread:
-		c.defaultStream[c.device] = cmp.Or(c.defaultStream[c.device], &stream{device: c.device})
+		c.defaultStream[c.device] = cmp.Or(c.defaultStream[c.device], c.NewStream(c.device, 0))
 		return c.defaultStream[c.device], nil
 	case handle == 0, handle == abi.StreamLegacy:
-		return c.devices[c.device].null, nil
+		return c.Null(c.device), nil
 	case c.streams[handle] == nil:
 		return nil, abi.ContextIsDestroyed
 	}
@@ -88,10 +73,12 @@ func (c *call) createStream(result pointer, flags uint32, priority int32) error 
 	if flags > abi.StreamNonBlocking {
 		return abi.InvalidValue
 	}
-	return c.streams.create(c, result, &stream{device: c.device, flags: flags, priority: max(greatestPriority, min(priority, leastPriority))})
+	s := c.NewStream(c.device, flags)
+	s.Priority = max(greatestPriority, min(priority, leastPriority))
+	return c.streams.create(c, result, s)
 }
 
-func streamProperty(of func(*stream) int32) any {
+func streamProperty(of func(*queue.Stream) int32) any {
 	return func(c *call, handle, result pointer) error {
 		s, err := c.stream(handle)
 		if err != nil {
@@ -102,30 +89,30 @@ func streamProperty(of func(*stream) int32) any {
 }
 
 // onStream makes a call that acts on all that a stream has yet to do.
-func onStream(act func(*process, ...*operation) error) any {
+func onStream(act func(*queue.Client, ...*queue.Operation) error) any {
 	return func(c *call, handle pointer) error {
 		s, err := c.stream(handle)
 		if err != nil {
 			return err
 		}
-		if s != c.devices[s.device].null {
-			return act(c.process, s.last())
+		if s != c.Null(s.Device) {
+			return act(c.Client, s.Last())
 		}
-		return act(c.process, append(c.implied(s), s.last())...)
+		return act(c.Client, append(s.Implied(), s.Last())...)
 	}
 }
 
 func (c *call) synchronizeDevice() error {
-	return c.awaitOperations(c.lastOperations(func(s *stream) bool { return s.device == c.device })...)
+	return c.Await(c.LastOperations(func(s *queue.Stream) bool { return s.Device == c.device })...)
 }
 
 // submit adds operations to the stream that a handle names.
-func (c *call) submit(handle pointer, operations ...*operation) error {
+func (c *call) submit(handle pointer, operations ...*queue.Operation) error {
 	s, err := c.stream(handle)
 	if err != nil {
 		return err
 	}
-	return c.enqueue(s, operations...)
+	return c.Enqueue(s, operations...)
 }
 
 func (c *call) callBack(stream, function pointer, arguments ...uint64) error {
@@ -133,20 +120,20 @@ func (c *call) callBack(stream, function pointer, arguments ...uint64) error {
 		return abi.InvalidValue
 	}
 	var returned <-chan struct{}
-	start := &operation{callsHost: true, run: func() (err error) {
-		returned, err = c.command(shim.Call(function, arguments...))
+	start := &queue.Operation{CallsHost: true, Run: func() (err error) {
+		returned, err = c.Program.Command(shim.Call(function, arguments...))
 		return err
 	}}
-	end := &operation{callsHost: true, ready: func() bool { return isClosed(returned) }}
+	end := &queue.Operation{CallsHost: true, Ready: func() bool { return isClosed(returned) }}
 	return c.submit(stream, start, end)
 }
 
 func writeValue[T uint32 | uint64](c *call, stream, at pointer, value T) error {
-	if err := cmp.Or(valid(c.holder(at) != nil), only(get[T](c, at))); err != nil {
+	if err := cmp.Or(abi.Valid(c.Holder(at) != nil), only(get[T](c, at))); err != nil {
 		return err
 	}
-	return c.submit(stream, &operation{run: func() error {
-		c.disturb()
+	return c.submit(stream, &queue.Operation{Run: func() error {
+		c.GPUs().Disturb()
 		if put(c, at, value) != nil {
 			return fmt.Errorf("memory was freed while %s still had to use it", c.name)
 		}
@@ -155,12 +142,12 @@ func writeValue[T uint32 | uint64](c *call, stream, at pointer, value T) error {
 }
 
 func waitValue[T uint32 | uint64](c *call, stream, at pointer, wanted T, condition uint32, mask T) error {
-	if err := cmp.Or(valid(c.holder(at) != nil && condition <= abi.WaitNor), only(get[T](c, at))); err != nil {
+	if err := cmp.Or(abi.Valid(c.Holder(at) != nil && condition <= abi.WaitNor), only(get[T](c, at))); err != nil {
 		return err
 	}
-	return c.submit(stream, &operation{
-		awaits: c.name + " on " + c.holder(at).ElementAt(at).Name,
-		ready: func() bool {
+	return c.submit(stream, &queue.Operation{
+		Awaits: c.name + " on " + c.Holder(at).ElementAt(at).Name,
+		Ready: func() bool {
 			value, err := get[T](c, at)
 			value &= mask
 			return err == nil && [...]bool{
@@ -169,4 +156,13 @@ func waitValue[T uint32 | uint64](c *call, stream, at pointer, wanted T, conditi
 			}[condition]
 		},
 	})
+}
+
+func isClosed(done <-chan struct{}) bool {
+	select {
+	case <-done:
+		return true
+	default:
+		return false
+	}
 }

@@ -1,4 +1,4 @@
-package hip
+package api
 
 import (
 	"cmp"
@@ -12,6 +12,7 @@ import (
 	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
 	"github.com/wavecheck/wavecheck/internal/gpu/target"
 	"github.com/wavecheck/wavecheck/internal/hip/abi"
+	"github.com/wavecheck/wavecheck/internal/hip/verdict"
 )
 
 // fatBinary is code for several targets.
@@ -21,13 +22,13 @@ type fatBinary struct {
 }
 
 // inProgram returns the fat binary at an address. It is read as late and as little as possible: a library has gigabytes.
-func (p *process) inProgram(at pointer) fatBinary {
-	return fatBinary{p.fileAt(at), io.NewSectionReader(p.link.Memory, int64(at), 1<<40)}
+func (p *Runtime) inProgram(at pointer) fatBinary {
+	return fatBinary{p.fileAt(at), io.NewSectionReader(p.Own, int64(at), 1<<40)}
 }
 
 // fileAt names the program or library that is mapped at an address.
-func (p *process) fileAt(at pointer) string {
-	regions, _ := os.ReadFile(fmt.Sprintf("/proc/%d/maps", p.link.PID))
+func (p *Runtime) fileAt(at pointer) string {
+	regions, _ := os.ReadFile(fmt.Sprintf("/proc/%d/maps", p.Program.PID))
 	for region := range strings.Lines(string(regions)) {
 		var start, end pointer
 		if _, err := fmt.Sscanf(region, "%x-%x", &start, &end); err == nil && start <= at && at < end {
@@ -36,14 +37,14 @@ func (p *process) fileAt(at pointer) string {
 			}
 		}
 	}
-	return p.options.Command[0]
+	return p.Program.Name
 }
 
 // registered returns the fat binary of a wrapper that compiled code has registered.
-func (p *process) registered(wrapperAt pointer) (fatBinary, error) {
+func (p *Runtime) registered(wrapperAt pointer) (fatBinary, error) {
 	var wrapper abi.FatBinary
-	if p.read(wrapperAt, bytesOf(&wrapper)) != nil || wrapper.Magic != abi.FatBinaryMagic {
-		return fatBinary{}, unsupportedError("device code that is kept outside " + p.fileAt(wrapperAt))
+	if p.Read(wrapperAt, bytesOf(&wrapper)) != nil || wrapper.Magic != abi.FatBinaryMagic {
+		return fatBinary{}, verdict.UnsupportedError("device code that is kept outside " + p.fileAt(wrapperAt))
 	}
 	return p.inProgram(wrapper.Bundle), nil
 }
@@ -89,21 +90,18 @@ func bestBuild(ids []string, wanted string) (string, bool) {
 }
 
 // preferredTargets starts with the GPU whose caches hide the most.
-var preferredTargets = slices.Concat([]*target.Target{target.Must("gfx942")}, target.Defaults(), target.All())
+var preferredTargets = slices.Concat([]*target.Target{target.Must(verdict.PreferredTarget)}, target.Defaults(), target.All())
 
 // gpu returns the simulated GPU. Unless the user named it, it is one that most of the registered code was built for.
-func (p *process) gpu() *gpu {
-	if p.chosenGPU == nil {
-		id := p.options.Target
-		if id == "" {
-			id = p.commonestTarget().Name
-		}
-		p.chosenGPU = &gpu{Target: target.Must(id), id: id, units: p.options.ComputeUnits}
+func (p *Runtime) gpu() *gpu {
+	all := p.GPUs()
+	if all.Target == "" {
+		all.Target = p.commonestTarget().Name
 	}
-	return p.chosenGPU
+	return &gpu{Target: target.Must(all.Target), id: all.Target, units: all.ComputeUnits}
 }
 
-func (p *process) commonestTarget() *target.Target {
+func (p *Runtime) commonestTarget() *target.Target {
 	builds := map[*target.Target]int{}
 	for _, m := range p.modules {
 		code, err := m.open()

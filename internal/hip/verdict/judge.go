@@ -1,50 +1,22 @@
-package hip
+// Package verdict judges what became of the runs of a program.
+package verdict
 
 import (
 	"cmp"
 	"fmt"
 	"slices"
 	"strings"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
-	"github.com/wavecheck/wavecheck/internal/sim/live"
 )
 
 // ProgramFailure is the kind of finding for a program that exits with a status other than 0, or is killed.
 const ProgramFailure finding.Kind = "program-failure"
 
-// outcome is what became of one run.
-type outcome struct {
-	seed        uint64
-	status      syscall.WaitStatus
-	interrupted bool
-	found       []*foundError
-	unsupported []string
-	refusal     error
-
-	targetID   string
-	launches   int
-	timed      bool
-	staleReads []live.StaleRead
-	unfinished []string // where kernels stood when their process ended
-}
-
-func (o *outcome) passed() bool {
-	return o.status == 0 && !o.interrupted && len(o.found) == 0 && len(o.unsupported) == 0 && o.refusal == nil
-}
-
-// failed is false for a program that exited only because it was stopped.
-func (o *outcome) failed() bool {
-	return len(o.found) > 0 || o.status != 0 && !o.interrupted && len(o.unsupported) == 0 && o.refusal == nil
-}
-
-func (o *outcome) showsMoreThan(other *outcome) bool {
-	rank := func(o *outcome) int32 { return flag(!o.failed()) + flag(o.passed()) }
-	return cmp.Or(cmp.Compare(rank(o), rank(other)), cmp.Compare(o.seed, other.seed)) < 0
-}
+// PreferredTarget is the GPU whose caches hide the most. It is simulated unless the user or the program's code asks for another.
+const PreferredTarget = "gfx942"
 
 // Results is the judgement of all the runs.
 type Results struct {
@@ -74,24 +46,24 @@ func (s Summary) String() string {
 	return text
 }
 
-// judge gives one result for each kernel that failed, or else one for the program.
-func judge(options *Options, outcomes []*outcome) *Results {
+// Judge gives one result for each kernel that failed, or else one for the program.
+func Judge(program, targetID string, outcomes []*Outcome) *Results {
 	r := &Results{Summary: Summary{Runs: len(outcomes), FailingSeeds: []uint64{}}}
-	whole := finding.Result{File: options.Command[0], TargetID: options.Target, Verdict: finding.NoBugFound}
+	whole := finding.Result{File: program, TargetID: targetID, Verdict: finding.NoBugFound}
 	var lacking []string
 	for _, o := range outcomes {
-		r.Interrupted = r.Interrupted || o.interrupted
-		r.Summary.Passed += int(flag(o.passed()))
-		r.Summary.Launches += o.launches
+		r.Interrupted = r.Interrupted || o.Interrupted
+		r.Summary.Passed += count(o.passed())
+		r.Summary.Launches += o.Launches
 		if o.failed() {
-			r.Summary.FailingSeeds = append(r.Summary.FailingSeeds, o.seed)
+			r.Summary.FailingSeeds = append(r.Summary.FailingSeeds, o.Seed)
 		}
-		if o.interrupted && whole.Reason == "" {
-			whole.Reason = strings.Join(o.unfinished, "\n")
+		if o.Interrupted && whole.Reason == "" {
+			whole.Reason = strings.Join(o.Unfinished, "\n")
 		}
-		whole.TargetID, lacking = cmp.Or(whole.TargetID, o.targetID), append(lacking, o.unsupported...)
+		whole.TargetID, lacking = cmp.Or(whole.TargetID, o.TargetID), append(lacking, o.Unsupported...)
 	}
-	whole.TargetID = cmp.Or(whole.TargetID, preferredTargets[0].Name)
+	whole.TargetID = cmp.Or(whole.TargetID, PreferredTarget)
 	whole.Target, _, _ = strings.Cut(whole.TargetID, ":")
 	whole.Samples = r.Summary.Passed + len(r.Summary.FailingSeeds)
 
@@ -112,10 +84,10 @@ func judge(options *Options, outcomes []*outcome) *Results {
 }
 
 // add reports a finding, unless an earlier seed has shown it.
-func (r *Results) add(whole finding.Result, found *foundError, o *outcome) {
-	i := slices.IndexFunc(r.Results, func(result finding.Result) bool { return result.Kernel == found.kernel })
+func (r *Results) add(whole finding.Result, found *FoundError, o *Outcome) {
+	i := slices.IndexFunc(r.Results, func(result finding.Result) bool { return result.Kernel == found.Kernel })
 	if i < 0 {
-		whole.Verdict, whole.Kernel, whole.Launch = finding.Failed, found.kernel, found.launch
+		whole.Verdict, whole.Kernel, whole.Launch = finding.Failed, found.Kernel, found.Launch
 		i, r.Results = len(r.Results), append(r.Results, whole)
 	}
 	result, f := &r.Results[i], found.Finding
@@ -124,25 +96,25 @@ func (r *Results) add(whole finding.Result, found *foundError, o *outcome) {
 	}) {
 		return
 	}
-	f.Target, f.TargetID, f.Input, f.Seed = whole.Target, whole.TargetID, whole.File, &o.seed
+	f.Target, f.TargetID, f.Input, f.Seed = whole.Target, whole.TargetID, whole.File, &o.Seed
 	result.Findings = append(result.Findings, f)
-	if o.timed {
+	if o.Timed {
 		result.Reason = "the timing of the host's threads played a part, so the seed alone may not repeat this run"
 	}
 }
 
 // passingRuns is what a failing run is compared with.
 type passingRuns struct {
-	first      *outcome // nil if there is none
+	first      *Outcome // nil if there is none
 	staleSites map[finding.Site]bool
 }
 
-func summarisePassing(outcomes []*outcome) passingRuns {
+func summarisePassing(outcomes []*Outcome) passingRuns {
 	passing := passingRuns{staleSites: map[finding.Site]bool{}}
 	for _, o := range outcomes {
 		if o.passed() {
 			passing.first = cmp.Or(passing.first, o)
-			for _, stale := range o.staleReads {
+			for _, stale := range o.StaleReads {
 				passing.staleSites[stale.Read.Site] = true
 			}
 		}
@@ -150,29 +122,29 @@ func summarisePassing(outcomes []*outcome) passingRuns {
 	return passing
 }
 
-func (o *outcome) findings(passing passingRuns) []*foundError {
-	if len(o.found) > 0 || !o.failed() {
-		return o.found
+func (o *Outcome) findings(passing passingRuns) []*FoundError {
+	if len(o.Found) > 0 || !o.failed() {
+		return o.Found
 	}
 	f := finding.Finding{
-		Kind: ProgramFailure, Severity: finding.Error, Message: fmt.Sprintf("the program exits with status %d", o.status.ExitStatus()),
+		Kind: ProgramFailure, Severity: finding.Error, Message: fmt.Sprintf("the program exits with status %d", o.Status.ExitStatus()),
 		Cause: "no load returned stale data, so the caches played no part",
 		Fix:   "see the program's own output; if only some seeds fail, look for streams, waves or workgroups that nothing orders",
 	}
-	if o.status.Signaled() {
-		f.Message = fmt.Sprintf("the program is killed by %s (%v)", unix.SignalName(o.status.Signal()), o.status.Signal())
+	if o.Status.Signaled() {
+		f.Message = fmt.Sprintf("the program is killed by %s (%v)", unix.SignalName(o.Status.Signal()), o.Status.Signal())
 	}
 	if passing.first != nil {
-		f.Message += fmt.Sprintf(", but passes under seed %d", passing.first.seed)
+		f.Message += fmt.Sprintf(", but passes under seed %d", passing.first.Seed)
 	}
-	if len(o.staleReads) > 0 {
-		blameStaleReads(&f, o.staleReads, passing.staleSites)
+	if len(o.StaleReads) > 0 {
+		blameStaleReads(&f, o.StaleReads, passing.staleSites)
 	}
-	if len(o.unfinished) > 0 {
-		f.Cause += "\n" + strings.Join(o.unfinished, "\n")
+	if len(o.Unfinished) > 0 {
+		f.Cause += "\n" + strings.Join(o.Unfinished, "\n")
 	}
-	if o.launches == 0 {
+	if o.Launches == 0 {
 		f.Cause, f.Fix = "it ran no kernel", "see the program's own output"
 	}
-	return []*foundError{{Finding: f}}
+	return []*FoundError{{Finding: f}}
 }

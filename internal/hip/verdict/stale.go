@@ -1,4 +1,4 @@
-package hip
+package verdict
 
 import (
 	"fmt"
@@ -15,7 +15,7 @@ const shownStaleReads = 6
 func blameStaleReads(f *finding.Finding, reads []live.StaleRead, harmless map[finding.Site]bool) {
 	reads = slices.Clone(reads)
 	slices.Reverse(reads)
-	slices.SortStableFunc(reads, func(a, b live.StaleRead) int { return int(flag(harmless[a.Read.Site]) - flag(harmless[b.Read.Site])) })
+	slices.SortStableFunc(reads, func(a, b live.StaleRead) int { return count(harmless[a.Read.Site]) - count(harmless[b.Read.Site]) })
 	for _, stale := range reads[:min(len(reads), shownStaleReads)] {
 		step := stale.Read
 		if stale.Write != nil {

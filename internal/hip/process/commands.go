@@ -1,9 +1,10 @@
-package hip
+package process
 
 import (
 	"sync"
 	"time"
 
+	"github.com/wavecheck/wavecheck/internal/hip/queue"
 	"github.com/wavecheck/wavecheck/internal/hip/shim"
 )
 
@@ -39,9 +40,11 @@ func (c *commands) outstanding() bool {
 func (p *process) command(c shim.Command) (<-chan struct{}, error) {
 	done := p.commands.add()
 	if p.link.Send(c) != nil {
-		return nil, errStopped
+		return nil, queue.ErrStopped
 	}
-	p.timed = !waitFor(done) || p.timed
+	if !waitFor(done) {
+		p.client.NoteTiming()
+	}
 	return done, nil
 }
 
@@ -51,15 +54,6 @@ func waitFor(done <-chan struct{}) bool {
 	case <-done:
 		return true
 	case <-time.After(time.Second):
-		return false
-	}
-}
-
-func isClosed(done <-chan struct{}) bool {
-	select {
-	case <-done:
-		return true
-	default:
 		return false
 	}
 }

@@ -1,4 +1,4 @@
-package hip
+package api
 
 import (
 	"bytes"
@@ -11,25 +11,31 @@ import (
 
 	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
 	"github.com/wavecheck/wavecheck/internal/hip/abi"
+	"github.com/wavecheck/wavecheck/internal/hip/heap"
+	"github.com/wavecheck/wavecheck/internal/hip/queue"
 	"github.com/wavecheck/wavecheck/internal/hip/shim"
+	"github.com/wavecheck/wavecheck/internal/hip/verdict"
 )
 
 // pointer is an address in the program, or a handle.
 type pointer = uint64
 
-// thread is what HIP keeps for each thread of the program.
-type thread struct {
+// Thread is what HIP keeps for each thread of the program.
+type Thread struct {
 	device        int
 	lastError     abi.Status
 	captureMode   int32
 	configured    []configuration
-	defaultStream map[int]*stream // by device
+	defaultStream map[int]*queue.Stream // by device
 }
+
+// NewThread returns the state of a thread that has made no call.
+func NewThread() *Thread { return &Thread{defaultStream: map[int]*queue.Stream{}} }
 
 // call is one call of a HIP function.
 type call struct {
-	*process
-	*thread
+	*Runtime
+	*Thread
 	name      string
 	perThread bool // the null stream means the thread's own
 }
@@ -49,25 +55,20 @@ var allCalls = func() calls {
 	return all
 }()
 
-// unsupportedError names what the stand-in or the machine lacks.
-type unsupportedError string
-
-func (e unsupportedError) Error() string { return string(e) }
-
 func (c *call) lacks(feature string, values ...any) error {
-	return unsupportedError(fmt.Sprintf("%s with %s", c.name, fmt.Sprintf(feature, values...)))
+	return verdict.UnsupportedError(fmt.Sprintf("%s with %s", c.name, fmt.Sprintf(feature, values...)))
 }
 
-// answer carries a call out and returns its C result.
-func (p *process) answer(t *thread, request shim.Request) (uint64, error) {
-	c := &call{process: p, thread: t}
+// Answer carries a call out and returns its C result.
+func (p *Runtime) Answer(t *Thread, request shim.Request) (uint64, error) {
+	c := &call{Runtime: p, Thread: t}
 	c.name, c.perThread = strings.CutSuffix(request.Name, "_spt")
 	if strings.HasPrefix(c.name, "_Z") {
 		c.name, _, _ = strings.Cut(codeobj.Demangle(c.name), "(")
 	}
 	handler, known := allCalls[c.name]
 	if !known {
-		return 0, unsupportedError("the HIP call " + c.name)
+		return 0, verdict.UnsupportedError("the HIP call " + c.name)
 	}
 	function := reflect.ValueOf(handler)
 	results := function.Call(c.arguments(function.Type(), request.Words))
@@ -105,12 +106,12 @@ func bytesOf[T any](value *T) []byte {
 
 // get reads a value that has C's layout from the program.
 func get[T any](c *call, at pointer) (value T, err error) {
-	err = c.read(at, bytesOf(&value))
+	err = c.Read(at, bytesOf(&value))
 	return value, err
 }
 
 // put writes a value that has C's layout to the program.
-func put[T any](c *call, at pointer, value T) error { return c.write(at, bytesOf(&value)) }
+func put[T any](c *call, at pointer, value T) error { return c.Write(at, bytesOf(&value)) }
 
 // putIfWanted is put for a result that the caller may decline with a null pointer.
 func putIfWanted[T any](c *call, at pointer, value T) error {
@@ -125,18 +126,18 @@ func (c *call) putText(at pointer, size int32, text string) error {
 	if size <= 0 {
 		return abi.InvalidValue
 	}
-	return c.write(at, append([]byte(text[:min(len(text), int(size)-1)]), 0))
+	return c.Write(at, append([]byte(text[:min(len(text), int(size)-1)]), 0))
 }
 
 // maxTextBytes is far above the longest name of a template instance.
 const maxTextBytes = 1 << 20
 
-func (p *process) text(at pointer) (string, error) {
+func (p *Runtime) text(at pointer) (string, error) {
 	var text []byte
 	for len(text) < maxTextBytes {
 		// The next page may be unmapped.
-		chunk := make([]byte, pageBytes-at%pageBytes)
-		if _, err := p.link.Memory.ReadAt(chunk, int64(at)); err != nil {
+		chunk := make([]byte, heap.PageBytes-at%heap.PageBytes)
+		if _, err := p.Own.ReadAt(chunk, int64(at)); err != nil {
 			break
 		}
 		part, _, ended := bytes.Cut(chunk, []byte{0})
@@ -145,14 +146,6 @@ func (p *process) text(at pointer) (string, error) {
 		}
 	}
 	return "", abi.InvalidValue
-}
-
-// valid turns a check of arguments into a call's result.
-func valid(ok bool) error {
-	if !ok {
-		return abi.InvalidValue
-	}
-	return nil
 }
 
 func flag(set bool) int32 {
@@ -165,7 +158,7 @@ func flag(set bool) int32 {
 // handles names the objects of one kind.
 type handles[T any] map[pointer]T
 
-func (h handles[T]) add(p *process, object T) pointer {
+func (h handles[T]) add(p *Runtime, object T) pointer {
 	const first, spacing = 0x1000_0000, 64
 	p.handleCount++
 	handle := first + spacing*p.handleCount
@@ -175,7 +168,7 @@ func (h handles[T]) add(p *process, object T) pointer {
 
 // create is add for a call that returns the handle through a pointer.
 func (h handles[T]) create(c *call, result pointer, object T) error {
-	return put(c, result, h.add(c.process, object))
+	return put(c, result, h.add(c.Runtime, object))
 }
 
 func (h handles[T]) find(handle pointer) (T, error) {

@@ -1,4 +1,4 @@
-package hip
+package api
 
 import (
 	"cmp"
@@ -6,6 +6,8 @@ import (
 
 	"github.com/wavecheck/wavecheck/internal/gpu/target"
 	"github.com/wavecheck/wavecheck/internal/hip/abi"
+	"github.com/wavecheck/wavecheck/internal/hip/heap"
+	"github.com/wavecheck/wavecheck/internal/hip/queue"
 	"github.com/wavecheck/wavecheck/internal/sim/memory"
 )
 
@@ -37,7 +39,7 @@ var poolCalls = calls{
 	"hipMemPoolSetAttribute":     (*call).setPoolAttribute,
 	"hipMemPoolGetAttribute":     (*call).poolAttribute,
 
-	"hipMemGetAllocationGranularity": func(c *call, result pointer) error { return put[uint64](c, result, pageBytes) },
+	"hipMemGetAllocationGranularity": func(c *call, result pointer) error { return put[uint64](c, result, heap.PageBytes) },
 	"hipMemAddressReserve":           (*call).reserveAddresses,
 	"hipMemAddressFree":              (*call).freeAddresses,
 	"hipMemCreate":                   (*call).createPhysical,
@@ -54,27 +56,27 @@ func (c *call) mallocAsync(result pointer, size uint64, handle pointer) error {
 	if err != nil {
 		return err
 	}
-	return c.give(result, size, newBlock(abi.DeviceMemory, target.Coarse, s.device, 0))
+	return c.give(result, size, heap.Like(abi.DeviceMemory, target.Coarse, s.Device, 0))
 }
 
 func (c *call) mallocFromPool(result pointer, size uint64, handle, stream pointer) error {
 	from, err := c.pools.find(handle)
-	if err := cmp.Or(valid(err == nil), only(c.stream(stream))); err != nil {
+	if err := cmp.Or(abi.Valid(err == nil), only(c.stream(stream))); err != nil {
 		return err
 	}
-	return c.give(result, size, newBlock(abi.DeviceMemory, target.Coarse, from.device, 0))
+	return c.give(result, size, heap.Like(abi.DeviceMemory, target.Coarse, from.device, 0))
 }
 
 func (c *call) freeAsync(at, stream pointer) error {
-	b, err := c.freeable(at)
+	b, err := c.Freeable(at)
 	if err != nil {
 		return err
 	}
-	return c.submit(stream, &operation{run: func() error {
-		if c.blocks[b.Allocation] == nil {
+	return c.submit(stream, &queue.Operation{Run: func() error {
+		if c.BlockAt(at) != b {
 			return fmt.Errorf("%s was freed twice", b.Name)
 		}
-		return c.release(b)
+		return c.Release(b)
 	}})
 }
 
@@ -88,7 +90,7 @@ func (c *call) defaultPool(result pointer, ordinal int32) error {
 		return err
 	}
 	if d.pool == 0 {
-		d.pool = c.pools.add(c.process, newPool(ordinal))
+		d.pool = c.pools.add(c.Runtime, newPool(ordinal))
 	}
 	return put(c, result, d.pool)
 }
@@ -106,7 +108,7 @@ func (c *call) createPool(result, properties pointer) error {
 	return c.pools.create(c, result, newPool(placement.Device))
 }
 
-func (c *call) checkPool(handle pointer) error { return valid(c.pools[handle] != nil) }
+func (c *call) checkPool(handle pointer) error { return abi.Valid(c.pools[handle] != nil) }
 
 // withPoolSetting passes on the bytes of a setting, and keeps any change to them.
 func (c *call) withPoolSetting(handle pointer, attribute int32, use func([]byte) error) error {
@@ -125,20 +127,20 @@ func (c *call) withPoolSetting(handle pointer, attribute int32, use func([]byte)
 }
 
 func (c *call) setPoolAttribute(handle pointer, attribute int32, value pointer) error {
-	return c.withPoolSetting(handle, attribute, func(setting []byte) error { return c.read(value, setting) })
+	return c.withPoolSetting(handle, attribute, func(setting []byte) error { return c.Read(value, setting) })
 }
 
 func (c *call) poolAttribute(handle pointer, attribute int32, result pointer) error {
-	return c.withPoolSetting(handle, attribute, func(setting []byte) error { return c.write(result, setting) })
+	return c.withPoolSetting(handle, attribute, func(setting []byte) error { return c.Write(result, setting) })
 }
 
-func wholePages(size uint64) bool { return size > 0 && size%pageBytes == 0 }
+func wholePages(size uint64) bool { return size > 0 && size%heap.PageBytes == 0 }
 
 func (c *call) reserveAddresses(result pointer, size, alignment uint64) error {
 	if !wholePages(size) || alignment&(alignment-1) != 0 {
 		return abi.InvalidValue
 	}
-	span, err := c.arena.reserve(size, max(alignment, pageBytes))
+	span, err := c.Arena.Reserve(size, max(alignment, heap.PageBytes))
 	if err != nil {
 		return err
 	}
@@ -151,15 +153,15 @@ func (c *call) freeAddresses(at pointer) error {
 	if err != nil {
 		return abi.InvalidValue
 	}
-	return c.arena.release(span)
+	return c.Arena.Release(span)
 }
 
 func (c *call) createPhysical(result pointer, size uint64, properties pointer) error {
 	placement, err := c.placement(properties)
-	if err := cmp.Or(err, valid(wholePages(size))); err != nil {
+	if err := cmp.Or(err, abi.Valid(wholePages(size))); err != nil {
 		return err
 	}
-	span, err := c.arena.reserve(size, pageBytes)
+	span, err := c.Arena.Reserve(size, heap.PageBytes)
 	if err != nil {
 		return err
 	}
@@ -181,18 +183,18 @@ func (c *call) dropUser(backing *physical) error {
 	if backing.users--; backing.users > 0 {
 		return nil
 	}
-	return c.arena.release(backing.span)
+	return c.Arena.Release(backing.span)
 }
 
 func (c *call) mapPhysical(at pointer, size, offset uint64, handle pointer) error {
-	backing, addresses := c.physicals[handle], c.arena.spans.Find(at)
+	backing, addresses := c.physicals[handle], c.Arena.SpanAt(at)
 	if backing == nil || addresses == nil || c.reservations[addresses.Base] == nil || offset != 0 ||
 		!wholePages(size) || size > addresses.End()-at || size > uint64(len(backing.span.Bytes)) {
 		return abi.InvalidValue
 	}
-	b := newBlock(abi.DeviceMemory, backing.span.Kind, backing.span.Home, 0)
+	b := heap.Like(abi.DeviceMemory, backing.span.Kind, backing.span.Home, 0)
 	b.Base, b.Bytes = at, backing.span.Bytes[:size]
-	if c.track(c.name, &b) != nil {
+	if c.Track(c.name, &b) != nil {
 		return abi.InvalidValue
 	}
 	c.mappings[at] = backing
@@ -200,15 +202,15 @@ func (c *call) mapPhysical(at pointer, size, offset uint64, handle pointer) erro
 	return nil
 }
 
-func (c *call) checkMapped(at pointer) error { return valid(c.mappings[at] != nil) }
+func (c *call) checkMapped(at pointer) error { return abi.Valid(c.mappings[at] != nil) }
 
 func (c *call) unmapPhysical(at pointer, size uint64) error {
-	if err := cmp.Or(c.checkMapped(at), c.awaitAll()); err != nil {
+	if err := cmp.Or(c.checkMapped(at), c.AwaitAll()); err != nil {
 		return err
 	}
-	for _, a := range c.within(at, size) {
+	for _, a := range c.Within(at, size) {
 		if backing := c.mappings[a.Base]; backing != nil {
-			c.untrack(c.blocks[a])
+			c.Untrack(c.BlockAt(a.Base))
 			delete(c.mappings, a.Base)
 			if err := c.dropUser(backing); err != nil {
 				return err

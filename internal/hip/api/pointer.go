@@ -1,9 +1,10 @@
-package hip
+package api
 
 import (
 	"cmp"
 
 	"github.com/wavecheck/wavecheck/internal/hip/abi"
+	"github.com/wavecheck/wavecheck/internal/hip/heap"
 )
 
 var pointerCalls = calls{
@@ -12,7 +13,7 @@ var pointerCalls = calls{
 	"hipMemGetAddressRange":   (*call).addressRange,
 	"hipMemPtrGetInfo":        func(c *call, at, size pointer) error { return c.addressRange(0, size, at) },
 	"hipHostGetDevicePointer": func(c *call, result, at pointer, flags uint32) error {
-		if err := cmp.Or(only(c.hostBlock(at)), valid(flags == 0)); err != nil {
+		if err := cmp.Or(only(c.hostBlock(at)), abi.Valid(flags == 0)); err != nil {
 			return err
 		}
 		return put(c, result, at)
@@ -22,7 +23,7 @@ var pointerCalls = calls{
 		if err != nil {
 			return err
 		}
-		return put(c, result, b.flags)
+		return put(c, result, b.Flags)
 	},
 	// Managed memory never moves here, so hints about where it should be change nothing.
 	"hipMemPrefetchAsync":     (*call).checkRange,
@@ -32,22 +33,13 @@ var pointerCalls = calls{
 	"hipStreamAttachMemAsync": func(c *call, _, at pointer, size uint64) error { return c.checkRange(at, max(size, 1)) },
 }
 
-// holder returns the block that holds an address, or nil. A variable counts as a block of device memory.
-func (p *process) holder(at pointer) *block {
-	a := p.space.Find(at)
-	if a == nil {
-		return nil
-	}
-	return cmp.Or(p.blocks[a], &block{Allocation: a, class: abi.DeviceMemory})
-}
-
-func (p *process) hostBlock(at pointer) (*block, error) {
-	b := p.holder(at)
-	return b, valid(p.onHost[b])
+func (p *Runtime) hostBlock(at pointer) (*heap.Block, error) {
+	b := p.Holder(at)
+	return b, abi.Valid(b.OnHost())
 }
 
 func (c *call) checkRange(at pointer, size uint64) error {
-	return cmp.Or(valid(size > 0), only(c.deviceBytes(at, size)))
+	return cmp.Or(abi.Valid(size > 0), only(c.DeviceRange(at, size)))
 }
 
 func (c *call) advise(at pointer, size uint64, advice int32) error {
@@ -55,19 +47,19 @@ func (c *call) advise(at pointer, size uint64, advice int32) error {
 	if err := c.checkRange(at, size); err != nil || advice != setCoarseGrain && advice != unsetCoarseGrain {
 		return err
 	}
-	b := c.blockAt(at)
-	if !c.onHost[b] || size != uint64(len(b.Bytes)) {
+	b := c.BlockAt(at)
+	if !b.OnHost() || size != uint64(len(b.Bytes)) {
 		return c.lacks("a change of coherence for anything but a whole managed allocation")
 	}
 	b.Kind = hostKind(advice == setCoarseGrain)
-	return c.awaitAll()
+	return c.AwaitAll()
 }
 
-func (c *call) attributesOf(b *block, at pointer) abi.PointerAttributes {
+func (c *call) attributesOf(b *heap.Block, at pointer) abi.PointerAttributes {
 	attributes := abi.PointerAttributes{
-		Type: b.class, Device: int32(b.Home), DevicePointer: at, IsManaged: flag(b.class == abi.ManagedMemory), AllocationFlags: b.flags,
+		Type: b.Class, Device: int32(b.Home), DevicePointer: at, IsManaged: flag(b.Class == abi.ManagedMemory), AllocationFlags: b.Flags,
 	}
-	if c.onHost[b] {
+	if b.OnHost() {
 		attributes.HostPointer = at
 	}
 	if c.version < 6 {
@@ -78,7 +70,7 @@ func (c *call) attributesOf(b *block, at pointer) abi.PointerAttributes {
 
 func (c *call) pointerAttributes(result, at pointer) error {
 	const noDevice = -2
-	switch b := c.holder(at); {
+	switch b := c.Holder(at); {
 	case b != nil:
 		return put(c, result, c.attributesOf(b, at))
 	case c.version < 6:
@@ -88,7 +80,7 @@ func (c *call) pointerAttributes(result, at pointer) error {
 }
 
 func (c *call) pointerAttribute(result pointer, attribute int32, at pointer) error {
-	b := c.holder(at)
+	b := c.Holder(at)
 	if b == nil {
 		return abi.InvalidValue
 	}
@@ -98,7 +90,7 @@ func (c *call) pointerAttribute(result pointer, attribute int32, at pointer) err
 	case abi.PointerOnDevice:
 		return put(c, result, all.DevicePointer)
 	case abi.PointerOnHost:
-		return cmp.Or(put(c, result, all.HostPointer), valid(all.HostPointer != 0))
+		return cmp.Or(put(c, result, all.HostPointer), abi.Valid(all.HostPointer != 0))
 	case abi.PointerIsManaged:
 		return put(c, result, all.IsManaged)
 	case abi.PointerDevice:
@@ -112,7 +104,7 @@ func (c *call) pointerAttribute(result pointer, attribute int32, at pointer) err
 }
 
 func (c *call) addressRange(base, size, at pointer) error {
-	b := c.holder(at)
+	b := c.Holder(at)
 	if b == nil {
 		return abi.NotFound
 	}

@@ -1,4 +1,4 @@
-package hip
+package api
 
 import (
 	"cmp"
@@ -36,7 +36,7 @@ var functionCalls = calls{
 	"hipModuleOccupancyMaxPotentialBlockSizeWithFlags":            (*call).bestBlockSize,
 }
 
-func (p *process) function(handle pointer) (*function, error) {
+func (p *Runtime) function(handle pointer) (*function, error) {
 	s := p.symbols[handle]
 	if s == nil {
 		return nil, abi.InvalidDeviceFunction
@@ -82,7 +82,7 @@ func (c *call) setFunctionAttribute(handle pointer, attribute, value int32) erro
 	if err != nil {
 		return err
 	}
-	return valid(attribute == abi.FunctionCarveout && value >= -1 && value <= 100 ||
+	return abi.Valid(attribute == abi.FunctionCarveout && value >= -1 && value <= 100 ||
 		attribute == abi.FunctionMaxDynamicShared && value >= 0 && value <= f.attributes(c.gpu()).MaxDynamicSharedSizeBytes)
 }
 
@@ -95,7 +95,7 @@ func (c *call) kernelName(handle pointer) (pointer, error) {
 
 func (c *call) occupancy(result, handle pointer, threads int32, dynamicLDS uint64) error {
 	f, err := c.function(handle)
-	if err := cmp.Or(err, valid(threads > 0)); err != nil {
+	if err := cmp.Or(err, abi.Valid(threads > 0)); err != nil {
 		return err
 	}
 	return put(c, result, int32(c.gpu().occupancy(f, int(threads), dynamicLDS)))
@@ -104,7 +104,7 @@ func (c *call) occupancy(result, handle pointer, threads int32, dynamicLDS uint6
 // bestBlockSize gives the largest of the sizes that keep the most threads resident, and the grid that fills the GPU.
 func (c *call) bestBlockSize(grid, block, handle pointer, dynamicLDS uint64, limit int32) error {
 	f, err := c.function(handle)
-	if err := cmp.Or(err, valid(limit >= 0)); err != nil {
+	if err := cmp.Or(err, abi.Valid(limit >= 0)); err != nil {
 		return err
 	}
 	var bestSize, bestCount int

@@ -1,15 +1,16 @@
-package hip
+package api
 
 import (
 	"cmp"
 
 	"github.com/wavecheck/wavecheck/internal/hip/abi"
+	"github.com/wavecheck/wavecheck/internal/hip/queue"
 )
 
 // event stands for the newest point at which it was recorded.
 type event struct {
 	flags  uint32
-	marker *operation // nil until then
+	marker *queue.Operation // nil until then
 }
 
 var eventCalls = calls{
@@ -18,15 +19,15 @@ var eventCalls = calls{
 	"hipEventDestroy":         func(c *call, handle pointer) error { return only(c.events.remove(handle)) },
 	"hipEventRecord":          (*call).record,
 	"hipEventRecordWithFlags": (*call).record,
-	"hipEventSynchronize":     onEvent((*process).awaitOperations),
-	"hipEventQuery":           onEvent((*process).query),
+	"hipEventSynchronize":     onEvent((*queue.Client).Await),
+	"hipEventQuery":           onEvent((*queue.Client).Query),
 	"hipEventElapsedTime":     (*call).elapsed,
 	"hipStreamWaitEvent": func(c *call, stream, handle pointer) error {
 		e, err := c.events.find(handle)
 		if err != nil {
 			return err
 		}
-		return c.submit(stream, &operation{after: []*operation{e.marker}})
+		return c.submit(stream, &queue.Operation{After: []*queue.Operation{e.marker}})
 	},
 }
 
@@ -42,17 +43,17 @@ func (c *call) record(handle, stream pointer) error {
 	if err := cmp.Or(err, only(c.stream(stream))); err != nil {
 		return err
 	}
-	e.marker = &operation{}
+	e.marker = &queue.Operation{}
 	return c.submit(stream, e.marker)
 }
 
-func onEvent(act func(*process, ...*operation) error) any {
+func onEvent(act func(*queue.Client, ...*queue.Operation) error) any {
 	return func(c *call, handle pointer) error {
 		e, err := c.events.find(handle)
 		if err != nil {
 			return err
 		}
-		return act(c.process, e.marker)
+		return act(c.Client, e.marker)
 	}
 }
 
@@ -61,9 +62,9 @@ func (c *call) elapsed(result, startHandle, stopHandle pointer) error {
 	if start == nil || stop == nil || start.marker == nil || stop.marker == nil || (start.flags|stop.flags)&abi.EventDisableTiming != 0 {
 		return abi.InvalidHandle
 	}
-	if err := c.query(start.marker, stop.marker); err != nil {
+	if err := c.Query(start.marker, stop.marker); err != nil {
 		return err
 	}
 	const millisecondsPerTick = 0.001
-	return put(c, result, float32(stop.marker.endedAt-start.marker.endedAt)*millisecondsPerTick)
+	return put(c, result, float32(stop.marker.EndedAt()-start.marker.EndedAt())*millisecondsPerTick)
 }

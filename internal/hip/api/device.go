@@ -1,4 +1,4 @@
-package hip
+package api
 
 import (
 	"cmp"
@@ -8,28 +8,27 @@ import (
 	"strings"
 
 	"github.com/wavecheck/wavecheck/internal/hip/abi"
+	"github.com/wavecheck/wavecheck/internal/hip/queue"
 )
 
 // device is what HIP keeps for each GPU.
 type device struct {
-	null      *stream
-	usedBytes uint64
-	flags     uint32
-	pool      pointer
-	peers     map[int32]bool
-	limits    [abi.LimitHeap + 1]uint64
+	flags  uint32
+	pool   pointer
+	peers  map[int32]bool
+	limits [abi.LimitHeap + 1]uint64
 	services
 }
 
-func newDevice(ordinal int) *device {
+func newDevice() *device {
 	return &device{
-		null: &stream{device: ordinal}, peers: map[int32]bool{},
+		peers:  map[int32]bool{},
 		limits: [...]uint64{abi.LimitStack: 1 << 10, abi.LimitPrintf: 4 << 20, abi.LimitHeap: 8 << 20},
 	}
 }
 
 var deviceCalls = calls{
-	"hipInit":              func(_ *call, flags uint32) error { return valid(flags == 0) },
+	"hipInit":              func(_ *call, flags uint32) error { return abi.Valid(flags == 0) },
 	"hipRuntimeGetVersion": (*call).runtimeVersion,
 	"hipDriverGetVersion":  (*call).runtimeVersion,
 	"hipGetDeviceCount":    func(c *call, result pointer) error { return put(c, result, int32(len(c.devices))) },
@@ -79,7 +78,7 @@ var deviceCalls = calls{
 	"hipDeviceDisablePeerAccess": (*call).disablePeer,
 	"hipDeviceGetP2PAttribute": func(c *call, result pointer, attribute uint32, ordinal, peer int32) error {
 		answers := []int32{0, 1, 1, 0} // rank, access, atomics, arrays
-		if err := cmp.Or(c.checkPeers(ordinal, peer), valid(int(attribute) < len(answers))); err != nil {
+		if err := cmp.Or(c.checkPeers(ordinal, peer), abi.Valid(int(attribute) < len(answers))); err != nil {
 			return err
 		}
 		return put(c, result, answers[attribute])
@@ -92,7 +91,7 @@ var deviceCalls = calls{
 
 func ignore(*call) error { return nil }
 
-func (p *process) deviceAt(ordinal int32) (*device, error) {
+func (p *Runtime) deviceAt(ordinal int32) (*device, error) {
 	if ordinal < 0 || int(ordinal) >= len(p.devices) {
 		return nil, abi.InvalidDevice
 	}
@@ -116,13 +115,13 @@ func (c *call) setDevice(ordinal int32) error {
 }
 
 func (c *call) resetDevice() error {
-	if err := c.awaitAll(); err != nil {
+	if err := c.AwaitAll(); err != nil {
 		return err
 	}
-	maps.DeleteFunc(c.streams, func(_ pointer, s *stream) bool { return s.device == c.device })
-	for _, a := range slices.Clone(c.space.All()) {
-		if b, err := c.freeable(a.Base); err == nil && b.Home == c.device && b.class == abi.DeviceMemory {
-			if err := c.release(b); err != nil {
+	maps.DeleteFunc(c.streams, func(_ pointer, s *queue.Stream) bool { return s.Device == c.device })
+	for _, a := range slices.Clone(c.Space.All()) {
+		if b, err := c.Freeable(a.Base); err == nil && b.Home == c.device && b.Class == abi.DeviceMemory {
+			if err := c.Release(b); err != nil {
 				return err
 			}
 		}
@@ -183,7 +182,7 @@ func (c *call) setLimit(limit uint32, value uint64) error {
 	return nil
 }
 
-func (p *process) checkPeers(ordinal, peer int32) error {
+func (p *Runtime) checkPeers(ordinal, peer int32) error {
 	if ordinal == peer {
 		return abi.InvalidDevice
 	}
@@ -191,7 +190,7 @@ func (p *process) checkPeers(ordinal, peer int32) error {
 }
 
 func (c *call) enablePeer(peer int32, flags uint32) error {
-	if err := cmp.Or(valid(flags == 0), c.checkPeers(int32(c.device), peer)); err != nil {
+	if err := cmp.Or(abi.Valid(flags == 0), c.checkPeers(int32(c.device), peer)); err != nil {
 		return err
 	}
 	return c.setPeer(peer, true, abi.PeerAccessAlreadyEnabled)

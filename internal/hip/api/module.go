@@ -1,4 +1,4 @@
-package hip
+package api
 
 import (
 	"cmp"
@@ -12,6 +12,7 @@ import (
 	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
 	"github.com/wavecheck/wavecheck/internal/gpu/target"
 	"github.com/wavecheck/wavecheck/internal/hip/abi"
+	"github.com/wavecheck/wavecheck/internal/hip/heap"
 	"github.com/wavecheck/wavecheck/internal/sim/memory"
 )
 
@@ -21,7 +22,7 @@ type module struct {
 	object  *codeobj.Object // nil until it is used
 	kernels map[string]*codeobj.Kernel
 	images  map[int]*memory.Allocation // the span that each device has it at
-	symbols []pointer                  // its keys in process.symbols
+	symbols []pointer                  // its keys in Runtime.symbols
 	managed []symbol
 }
 
@@ -30,12 +31,12 @@ type symbol struct {
 	module  *module
 	nameAt  pointer // read on first use
 	name    string
-	managed *block
+	managed *heap.Block
 }
 
 var moduleCalls = calls{
 	"__hipRegisterFatBinary": func(c *call, wrapper pointer) (pointer, error) {
-		return c.modules.add(c.process, &module{open: func() (fatBinary, error) { return c.registered(wrapper) }}), nil
+		return c.modules.add(c.Runtime, &module{open: func() (fatBinary, error) { return c.registered(wrapper) }}), nil
 	},
 	"__hipRegisterFunction":    (*call).register,
 	"__hipRegisterVar":         (*call).register,
@@ -68,11 +69,11 @@ func (c *call) register(handle, twin, _, name pointer) error {
 
 // A __managed__ variable is a pointer on both sides.
 func (c *call) registerManaged(handle, twin, initial, name pointer, size uint64) error {
-	b, err := c.allocate(c.name, max(size, 1), pageBytes, newBlock(abi.ManagedMemory, target.Host, 0, 0))
+	b, err := c.Allocate(c.name, max(size, 1), heap.PageBytes, heap.Like(abi.ManagedMemory, target.Host, 0, 0))
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(c.register(handle, twin, 0, name), c.read(initial, b.Bytes), put(c, twin, b.Base)); err != nil {
+	if err := cmp.Or(c.register(handle, twin, 0, name), c.Read(initial, b.Bytes), put(c, twin, b.Base)); err != nil {
 		return err
 	}
 	s := c.symbols[twin]
@@ -82,14 +83,14 @@ func (c *call) registerManaged(handle, twin, initial, name pointer, size uint64)
 	return err
 }
 
-func (p *process) resolve(s *symbol) (err error) {
+func (p *Runtime) resolve(s *symbol) (err error) {
 	if s.name == "" {
 		s.name, err = p.text(s.nameAt)
 	}
 	return err
 }
 
-func (p *process) load(m *module) error {
+func (p *Runtime) load(m *module) error {
 	if m.object != nil {
 		return nil
 	}
@@ -108,14 +109,14 @@ func (p *process) load(m *module) error {
 }
 
 // image returns where a device has a module, mapping it on first use.
-func (p *process) image(m *module, device int) (pointer, error) {
+func (p *Runtime) image(m *module, device int) (pointer, error) {
 	if err := p.load(m); err != nil {
 		return 0, err
 	}
 	if span := m.images[device]; span != nil {
 		return span.Base, nil
 	}
-	span, err := p.arena.reserve(max(m.object.Size(), 1), guardBytes)
+	span, err := p.Arena.Reserve(max(m.object.Size(), 1), heap.GuardBytes)
 	if err != nil {
 		return 0, err
 	}
@@ -124,10 +125,10 @@ func (p *process) image(m *module, device int) (pointer, error) {
 		suffix = fmt.Sprint("@", device)
 	}
 	m.images[device] = span
-	err = launch.MapImage(&p.space, m.object, span.Base, device, suffix)
+	err = launch.MapImage(&p.Space, m.object, span.Base, device, suffix)
 	for _, s := range m.managed {
 		if v := m.variable(s.name); v != nil {
-			err = cmp.Or(err, p.write(span.Base+v.Address, bytesOf(&s.managed.Base)))
+			err = cmp.Or(err, p.Write(span.Base+v.Address, bytesOf(&s.managed.Base)))
 		}
 	}
 	return span.Base, err
@@ -143,17 +144,17 @@ func (m *module) variable(name string) *codeobj.Variable {
 // unload waits for all work, as HIP's does. So the kernels of a program that never waits still run, when it exits.
 func (c *call) unload(handle pointer) error {
 	m, err := c.modules.remove(handle)
-	if err := cmp.Or(c.awaitAll(), err); err != nil {
+	if err := cmp.Or(c.AwaitAll(), err); err != nil {
 		return err
 	}
 	for _, key := range m.symbols {
 		delete(c.symbols, key)
 	}
 	for _, span := range m.images {
-		for _, a := range c.within(span.Base, uint64(len(span.Bytes))) {
-			c.space.Remove(a)
+		for _, a := range c.Within(span.Base, uint64(len(span.Bytes))) {
+			c.Space.Remove(a)
 		}
-		err = cmp.Or(err, c.arena.release(span))
+		err = cmp.Or(err, c.Arena.Release(span))
 	}
 	return err
 }
@@ -165,7 +166,7 @@ func (c *call) loadFile(result, pathAt pointer) error {
 	}
 	resolved := path
 	if !filepath.IsAbs(path) {
-		resolved = fmt.Sprintf("/proc/%d/cwd/%s", c.link.PID, path)
+		resolved = fmt.Sprintf("/proc/%d/cwd/%s", c.Program.PID, path)
 	}
 	file, err := os.Open(resolved)
 	if err != nil {
@@ -185,7 +186,7 @@ func (c *call) loadData(result, at pointer) error {
 // loadNow reads at once, since the program may free what it passed.
 func (c *call) loadNow(result pointer, code fatBinary) error {
 	m := &module{open: func() (fatBinary, error) { return code, nil }}
-	handle := c.modules.add(c.process, m)
+	handle := c.modules.add(c.Runtime, m)
 	err := c.load(m)
 	if err != nil {
 		delete(c.modules, handle)
@@ -214,7 +215,7 @@ func (c *call) moduleFunction(result, handle, nameAt pointer) error {
 	if s.module.kernels[s.name] == nil {
 		return abi.NotFound
 	}
-	function := c.symbols.add(c.process, s)
+	function := c.symbols.add(c.Runtime, s)
 	s.module.symbols = append(s.module.symbols, function)
 	return put(c, result, function)
 }
@@ -245,15 +246,15 @@ func (c *call) storage(s *symbol) (*memory.Allocation, error) {
 	if err := cmp.Or(err, c.resolve(s)); err != nil {
 		return nil, err
 	}
-	if v := s.module.variable(s.name); v != nil && c.space.Find(base+v.Address) != nil {
-		return c.space.Find(base + v.Address), nil
+	if v := s.module.variable(s.name); v != nil && c.Space.Find(base+v.Address) != nil {
+		return c.Space.Find(base + v.Address), nil
 	}
 	return nil, abi.InvalidSymbol
 }
 
 // variableAt is storage for the address that the host has for a variable. For a managed one, that is the real one.
 func (c *call) variableAt(twin pointer) (*memory.Allocation, error) {
-	if b := c.blockAt(twin); b != nil && b.class == abi.ManagedMemory {
+	if b := c.BlockAt(twin); b != nil && b.Class == abi.ManagedMemory {
 		return b.Allocation, nil
 	}
 	return c.storage(c.symbols[twin])
@@ -274,5 +275,5 @@ func (c *call) withinSymbol(twin pointer, offset, size uint64) (pointer, error) 
 	if err != nil {
 		return 0, err
 	}
-	return a.Base + offset, valid(product(offset)+product(size) <= uint64(len(a.Bytes)))
+	return a.Base + offset, abi.Valid(product(offset)+product(size) <= uint64(len(a.Bytes)))
 }

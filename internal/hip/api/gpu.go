@@ -1,4 +1,4 @@
-package hip
+package api
 
 import (
 	"fmt"
@@ -6,14 +6,14 @@ import (
 
 	"github.com/wavecheck/wavecheck/internal/gpu/target"
 	"github.com/wavecheck/wavecheck/internal/hip/abi"
+	"github.com/wavecheck/wavecheck/internal/hip/heap"
 )
 
 const (
-	deviceMemoryBytes = 8 << 30
-	maxBlockThreads   = 1024
-	threadsPerUnit    = 2048
-	blocksPerUnit     = 32
-	simdsPerUnit      = 4
+	maxBlockThreads = 1024
+	threadsPerUnit  = 2048
+	blocksPerUnit   = 32
+	simdsPerUnit    = 4
 )
 
 // gpu is the model of every device of a process. A unit is what HIP calls a multiprocessor.
@@ -47,7 +47,7 @@ func (g *gpu) registersPerSIMD() int {
 func (g *gpu) occupancy(f *function, threads int, dynamicLDS uint64) int {
 	const registerGranule = 8
 	lanes := f.WaveSize()
-	registers := int(alignUp(uint64(max(f.metadata.VGPRs, 1)), registerGranule)) * lanes
+	registers := int(heap.AlignUp(uint64(max(f.metadata.VGPRs, 1)), registerGranule)) * lanes
 	waves := min(threadsPerUnit/lanes, g.registersPerSIMD()/registers*simdsPerUnit)
 	byLDS := uint64(g.ldsBytes()) / max(uint64(f.LDSSize)+product(dynamicLDS), 1)
 	return min(blocksPerUnit, waves/((threads+lanes-1)/lanes), int(byLDS))
@@ -61,7 +61,7 @@ func (g *gpu) properties(ordinal int32) *abi.Properties {
 	)
 	lds, registers := int64(g.ldsBytes()), int32(g.registersPerSIMD()*simdsPerUnit)
 	p := &abi.Properties{
-		TotalGlobalMem: deviceMemoryBytes, TotalConstMem: 1<<31 - 1, MemPitch: 1<<31 - 1, L2CacheSize: 4 << 20,
+		TotalGlobalMem: heap.DeviceBytes, TotalConstMem: 1<<31 - 1, MemPitch: 1<<31 - 1, L2CacheSize: 4 << 20,
 		SharedMemPerBlock: lds, SharedMemPerBlockOptin: lds, SharedMemPerMultiprocessor: lds, MaxSharedMemoryPerMultiProcessor: lds,
 		RegsPerBlock: registers, RegsPerMultiprocessor: registers, WarpSize: int32(g.WaveSize()),
 		MaxThreadsPerBlock: maxBlockThreads, MaxThreadsDim: [3]int32{maxBlockThreads, maxBlockThreads, maxBlockThreads},

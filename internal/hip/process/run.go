@@ -1,4 +1,4 @@
-package hip
+package process
 
 import (
 	"context"
@@ -11,24 +11,28 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/wavecheck/wavecheck/internal/hip/heap"
+	"github.com/wavecheck/wavecheck/internal/hip/queue"
 	"github.com/wavecheck/wavecheck/internal/hip/shim"
+	"github.com/wavecheck/wavecheck/internal/hip/verdict"
 )
 
-// run is one start of the program, with all the processes that follow from it.
-type run struct {
-	options *Options
-	seed    uint64
-	journal journal
+// Run is one start of the program, with all the processes that follow from it.
+type Run struct {
+	Command []string
+	GPUs    queue.Options
+	Outcome verdict.Outcome
 
+	journal      journal
 	outcomeMutex sync.Mutex
-	outcome      outcome
 }
 
-// streams are the standard streams of a run. A nil one is the null device.
-type streams struct{ in, out, err *os.File }
+// Streams are the standard streams of a run. A nil one is the null device.
+type Streams struct{ In, Out, Err *os.File }
 
-// execute runs the program to its end. An error means that nothing can be judged.
-func (r *run) execute(ctx context.Context, library shim.Library, files streams) error {
+// Execute runs the program to its end. An error means that nothing can be judged.
+func (r *Run) Execute(ctx context.Context, library shim.Library, files Streams) error {
+	r.Outcome.Seed, r.journal.calls = r.GPUs.Seed, map[uint64][]shim.Request{}
 	door, err := shim.NewDoor()
 	if err != nil {
 		return err
@@ -38,7 +42,7 @@ func (r *run) execute(ctx context.Context, library shim.Library, files streams) 
 	program.ExtraFiles = door.ExtraFiles()
 	if err := program.Start(); err != nil {
 		if errors.Is(err, syscall.ENOENT) {
-			err = fmt.Errorf("cannot run %s: its interpreter or loader is missing, or its #! line ends in CRLF", r.options.Command[0])
+			err = fmt.Errorf("cannot run %s: its interpreter or loader is missing, or its #! line ends in CRLF", r.Command[0])
 		}
 		return errors.Join(err, door.Close())
 	}
@@ -48,30 +52,30 @@ func (r *run) execute(ctx context.Context, library shim.Library, files streams) 
 	var processes sync.WaitGroup
 	processes.Go(func() { r.accept(serving, door, &processes) })
 	err = program.Wait()
-	stop(errStopped)
+	stop(queue.ErrStopped)
 	closed := door.Close()
 	processes.Wait()
 	if program.ProcessState == nil {
 		return errors.Join(err, closed)
 	}
-	r.outcome.status = program.ProcessState.Sys().(syscall.WaitStatus)
-	r.outcome.interrupted = ctx.Err() != nil || r.outcome.status.Signal() == syscall.SIGINT
-	return errors.Join(r.outcome.refusal, closed)
+	r.Outcome.Status = program.ProcessState.Sys().(syscall.WaitStatus)
+	r.Outcome.Interrupted = ctx.Err() != nil || r.Outcome.Status.Signal() == syscall.SIGINT
+	return errors.Join(r.Outcome.Refusal, closed)
 }
 
-func (r *run) command(ctx context.Context, files streams) *exec.Cmd {
-	program := exec.CommandContext(ctx, r.options.Command[0], r.options.Command[1:]...)
-	if files.in != nil {
-		program.Stdin = files.in
+func (r *Run) command(ctx context.Context, files Streams) *exec.Cmd {
+	program := exec.CommandContext(ctx, r.Command[0], r.Command[1:]...)
+	if files.In != nil {
+		program.Stdin = files.In
 	}
-	program.Stdout, program.Stderr = files.out, files.err
+	program.Stdout, program.Stderr = files.Out, files.Err
 	program.Cancel = func() error { return program.Process.Signal(syscall.SIGTERM) }
 	program.WaitDelay = 2 * time.Second
 	program.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	return program
 }
 
-func (r *run) accept(ctx context.Context, door *shim.Door, processes *sync.WaitGroup) {
+func (r *Run) accept(ctx context.Context, door *shim.Door, processes *sync.WaitGroup) {
 	for {
 		link, err := door.Accept()
 		if err != nil {
@@ -81,37 +85,20 @@ func (r *run) accept(ctx context.Context, door *shim.Door, processes *sync.WaitG
 			return
 		}
 		processes.Go(func() {
-			p := newProcess(r, link)
-			r.record(p, p.serve(ctx))
+			gpus := queue.New(r.GPUs, heap.New(link.Arena))
+			p := &process{Run: r, File: link.Memory, link: link}
+			r.record(gpus, p.serve(ctx, gpus))
 		})
 	}
 }
 
-// record adds what became of a process to the outcome.
-func (r *run) record(p *process, err error) {
+// record adds what became of a process and its GPUs to the outcome.
+func (r *Run) record(gpus *queue.GPUs, err error) {
 	r.outcomeMutex.Lock()
 	defer r.outcomeMutex.Unlock()
-	o := &r.outcome
-	if found, ok := errors.AsType[*foundError](err); ok {
-		o.found = append(o.found, found)
-	} else if lack, ok := errors.AsType[unsupportedError](err); ok {
-		o.unsupported = append(o.unsupported, string(lack))
-	} else if o.refusal == nil {
-		o.refusal = err
-	}
-	if p == nil {
-		return
-	}
-	o.timed = o.timed || p.timed
-	if p.chosenGPU != nil {
-		o.targetID = p.chosenGPU.id
-	}
-	if p.simulation != nil {
-		o.launches += p.launches
-		if err == nil {
-			o.unfinished = append(o.unfinished, p.simulation.Whereabouts()...)
-		}
-		o.staleReads = append(o.staleReads, p.simulation.StaleReads()...)
+	r.Outcome.Stopped(err)
+	if gpus != nil {
+		gpus.Report(&r.Outcome)
 	}
 }
 

@@ -1,4 +1,4 @@
-package hip
+package api
 
 import (
 	"cmp"
@@ -6,8 +6,8 @@ import (
 
 	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
 	"github.com/wavecheck/wavecheck/internal/hip/abi"
-	"github.com/wavecheck/wavecheck/internal/hip/shim"
-	"github.com/wavecheck/wavecheck/internal/sim/memory"
+	"github.com/wavecheck/wavecheck/internal/hip/heap"
+	"github.com/wavecheck/wavecheck/internal/hip/queue"
 	"github.com/wavecheck/wavecheck/internal/sim/plan"
 )
 
@@ -26,12 +26,6 @@ type launchRequest struct {
 	extra       pointer // or to a list that gives them packed
 	start, stop pointer // events, or null
 	grids       *plan.Grids
-}
-
-// kernelLaunch is a launch that is ready for the machine.
-type kernelLaunch struct {
-	*plan.Dispatch
-	segments []*memory.Allocation // mapped while it runs
 }
 
 var launchCalls = calls{
@@ -104,7 +98,7 @@ func (c *call) launch(r launchRequest) error {
 			return err
 		}
 	}
-	if err := c.submit(r.stream, &operation{kernel: kernel}); err != nil || r.stop == 0 {
+	if err := c.submit(r.stream, &queue.Operation{Kernel: kernel}); err != nil || r.stop == 0 {
 		return err
 	}
 	return c.record(r.stop, r.stream)
@@ -118,7 +112,7 @@ func (c *call) launchOnDevices(list pointer, devices int32, flags uint32) error 
 	var threads []uint64 // before each grid
 	total := uint64(0)
 	for i := range all {
-		if err := c.read(list+uint64(i*len(bytesOf(&all[i]))), bytesOf(&all[i])); err != nil {
+		if err := c.Read(list+uint64(i*len(bytesOf(&all[i]))), bytesOf(&all[i])); err != nil {
 			return err
 		}
 		threads, total = append(threads, total), total+product(count(all[i].Grid), count(all[i].Block))
@@ -141,55 +135,48 @@ func (c *call) launchOnDevices(list pointer, devices int32, flags uint32) error 
 }
 
 func (c *call) awaitStreams(launches []abi.LaunchParameters) error {
-	var last []*operation
+	var last []*queue.Operation
 	for _, l := range launches {
 		s, err := c.stream(l.Stream)
 		if err != nil {
 			return err
 		}
-		last = append(last, s.last())
+		last = append(last, s.Last())
 	}
-	return c.awaitOperations(last...)
+	return c.Await(last...)
 }
 
 // prepare checks a launch and copies its arguments, which the program may change once the call returns.
-func (c *call) prepare(r launchRequest) (*kernelLaunch, error) {
+func (c *call) prepare(r launchRequest) (*queue.Kernel, error) {
 	f, err := c.function(r.function)
 	s, streamErr := c.stream(r.stream)
 	if err := cmp.Or(err, streamErr); err != nil {
 		return nil, err
 	}
-	d := &plan.Dispatch{Kernel: f.Kernel, Device: s.device, Grid: r.grid, Block: r.block}
+	d := &plan.Dispatch{Kernel: f.Kernel, Device: s.Device, Grid: r.grid, Block: r.block}
 	if d.Resident, err = c.resident(f, r.configuration); err != nil {
 		return nil, err
 	}
 	if d.Arguments, err = c.explicitArguments(f, r); err != nil {
 		return nil, err
 	}
-	if d.Base, err = c.image(f.module, s.device); err != nil {
+	if d.Base, err = c.image(f.module, s.Device); err != nil {
 		return nil, err
 	}
-	kernel := &kernelLaunch{Dispatch: d}
-	at := c.nextSegments()
+	kernel := &queue.Kernel{Dispatch: d}
+	at := c.GPUs().NextSegments()
 	if err := c.provideServices(kernel, f, r, at); err != nil {
 		return nil, err
 	}
-	segments, err := d.Complete(at+pageBytes, int(r.dynamicLDS))
+	segments, err := d.Complete(at+heap.PageBytes, int(r.dynamicLDS))
 	if err != nil {
 		return nil, abi.InvalidConfiguration
 	}
 	if f.Has(codeobj.DynamicStack) {
-		d.ScratchBytes = max(d.ScratchBytes, int(c.devices[s.device].limits[abi.LimitStack]))
+		d.ScratchBytes = max(d.ScratchBytes, int(c.devices[s.Device].limits[abi.LimitStack]))
 	}
-	kernel.segments = append(kernel.segments, segments...)
+	kernel.Segments = append(kernel.Segments, segments...)
 	return kernel, nil
-}
-
-// nextSegments returns room, past the arena, for what one launch needs mapped.
-func (p *process) nextSegments() pointer {
-	const stride, slots = 4 << 20, 64 * maxPending
-	p.launches++
-	return shim.ArenaBase + shim.ArenaBytes + uint64(p.launches%slots)*stride
 }
 
 // resident checks a launch's shape, and returns how many workgroups run at a time.
@@ -213,7 +200,7 @@ func (c *call) resident(f *function, shape configuration) (int, error) {
 func (c *call) explicitArguments(f *function, r launchRequest) ([]byte, error) {
 	if r.extra != 0 {
 		packed, err := c.packedArguments(f, r.extra)
-		return packed, cmp.Or(err, valid(r.arguments == 0))
+		return packed, cmp.Or(err, abi.Valid(r.arguments == 0))
 	}
 	var packed []byte
 	for i, a := range f.metadata.Arguments {
@@ -222,7 +209,7 @@ func (c *call) explicitArguments(f *function, r launchRequest) ([]byte, error) {
 		}
 		packed = append(packed, make([]byte, max(0, a.Offset+a.Size-len(packed)))...)
 		value, err := get[pointer](c, r.arguments+8*uint64(i))
-		if err := cmp.Or(err, c.read(value, packed[a.Offset:][:a.Size])); err != nil {
+		if err := cmp.Or(err, c.Read(value, packed[a.Offset:][:a.Size])); err != nil {
 			return nil, err
 		}
 	}
@@ -240,5 +227,5 @@ func (c *call) packedArguments(f *function, extra pointer) ([]byte, error) {
 	}
 	const mostBytes = 1 << 20
 	packed := make([]byte, min(size, mostBytes))
-	return packed, cmp.Or(err, c.read(list[1], packed))
+	return packed, cmp.Or(err, c.Read(list[1], packed))
 }

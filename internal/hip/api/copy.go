@@ -1,4 +1,4 @@
-package hip
+package api
 
 import (
 	"bytes"
@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/wavecheck/wavecheck/internal/hip/abi"
+	"github.com/wavecheck/wavecheck/internal/hip/queue"
 )
 
 // region is rows of bytes, in planes.
@@ -88,7 +89,7 @@ func (c *call) copy2D(to pointer, toPitch uint64, from pointer, fromPitch, width
 
 func (c *call) copy3D(parameters, stream pointer) error {
 	p, err := get[abi.Copy3D](c, parameters)
-	if err := cmp.Or(err, valid(p.To.Array == 0 && p.From.Array == 0)); err != nil {
+	if err := cmp.Or(err, abi.Valid(p.To.Array == 0 && p.From.Array == 0)); err != nil {
 		return err
 	}
 	if p.Extent.Width > min(p.To.Pitch, p.From.Pitch) {
@@ -127,8 +128,8 @@ func (c *call) copy(t transfer, kind int32, stream pointer) error {
 	if uint32(kind) > abi.CopyDefault && kind != abi.CopyNoCU {
 		return abi.InvalidMemcpyDirection
 	}
-	to, from := c.holder(t.to.at), c.holder(t.from.at)
-	waits := to == nil || from == nil || !c.async() && (c.onHost[to] || c.onHost[from])
+	to, from := c.Holder(t.to.at), c.Holder(t.from.at)
+	waits := to == nil || from == nil || !c.async() && (to.OnHost() || from.OnHost())
 	return c.transfer(t, stream, waits || c.name == "hipMemcpyWithStream")
 }
 
@@ -156,11 +157,11 @@ func (c *call) fill3D(value uint8, stream pointer, _, _, _, _ uint64, to pointer
 
 // fill returns at once if it is asynchronous, or starts at the start of device memory.
 func (c *call) fill(t transfer, stream pointer) error {
-	to := c.holder(t.to.at)
+	to := c.Holder(t.to.at)
 	if to == nil {
-		return valid(t.empty())
+		return abi.Valid(t.empty())
 	}
-	return c.transfer(t, stream, !c.async() && (c.onHost[to] || to.Base != t.to.at))
+	return c.transfer(t, stream, !c.async() && (to.OnHost() || to.Base != t.to.at))
 }
 
 func (t transfer) empty() bool { return min(t.size.Width, t.size.Height, t.size.Depth) == 0 }
@@ -170,8 +171,8 @@ func (r region) row(row, plane uint64) pointer {
 }
 
 // checkRegion refuses a region that starts in device memory and does not stay in one allocation.
-func (p *process) checkRegion(r region, size abi.Extent) error {
-	return only(p.deviceBytes(r.at, r.row(size.Height-1, size.Depth-1)-r.at+product(size.Width)))
+func (p *Runtime) checkRegion(r region, size abi.Extent) error {
+	return only(p.DeviceRange(r.at, r.row(size.Height-1, size.Depth-1)-r.at+product(size.Width)))
 }
 
 func (c *call) transfer(t transfer, stream pointer, waits bool) error {
@@ -189,7 +190,7 @@ func (c *call) transfer(t transfer, stream pointer, waits bool) error {
 		stream = 0
 	}
 	var failure error
-	op := &operation{run: func() error {
+	op := &queue.Operation{Run: func() error {
 		if failure = c.move(t); failure != nil && !waits {
 			return fmt.Errorf("memory was freed while %s still had to use it", c.name)
 		}
@@ -198,14 +199,14 @@ func (c *call) transfer(t transfer, stream pointer, waits bool) error {
 	if err := c.submit(stream, op); err != nil || !waits {
 		return err
 	}
-	if err := c.awaitOperations(op); err != nil {
+	if err := c.Await(op); err != nil {
 		return err
 	}
 	return failure
 }
 
-func (p *process) move(t transfer) error {
-	defer p.disturb()
+func (p *Runtime) move(t transfer) error {
+	defer p.GPUs().Disturb()
 	buffer := make([]byte, min(t.size.Width, chunkBytes))
 	if t.pattern != nil {
 		buffer = bytes.Repeat(t.pattern, len(buffer)/len(t.pattern))
@@ -214,7 +215,7 @@ func (p *process) move(t transfer) error {
 		to, from := t.to.row(row%t.size.Height, row/t.size.Height), t.from.row(row%t.size.Height, row/t.size.Height)
 		for done := uint64(0); done < t.size.Width; done += chunkBytes {
 			chunk := buffer[:min(chunkBytes, t.size.Width-done)]
-			if t.pattern == nil && p.read(from+done, chunk) != nil || p.write(to+done, chunk) != nil {
+			if t.pattern == nil && p.Read(from+done, chunk) != nil || p.Write(to+done, chunk) != nil {
 				return abi.InvalidValue
 			}
 		}

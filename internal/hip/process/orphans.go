@@ -1,4 +1,4 @@
-package hip
+package process
 
 import (
 	"bytes"
@@ -10,19 +10,19 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// family is the processes that descend from the program. A process group would not hold them all,
+// Family is the processes that descend from the program. A process group would not hold them all,
 // and would cost the program its terminal.
-type family struct {
+type Family struct {
 	strangers []int // children from before, such as a shell's process substitution
 }
 
-// adoptOrphans makes this process the parent of every descendant whose own parent ends.
-func adoptOrphans() (family, error) {
-	return family{children()}, os.NewSyscallError("prctl", unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
+// AdoptOrphans makes this process the parent of every descendant whose own parent ends.
+func AdoptOrphans() (Family, error) {
+	return Family{children()}, os.NewSyscallError("prctl", unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
 }
 
-// killAll ends the family, one generation at a time, and returns how many were still running.
-func (f family) killAll() (running int) {
+// KillAll ends the family, one generation at a time, and returns how many were still running.
+func (f Family) KillAll() (running int) {
 	for {
 		left := slices.DeleteFunc(children(), func(pid int) bool { return slices.Contains(f.strangers, pid) })
 		if len(left) == 0 {
@@ -30,12 +30,19 @@ func (f family) killAll() (running int) {
 		}
 		for _, pid := range left {
 			var status unix.WaitStatus
-			if unix.Kill(pid, unix.SIGKILL) != nil || only(unix.Wait4(pid, &status, 0, nil)) != nil {
+			if unix.Kill(pid, unix.SIGKILL) != nil || !reaped(pid, &status) {
 				f.strangers = append(f.strangers, pid)
 			}
-			running += int(flag(status.Signal() == unix.SIGKILL))
+			if status.Signal() == unix.SIGKILL {
+				running++
+			}
 		}
 	}
+}
+
+func reaped(pid int, status *unix.WaitStatus) bool {
+	_, err := unix.Wait4(pid, status, 0, nil)
+	return err == nil
 }
 
 func children() (pids []int) {

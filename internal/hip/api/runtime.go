@@ -1,0 +1,67 @@
+// Package api answers the HIP calls of one process.
+package api
+
+import (
+	"cmp"
+
+	"github.com/wavecheck/wavecheck/internal/hip/heap"
+	"github.com/wavecheck/wavecheck/internal/hip/queue"
+	"github.com/wavecheck/wavecheck/internal/hip/shim"
+	"github.com/wavecheck/wavecheck/internal/sim/memory"
+)
+
+// Program is the process whose calls are answered.
+type Program struct {
+	Name         string // for code whose file is unknown
+	PID          uint64
+	MajorVersion uint64 // of the HIP that it links; zero if unknown
+	// Command has the process do something. The channel closes when it is done.
+	Command func(shim.Command) (<-chan struct{}, error)
+}
+
+// Runtime is what HIP keeps for one process. It is used under its client's lock.
+type Runtime struct {
+	*queue.Client
+	heap.View
+	Program Program
+
+	version   uint64 // major, of HIP
+	devices   []*device
+	constants map[string]pointer
+
+	handleCount  uint64
+	streams      handles[*queue.Stream]
+	events       handles[*event]
+	modules      handles[*module]
+	symbols      handles[*symbol]
+	pools        handles[*pool]
+	physicals    handles[*physical]
+	mappings     map[pointer]*physical
+	reservations handles[*memory.Allocation]
+}
+
+// New returns the runtime of a process that has made no call.
+func New(client *queue.Client, program Program) *Runtime {
+	p := &Runtime{
+		Client: client, View: client.Memory(), Program: program, version: cmp.Or(program.MajorVersion, shim.NewestVersion),
+		constants: map[string]pointer{},
+		streams:   handles[*queue.Stream]{}, events: handles[*event]{}, modules: handles[*module]{}, symbols: handles[*symbol]{},
+		pools: handles[*pool]{}, physicals: handles[*physical]{}, mappings: map[pointer]*physical{},
+		reservations: handles[*memory.Allocation]{},
+	}
+	for range client.GPUs().Devices {
+		p.devices = append(p.devices, newDevice())
+	}
+	return p
+}
+
+// constant returns the address of a text that lasts as long as the program, or null if memory has run out.
+func (p *Runtime) constant(text string) pointer {
+	if _, known := p.constants[text]; !known {
+		if span, err := p.Arena.Reserve(uint64(len(text))+1, heap.PageBytes); err == nil {
+			copy(span.Bytes, text)
+			p.constants[text] = span.Base
+		}
+	}
+	return p.constants[text]
+}

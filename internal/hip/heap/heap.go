@@ -1,0 +1,150 @@
+// Package heap is the memory that the GPUs of a run can address, whichever process asked for it.
+package heap
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/wavecheck/wavecheck/internal/gpu/target"
+	"github.com/wavecheck/wavecheck/internal/hip/abi"
+	"github.com/wavecheck/wavecheck/internal/sim/memory"
+)
+
+// DeviceBytes is the memory of one GPU.
+const DeviceBytes = 8 << 30
+
+// Heap holds the blocks that programs have asked for, and whatever else kernels can address.
+type Heap struct {
+	Arena Arena
+	Space memory.Map // what kernels can address
+
+	blocks    map[*memory.Allocation]*Block
+	onHost    map[*Block]bool
+	mirrors   map[*memory.Allocation]*mirror
+	freed     []freedBlock
+	counts    map[string]int // of the blocks that each call has given
+	usedBytes map[int]uint64 // by device
+}
+
+// New returns an empty heap in the bytes that processes see at shim.ArenaBase.
+func New(arena []byte) *Heap {
+	return &Heap{
+		Arena: Arena{bytes: arena}, blocks: map[*memory.Allocation]*Block{}, onHost: map[*Block]bool{},
+		mirrors: map[*memory.Allocation]*mirror{}, counts: map[string]int{}, usedBytes: map[int]uint64{},
+	}
+}
+
+// Block is memory that a program has asked for.
+type Block struct {
+	*memory.Allocation
+	Class abi.MemoryType
+	Flags uint32
+}
+
+// Like describes a block that has no bytes yet.
+func Like(class abi.MemoryType, kind target.MemoryKind, device int, flags uint32) Block {
+	return Block{Allocation: &memory.Allocation{Home: device, Kind: kind}, Class: class, Flags: flags}
+}
+
+// OnHost reports whether there is a block, and the program can reach it without a call.
+func (b *Block) OnHost() bool { return b != nil && b.Class != abi.DeviceMemory }
+
+// AnyOnHost reports whether some block is OnHost.
+func (h *Heap) AnyOnHost() bool { return len(h.onHost) > 0 }
+
+// FreeBytes is what a device can still allocate.
+func (h *Heap) FreeBytes(device int) uint64 { return DeviceBytes - h.usedBytes[device] }
+
+// Allocate maps zeroed memory.
+func (h *Heap) Allocate(origin string, size, alignment uint64, like Block) (*Block, error) {
+	if size > h.FreeBytes(like.Home) {
+		return nil, abi.OutOfMemory
+	}
+	span, err := h.Arena.Reserve(size, alignment)
+	if err != nil {
+		return nil, err
+	}
+	span.Home, span.Kind, like.Allocation = like.Home, like.Kind, span
+	if like.Class != abi.HostMemory {
+		h.usedBytes[like.Home] += size
+	}
+	return &like, h.Track(origin, &like)
+}
+
+// Track maps a block that has its bytes, and names it after a call, as in hipMalloc#3.
+func (h *Heap) Track(origin string, b *Block) error {
+	h.counts[origin]++
+	b.Name = fmt.Sprintf("%s#%d", origin, h.counts[origin])
+	if err := h.Space.Add(b.Allocation); err != nil {
+		return err
+	}
+	h.blocks[b.Allocation] = b
+	if b.OnHost() {
+		h.onHost[b] = true
+	}
+	return nil
+}
+
+// freedBlock is remembered to explain a use after free.
+type freedBlock struct {
+	name      string
+	base, end uint64
+}
+
+// FreedAt names the block that last held an address, if it was freed lately.
+func (h *Heap) FreedAt(at uint64) string {
+	for _, freed := range slices.Backward(h.freed) {
+		if freed.base <= at && at < freed.end {
+			return freed.name
+		}
+	}
+	return ""
+}
+
+// Untrack undoes Track.
+func (h *Heap) Untrack(b *Block) {
+	const remembered = 4096
+	h.freed = append(h.freed[max(0, len(h.freed)-remembered):], freedBlock{b.Name, b.Base, b.End()})
+	h.Space.Remove(b.Allocation)
+	delete(h.blocks, b.Allocation)
+	delete(h.onHost, b)
+	delete(h.mirrors, b.Allocation)
+}
+
+// Release undoes Allocate.
+func (h *Heap) Release(b *Block) error {
+	h.Untrack(b)
+	if b.Class != abi.HostMemory {
+		h.usedBytes[b.Home] -= uint64(len(b.Bytes))
+	}
+	return h.Arena.Release(b.Allocation)
+}
+
+// BlockAt returns the block that starts at an address, or nil.
+func (h *Heap) BlockAt(at uint64) *Block {
+	if b := h.blocks[h.Space.Find(at)]; b != nil && b.Base == at {
+		return b
+	}
+	return nil
+}
+
+// Holder returns the block that holds an address, or nil. A variable counts as a block of device memory.
+func (h *Heap) Holder(at uint64) *Block {
+	a := h.Space.Find(at)
+	if a == nil {
+		return nil
+	}
+	return cmp.Or(h.blocks[a], &Block{Allocation: a, Class: abi.DeviceMemory})
+}
+
+// Freeable returns the block at an address, unless it was registered or mapped rather than allocated.
+func (h *Heap) Freeable(at uint64) (*Block, error) {
+	b := h.BlockAt(at)
+	return b, abi.Valid(b != nil && h.Arena.SpanAt(at) == b.Allocation)
+}
+
+// Within returns the allocations that start in a range.
+func (h *Heap) Within(at, size uint64) []*memory.Allocation {
+	return slices.DeleteFunc(slices.Clone(h.Space.All()), func(a *memory.Allocation) bool { return a.Base-at >= size })
+}

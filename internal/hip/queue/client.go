@@ -1,0 +1,100 @@
+package queue
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/wavecheck/wavecheck/internal/hip/heap"
+)
+
+// ErrStopped ends a call whose process has ended, or is being ended.
+var ErrStopped = errors.New("stopped")
+
+// Host is a process, as the GPUs see it.
+type Host interface {
+	heap.HostMemory
+	// Threads counts the program's own threads.
+	Threads() int
+	// Busy reports whether a callback or a print has yet to return.
+	Busy() bool
+	// Stop starts to end the process. It must not wait.
+	Stop(cause error)
+}
+
+// Client is one process's use of the GPUs. All its methods but Do, Call, Watch and Leave need the lock that Do holds.
+type Client struct {
+	gpus           *GPUs
+	host           Host
+	null           []*Stream // by device
+	waitingThreads int
+	stopped        bool
+}
+
+// Join adds a process.
+func (g *GPUs) Join(host Host) *Client {
+	c := &Client{gpus: g, host: host}
+	for device := range g.Devices {
+		c.null = append(c.null, c.NewStream(device, 0))
+	}
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	g.clients = append(g.clients, c)
+	return c
+}
+
+// GPUs returns what the client has joined.
+func (c *Client) GPUs() *GPUs { return c.gpus }
+
+// Memory returns memory as the process addresses it.
+func (c *Client) Memory() heap.View { return heap.View{Heap: c.gpus.Heap, Own: c.host} }
+
+// Leave ends the process's calls.
+func (c *Client) Leave() {
+	c.gpus.mutex.Lock()
+	defer c.gpus.mutex.Unlock()
+	c.stopped = true
+	c.gpus.clients = slices.DeleteFunc(c.gpus.clients, func(other *Client) bool { return other == c })
+}
+
+// Do does some work under the lock, and reports whether the process may go on. A failure stops every client,
+// and is given to this one as the cause.
+func (c *Client) Do(work func() error) bool {
+	g := c.gpus
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	if c.stopped {
+		return false
+	}
+	if err := work(); errors.Is(err, ErrStopped) {
+		c.stop(err)
+	} else if err != nil {
+		g.failure = err
+		c.stop(err)
+		for _, other := range g.clients {
+			other.stop(ErrStopped)
+		}
+	}
+	return !c.stopped
+}
+
+func (c *Client) stop(cause error) {
+	if !c.stopped {
+		c.stopped = true
+		c.host.Stop(cause)
+	}
+}
+
+// Call is Do for a HIP call. Any value that tells the threads apart stands for the caller.
+func (c *Client) Call(thread any, work func() error) bool {
+	return c.Do(func() error {
+		g := c.gpus
+		g.timed = g.timed || g.caller != thread && g.pending > 0
+		g.caller = thread
+		defer func() { g.lastCall = time.Now() }()
+		return work()
+	})
+}
+
+// NoteTiming records that the host's timing has had a say in the run.
+func (c *Client) NoteTiming() { c.gpus.timed = true }

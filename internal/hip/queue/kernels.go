@@ -1,0 +1,136 @@
+package queue
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/wavecheck/wavecheck/internal/finding"
+	"github.com/wavecheck/wavecheck/internal/gpu/target"
+	"github.com/wavecheck/wavecheck/internal/hip/shim"
+	"github.com/wavecheck/wavecheck/internal/hip/verdict"
+	"github.com/wavecheck/wavecheck/internal/sim/live"
+	"github.com/wavecheck/wavecheck/internal/sim/memory"
+	"github.com/wavecheck/wavecheck/internal/sim/plan"
+)
+
+// Kernel is a launch that is ready for the machine.
+type Kernel struct {
+	*plan.Dispatch
+	Segments []*memory.Allocation // mapped while it runs
+	// ServeHostcalls answers what the kernel has asked of the runtime. It is nil if the kernel cannot ask.
+	ServeHostcalls func() error
+}
+
+// HostcallArgument is the hidden argument through which printf and malloc reach the runtime.
+const HostcallArgument = "hidden_hostcall_buffer"
+
+// NextSegments counts a launch, and returns room, past the arena, for what it needs mapped.
+func (g *GPUs) NextSegments() uint64 {
+	const stride, slots = 4 << 20, 64 * maxPending
+	g.launches++
+	return shim.ArenaBase + shim.ArenaBytes + uint64(g.launches%slots)*stride
+}
+
+// The steps that kernels take before the runtime looks at them again. A wave that has called the host spins until then.
+const (
+	longSlice  = 4096
+	shortSlice = 128
+)
+
+func (g *GPUs) startKernel(op *Operation) (err error) {
+	if g.simulation == nil {
+		if g.simulation, err = live.NewSimulation(target.Must(g.Target), g.Devices, &g.Heap.Space, g.Seed); err != nil {
+			return err
+		}
+	}
+	for _, segment := range op.Kernel.Segments {
+		if err := g.Heap.Space.Add(segment); err != nil {
+			return err
+		}
+	}
+	if err := g.Heap.Reconcile(); err != nil {
+		return err
+	}
+	g.running, g.standstill = append(g.running, op), standstill{}
+	g.simulation.IgnoreHostcalls(g.Heap.Space.Find(op.Kernel.Services[HostcallArgument]))
+	g.simulation.Start(op.Kernel.Dispatch, !g.NoFastPath && len(g.busy) == 1)
+	return nil
+}
+
+func (g *GPUs) canRun() bool { return len(g.running) > 0 && !g.simulation.Stuck() }
+
+func (g *GPUs) runKernels() error {
+	steps := longSlice
+	var callers []*Kernel
+	for _, op := range g.running {
+		if op.Kernel.ServeHostcalls != nil {
+			steps, callers = shortSlice, append(callers, op.Kernel)
+		}
+	}
+	g.ticks++
+	g.slices++
+	ended := g.simulation.Advance(steps)
+	if g.simulation.Faulted() {
+		return g.explain()
+	}
+	for _, d := range ended {
+		g.endKernel(d)
+	}
+	if len(ended) > 0 || g.slices%g.reconcilingPeriod() == 0 {
+		if err := g.Heap.Reconcile(); err != nil {
+			return err
+		}
+	}
+	for _, k := range callers {
+		if err := k.ServeHostcalls(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// reconcilingPeriod keeps the cost of registered memory, for each slice, the same at any size.
+func (g *GPUs) reconcilingPeriod() int {
+	const bytesPerSlice = 16 << 10
+	return 1 + g.Heap.RegisteredBytes()/bytesPerSlice
+}
+
+func (g *GPUs) operationOf(d *plan.Dispatch) *Operation {
+	return g.running[slices.IndexFunc(g.running, func(op *Operation) bool { return op.Kernel.Dispatch == d })]
+}
+
+func (g *GPUs) endKernel(d *plan.Dispatch) {
+	op := g.operationOf(d)
+	g.running = slices.DeleteFunc(g.running, func(other *Operation) bool { return other == op })
+	for _, segment := range op.Kernel.Segments {
+		g.Heap.Space.Remove(segment)
+	}
+	g.finish(op)
+}
+
+// explain adds what the runtime knows to what the machine found.
+func (g *GPUs) explain() error {
+	f := g.simulation.Failure()
+	d := f.Dispatch
+	if f.Unsupported {
+		return verdict.UnsupportedError(fmt.Sprintf("%s, in %s", f.Message, d.Kernel.ShortName()))
+	}
+	found := &verdict.FoundError{Finding: f.Finding, Kernel: d.Kernel.ShortName(), Launch: fmt.Sprintf("grid=%s block=%s", shape(d.Grid), shape(d.Block))}
+	switch freed := g.Heap.FreedAt(f.Unmapped); {
+	case f.Kind == finding.Hang && strings.HasSuffix(found.Fix, "can be resident"):
+		found.Fix += fmt.Sprintf("\nonly %d workgroups of this kernel fit at a time; --compute-units simulates a larger GPU", d.Resident)
+	case freed != "":
+		found.Message, found.Cause = "bad access: a use of "+freed+" after it was freed", "the program freed it before this kernel ended"
+		found.Fix = "free it after the last kernel that uses it"
+	case f.Unmapped-shim.ArenaBase >= shim.ArenaBytes && g.operationOf(d).stream.client.Memory().Read(f.Unmapped, []byte{0}) == nil:
+		found.Cause = "the address is in the program's own memory, which no GPU can reach"
+		found.Fix = "allocate it with hipHostMalloc or hipMallocManaged, or pass it to hipHostRegister"
+	}
+	return found
+}
+
+func shape(size [3]uint32) string {
+	text := fmt.Sprintf("%dx%dx%d", size[0], size[1], size[2])
+	return strings.TrimSuffix(strings.TrimSuffix(text, "x1"), "x1")
+}

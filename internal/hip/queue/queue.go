@@ -1,0 +1,79 @@
+package queue
+
+import (
+	"slices"
+	"time"
+)
+
+// maxPending is where submitting blocks, as it does when a hardware queue is full.
+const maxPending = 1 << 14
+
+// Enqueue adds operations to a stream.
+func (c *Client) Enqueue(s *Stream, operations ...*Operation) error {
+	g := c.gpus
+	for _, op := range operations {
+		op.stream, op.After = s, append(op.After, s.Implied()...)
+		if len(s.pending) == 0 {
+			g.busy = append(g.busy, s)
+		}
+		s.pending = append(s.pending, op)
+		g.pending++
+		g.hostCalls += count(op.CallsHost)
+	}
+	return c.await(func() bool { return g.pending < maxPending })
+}
+
+func (g *GPUs) finish(op *Operation) {
+	g.ticks++
+	g.pending--
+	g.hostCalls -= count(op.CallsHost)
+	s := op.stream
+	*op = Operation{endedAt: g.ticks}
+	if s.pending = s.pending[1:]; len(s.pending) == 0 {
+		g.busy = slices.DeleteFunc(g.busy, func(other *Stream) bool { return other == s })
+	}
+	g.standstill = standstill{}
+}
+
+func (g *GPUs) startable() (operations []*Operation) {
+	for _, s := range g.busy {
+		if op := s.pending[0]; !op.started && ended(op.After...) && (op.Ready == nil || op.Ready()) {
+			operations = append(operations, op)
+		}
+	}
+	return operations
+}
+
+// advance starts one operation or runs the kernels a little, as the seed chooses. It reports false if neither can be done.
+func (g *GPUs) advance() (bool, error) {
+	g.lastAdvance = time.Now()
+	startable := g.startable()
+	choices, choice := len(startable)+count(g.canRun()), 0
+	if choices == 0 {
+		return false, g.judgeStandstill()
+	}
+	// Drawing only where there is a choice keeps the draws the same wherever the work was paused.
+	if choices > 1 {
+		choice = g.random.IntN(choices)
+	}
+	if choice == len(startable) {
+		return true, g.runKernels()
+	}
+	op := startable[choice]
+	op.started = true
+	if op.Kernel != nil {
+		return true, g.startKernel(op)
+	}
+	defer g.finish(op)
+	if op.Run == nil {
+		return true, nil
+	}
+	return true, op.Run()
+}
+
+func count(set bool) int {
+	if set {
+		return 1
+	}
+	return 0
+}
