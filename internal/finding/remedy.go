@@ -2,6 +2,7 @@ package finding
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -49,6 +50,11 @@ func (r Remedy) String() string {
 		return word(r)
 	}
 	return string(r.Action)
+}
+
+// Advises reports whether one of a finding's remedies has an action.
+func (f *Finding) Advises(action Action) bool {
+	return slices.ContainsFunc(f.Remedies, func(r Remedy) bool { return r.Action == action })
 }
 
 // Advise replaces a finding's remedies, all of which are needed together.

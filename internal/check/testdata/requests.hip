@@ -98,7 +98,7 @@ KERNEL hand_over_within_a_workgroup() {
 
 // Running wave 0 first must not hide that wave 1 can go first.
 // wavecheck: grid=1 block=65
-// want *: assertion ~ put __syncthreads() between the write and the read
+// want *: assertion ~ put __syncthreads() between the store at
 KERNEL waves_race_in_memory() {
   if (threadIdx.x == 0) MINE = 1;
   if (threadIdx.x == 64) assert(data[LANE] == 1);
@@ -159,7 +159,7 @@ KERNEL release_after_barrier() {
 }
 
 // wavecheck: grid=2 block=65
-// want *: assertion ~ put __syncthreads() between the two
+// want *: assertion ~ put __syncthreads() between the store at
 KERNEL release_without_barrier() {
   if (blockIdx.x == 0) {
     if (threadIdx.x == 64) data[LANE] = 1;

@@ -1,15 +1,16 @@
 package explain
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/finding/source"
 	"github.com/wavecheck/wavecheck/internal/gpu/access"
 	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
 	"github.com/wavecheck/wavecheck/internal/sim/model"
+	"github.com/wavecheck/wavecheck/internal/sim/wave"
 )
 
 // Machine code does not say what its source asked for. These words only keep a fix from telling the user to
@@ -45,18 +46,33 @@ func (r reading) lacksScope(e *event) bool {
 	return e.Instr != nil && !e.LDS && e.Instr.Access.Scope < r.scope && r.scope > access.Workgroup
 }
 
-// makeRelease is the fix for a signal, under the given name, that does not wait for what came before it.
+func remedy(action finding.Action, at, other *event, scope access.Scope) finding.Remedy {
+	return finding.Remedy{Action: action, At: at.where(), Other: other.where(), Scope: scope.String()}
+}
+
+func (r reading) remedy(action finding.Action, at, other *event) finding.Remedy {
+	return remedy(action, at, other, r.scope)
+}
+
+// about is a remedy that names the variable.
+func (r reading) about(action finding.Action, at, other *event) finding.Remedy {
+	remedy := r.remedy(action, at, other)
+	remedy.Subject = r.variable
+	return remedy
+}
+
+// makeRelease is for a signal that does not wait for an earlier access.
 // It also names the reader's side if that is wrong too, which spares the user a second round.
-func (r reading) makeRelease(signal string) string {
+func (r reading) makeRelease(earlier *event) []finding.Remedy {
+	release := r.releaseAlone(earlier)
 	switch flag := r.flagWithNoAcquire(); {
 	case flag == nil:
-		return r.releaseAlone(signal)
-	case flag.asksFor(acquireWords):
-		return fmt.Sprintf("%s; %s needs that scope too", r.releaseAlone(signal), flag.phrase())
-	case flag.Instr == r.signal.Instr && !flag.asksFor(releaseWords):
-		return fmt.Sprintf("make %s both a release and an acquire at %s scope", signal, r.scope)
+		return []finding.Remedy{release}
+	case flag.Instr == r.signal.Instr && release.Action == finding.MakeRelease:
+		release.Action = finding.MakeAcquireRelease
+		return []finding.Remedy{release}
 	default:
-		return r.releaseAlone(signal) + ", and " + r.makeAcquire(flag)
+		return []finding.Remedy{release, r.makeAcquire(flag)}
 	}
 }
 
@@ -73,43 +89,69 @@ func (r reading) flagWithNoAcquire() *event {
 	return flag
 }
 
-func (r reading) releaseAlone(signal string) string {
+func (r reading) releaseAlone(earlier *event) finding.Remedy {
 	switch {
 	case !r.signal.asksFor(releaseWords):
-		return fmt.Sprintf("make %s a release at %s scope", signal, r.scope)
+		release := r.remedy(finding.MakeRelease, r.signal, earlier)
+		if earlier.phrase() == r.signal.phrase() {
+			release.Subject = r.subject(r.signal, model.Bytes{})
+		}
+		return release
 	case r.lacksScope(r.signal):
-		return r.widenScope(signal)
+		return r.remedy(finding.WidenScope, r.signal, earlier)
 	}
-	return fmt.Sprintf("%s is written as a release, so check that its scope constant means %s; if it does, the compiler "+
-		"has dropped the wait, and one in inline assembly restores it", signal, r.scope)
+	return r.addWait(earlier, r.signal)
 }
 
-func (r reading) makeAcquire(flag *event) string {
+func (r reading) makeAcquire(flag *event) finding.Remedy {
 	if flag.asksFor(acquireWords) {
-		return r.widenScope(flag.phrase())
+		return r.remedy(finding.WidenScope, flag, r.read)
 	}
-	return fmt.Sprintf("make %s an acquire at %s scope", flag.phrase(), r.scope)
+	return r.remedy(finding.MakeAcquire, flag, r.read)
 }
 
-func (r reading) widenScope(what string) string {
-	return fmt.Sprintf("give %s %s scope; it is compiled with a narrower one, so check its scope constant", what, r.scope)
+// addWait is for a request that is still in flight at a later instruction.
+func (x *explainer) addWait(request, later *event) finding.Remedy {
+	return finding.Remedy{Action: finding.AddWait, At: later.where(), Other: request.where(), Subject: x.waitFor(request.Instr)}
 }
 
-// fenceBarrier is the fix for a barrier that a workgroup's own accesses cross.
-func (r reading) fenceBarrier() string {
+// waitFor spells the instruction that waits until a request has taken effect.
+func (x *explainer) waitFor(in *wave.Instr) string {
+	t := x.Machine.Target
+	switch name := in.Access.Counter.Name(t); {
+	case t.HasScalarCounter():
+		return "s_wait_" + name + " 0"
+	case in.Access.Counter == access.StoreCounter:
+		return "s_waitcnt_vscnt null, 0"
+	default:
+		return "s_waitcnt " + name + "(0)"
+	}
+}
+
+// fenceBarrier is for a barrier that an access of its own workgroup crosses.
+func (r reading) fenceBarrier(crossing *event) finding.Remedy {
 	if r.barrier.isSyncThreads() {
-		return fmt.Sprintf("the barrier at %s is __syncthreads(), so the compiler has dropped its wait, or cannot see an access "+
-			"that is made in inline assembly; add the wait in inline assembly", r.barrier.place())
+		return r.addWait(crossing, r.barrier)
 	}
-	return fmt.Sprintf("use __syncthreads() at %s, or put a release fence at workgroup scope before the barrier", r.barrier.place())
+	return r.remedy(finding.FenceBarrier, r.barrier, crossing)
 }
 
-// memoryAdvice is for an access that has the widest scope already, and still meets a GPU's L2.
-func (r reading) memoryAdvice(e *event) string {
-	if e.Instr.Access.Scope == access.System && (e.From|e.Caches)&access.DeviceL2 != 0 {
-		return fmt.Sprintf(", and put %s in fine-grained memory: no access to coarse-grained memory passes this GPU's L2", r.variable)
+// passOn is for an acquire that one wave has made for its whole workgroup.
+func (r reading) passOn(acquire *event) finding.Remedy {
+	barrier := r.last(r.read.at, func(e *event) bool { return e.Kind == model.Arrived && sameWave(e.Actor, r.read.Actor) })
+	if barrier != nil {
+		return r.remedy(finding.FenceBarrier, barrier, r.read)
 	}
-	return ""
+	return r.remedy(finding.AddBarrier, r.read, acquire)
+}
+
+// reach makes an access pass the caches. One that has the widest scope, and still meets a GPU's L2, needs other memory.
+func (r reading) reach(action finding.Action, e *event) []finding.Remedy {
+	remedies := []finding.Remedy{r.remedy(action, e, nil)}
+	if e.Instr.Access.Scope == access.System && (e.From|e.Caches)&access.DeviceL2 != 0 {
+		remedies = append(remedies, r.about(finding.UseFineMemory, e, nil))
+	}
+	return remedies
 }
 
 // nameApart returns phrases for a write and its signal, with their variables if they share a source line.

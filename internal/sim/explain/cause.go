@@ -3,6 +3,7 @@ package explain
 import (
 	"fmt"
 
+	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/gpu/access"
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
 	"github.com/wavecheck/wavecheck/internal/sim/model"
@@ -10,8 +11,9 @@ import (
 
 // diagnosis is the cause of a failure and its fix, with the events that show them.
 type diagnosis struct {
-	cause, fix string
-	evidence   []*event
+	cause    string
+	remedies []finding.Remedy
+	evidence []*event
 }
 
 func (d diagnosis) citing(events ...*event) diagnosis {
@@ -21,8 +23,8 @@ func (d diagnosis) citing(events ...*event) diagnosis {
 
 func says(cause string, args ...any) diagnosis { return diagnosis{cause: fmt.Sprintf(cause, args...)} }
 
-func (d diagnosis) fixedBy(fix string, args ...any) diagnosis {
-	d.fix = fmt.Sprintf(fix, args...)
+func (d diagnosis) fixedBy(remedies ...finding.Remedy) diagnosis {
+	d.remedies = append(d.remedies, remedies...)
 	return d
 }
 
@@ -45,7 +47,7 @@ func (x *explainer) diagnoseMiss(m *miss) diagnosis {
 
 func (r reading) dropped() diagnosis {
 	return says("%s is a native floating-point atomic, which this GPU ignores on fine-grained and host memory", r.write.phrase()).
-		fixedBy("put %s in coarse-grained memory, or build with -fatomic-fine-grained-memory", r.variable)
+		fixedBy(r.about(finding.UseCoarseMemory, r.write, nil))
 }
 
 func (r reading) staleCopy() diagnosis {
@@ -53,14 +55,14 @@ func (r reading) staleCopy() diagnosis {
 	cache := r.Cache(r.read.Actor, level)
 	if level == access.ScalarCache {
 		return says("the compiler made %s a scalar load, and no fence empties the scalar cache, which still holds the old %s", r.read.phrase(), r.variable).
-			fixedBy("read %s with an atomic load, which is always a vector load", r.variable)
+			fixedBy(r.remedy(finding.MakeAtomic, r.read, r.write))
 	}
 	if r.flag == nil && r.barrier == nil {
 		return r.staleWithNoFlag(cache)
 	}
 	if r.flag == nil {
 		return says("%s does not empty the %s, which still holds the old %s", r.barrier.phrase(), cache, r.variable).
-			fixedBy("use __syncthreads() at %s, or follow the barrier with an acquire fence at workgroup scope", r.barrier.place())
+			fixedBy(r.remedy(finding.FenceBarrier, r.barrier, r.read))
 	}
 	flag := r.outerFlag()
 	invalidate := func(test func(*event) bool) *event {
@@ -70,20 +72,20 @@ func (r reading) staleCopy() diagnosis {
 	}
 	if e := invalidate(func(e *event) bool { return e.at > flag.at && e.Caches&level != 0 && !sameWave(e.Actor, r.read.Actor) }); e != nil {
 		return says("%s empties only its own wave's cache; the %s, on another CU, still holds the old %s", e.phrase(), cache, r.variable).
-			fixedBy("pass the news on with __syncthreads(), or add an acquire fence to the wave that reads at %s", r.read.place()).citing(e, flag)
+			fixedBy(r.passOn(e)).citing(e, flag)
 	}
 	if e := invalidate(func(e *event) bool { return e.at > flag.at && e.Caches&level == 0 }); e != nil {
 		return says("%s has too narrow a scope to empty the %s, which still holds the old %s", e.phrase(), cache, r.variable).
-			fixedBy("give the acquire at %s %s scope", e.place(), r.scope).citing(e, flag)
+			fixedBy(r.remedy(finding.WidenScope, e, r.read)).citing(e, flag)
 	}
 	if e := invalidate(func(e *event) bool {
 		return e.Caches&level != 0 && e.Serial > flag.Serial && sameWave(e.Actor, flag.Actor)
 	}); e != nil {
 		return says("%s does not wait for %s, so the %s can take the old %s again after it", e.phrase(), flag.phrase(), cache, r.variable).
-			fixedBy("wait for %s before the invalidate, as an acquire at %s scope does", flag.phrase(), r.scope).citing(e, flag)
+			fixedBy(r.remedy(finding.MakeAcquire, flag, r.read)).citing(e, flag)
 	}
 	return says("nothing empties the %s between %s and %s, so it still holds the old %s%s", cache, flag.phrase(), r.read.phrase(), r.variable, r.filledBy()).
-		fixedBy("%s", r.makeAcquire(flag)).citing(flag)
+		fixedBy(r.makeAcquire(flag)).citing(flag)
 }
 
 // outerFlag follows a flag that was passed on within the reader's workgroup back to where it came in.
@@ -118,12 +120,12 @@ func (r reading) staleWithNoFlag(cache string) diagnosis {
 		d.cause += "; on this GPU, nontemporal is only a hint"
 	}
 	if r.read.Kind == model.Updated || r.read.Instr.Access.Scope >= access.Agent && r.lacksScope(r.read) {
-		return d.fixedBy("give %s %s scope%s", r.read.phrase(), r.scope, r.memoryAdvice(r.read))
+		return d.fixedBy(r.reach(finding.WidenScope, r.read)...)
 	}
 	if r.read.Instr.Op.Bytes > widestAtomic {
-		return d.fixedBy("make %s volatile, which passes the caches and keeps its width, as wavesync's LL channel does%s", r.read.phrase(), r.memoryAdvice(r.read))
+		return d.fixedBy(r.reach(finding.MakeVolatile, r.read)...)
 	}
-	return d.fixedBy("make %s an atomic load at %s scope%s", r.read.phrase(), r.scope, r.memoryAdvice(r.read))
+	return d.fixedBy(r.reach(finding.MakeAtomic, r.read)...)
 }
 
 // holder returns the L2 in which a write was still dirty when it was missed.
@@ -141,12 +143,12 @@ func (r reading) heldDirty() diagnosis {
 	level := r.holder()
 	if level == 0 {
 		return says("%s was overwritten by older bytes that another L2 wrote back later", r.write.phrase()).
-			fixedBy("release the earlier write to %s at %s scope before this one can happen", r.variable, r.scope)
+			fixedBy(r.about(finding.ReleaseEarlierWrite, r.write, nil))
 	}
 	cache := r.Cache(r.write.Actor, level)
 	if r.signal == nil {
 		return says("%s stays dirty in the %s, and nothing writes it back while the kernel runs", r.write.phrase(), cache).
-			fixedBy("make %s atomic at %s scope%s", r.write.phrase(), r.scope, r.memoryAdvice(r.write))
+			fixedBy(r.reach(finding.MakeAtomic, r.write)...)
 	}
 	writeBack := r.last(r.signal.at, func(e *event) bool {
 		return (e.Kind == model.Issued || e.Kind == model.Completed) && e.Caches != 0 &&
@@ -155,15 +157,14 @@ func (r reading) heldDirty() diagnosis {
 	switch {
 	case writeBack == nil || sameWave(r.write.Actor, r.signal.Actor) && writeBack.Serial < r.write.Serial:
 		return says("nothing writes the %s back between %s and %s, so %s stays there", cache, r.write.phrase(), r.signal.phrase(), r.variable).
-			fixedBy("%s", r.makeRelease(r.signal.phrase()))
+			fixedBy(r.makeRelease(r.write)...)
 	case writeBack.Caches&level == 0:
 		return says("%s has too narrow a scope to write the %s back, so %s stays there", writeBack.phrase(), cache, r.variable).
-			fixedBy("give the release at %s %s scope", writeBack.place(), r.scope).citing(writeBack)
+			fixedBy(r.remedy(finding.WidenScope, writeBack, r.write)).citing(writeBack)
 	case writeBack.Kind == model.Issued:
-		counter := writeBack.Instr.Access.Counter.Name(r.Machine.Target)
 		return says("the source asks for a release, but no wait follows %s in the machine code, so %s overtakes it; "+
 			"unless that code is written by hand, this is a fault of the compiler", writeBack.phrase(), r.signal.phrase()).
-			fixedBy("use a compiler that keeps the wait, or add a wait for %s(0) in inline assembly after the fence at %s", counter, writeBack.place()).
+			fixedBy(r.addWait(writeBack, r.signal)).
 			citing(writeBack)
 	}
 	return r.otherWaveIsLate().citing(writeBack)
@@ -173,24 +174,24 @@ func (r reading) otherWaveIsLate() diagnosis {
 	writer, signaller := r.Actor(r.write.Actor), r.Actor(r.signal.Actor)
 	if r.barrier == nil {
 		d := says("nothing makes %s wait for %s of %s before %s", signaller, r.write.phrase(), writer, r.signal.phrase()).
-			fixedBy("put __syncthreads() between the two")
+			fixedBy(r.remedy(finding.AddBarrier, r.signal, r.write))
 		if !r.signal.asksFor(releaseWords) {
-			d.fix += ", and " + r.makeRelease(r.signal.phrase())
+			return d.fixedBy(r.makeRelease(r.write)...)
 		}
 		return d
 	}
 	return says("%s does not wait for %s of %s, so %s of %s overtakes it", r.barrier.phrase(), r.write.phrase(), writer, r.signal.phrase(), signaller).
-		fixedBy("put a release fence at %s scope before the barrier at %s, in every wave that writes", r.scope, r.barrier.place())
+		fixedBy(r.remedy(finding.ReleaseBeforeBarrier, r.barrier, r.write))
 }
 
 func (r reading) inFlight() diagnosis {
 	switch {
 	case sameWave(r.read.Actor, r.write.Actor):
 		return says("%s keeps no order with %s, which comes before it in the same wave", r.read.phrase(), r.write.phrase()).
-			fixedBy("wait for the write before %s, or read %s with an atomic load", r.read.phrase(), r.variable)
+			fixedBy(r.remedy(finding.MakeAtomic, r.read, r.write))
 	case r.barrier != nil && sameGroup(r.read.Actor, r.write.Actor):
 		return says("%s lines the waves up, but does not wait for %s, which is still in flight", r.barrier.phrase(), r.write.phrase()).
-			fixedBy("%s", r.fenceBarrier())
+			fixedBy(r.fenceBarrier(r.write))
 	case r.signal.sameExecution(r.write):
 		return r.torn(r.write)
 	case !sameWave(r.signal.Actor, r.write.Actor):
@@ -198,16 +199,16 @@ func (r reading) inFlight() diagnosis {
 	}
 	write, signal := r.nameApart()
 	return says("nothing waits for %s before %s, which overtakes it", write, signal).
-		fixedBy("%s", r.makeRelease(signal))
+		fixedBy(r.makeRelease(r.write)...)
 }
 
 func (r reading) torn(e *event) diagnosis {
 	flag := r.subject(r.flag, model.Bytes{})
 	d := says("%s arrives in pieces, in any order, so %s can be new while %s is still old", e.phrase(), flag, r.variable)
 	if r.write.Actor.Operation != nil {
-		return d.fixedBy("wait for a signal that follows %s, not for part of its data", r.write.phrase())
+		return d.fixedBy(r.remedy(finding.AwaitSignal, r.write, nil))
 	}
-	return d.fixedBy("give each piece of %d bytes a flag of its own, or publish the data with a release and an acquire", r.UnitBytes())
+	return d.fixedBy(finding.Remedy{Action: finding.FlagEachPiece, At: e.where(), Count: int(r.UnitBytes())})
 }
 
 func (r reading) overtook() diagnosis {
@@ -217,26 +218,26 @@ func (r reading) overtook() diagnosis {
 		return r.torn(r.read)
 	case r.flag.Serial < r.read.Serial:
 		return says("%s does not wait for %s, and takes effect first", r.read.phrase(), r.flag.phrase()).
-			fixedBy("%s", r.makeAcquire(r.flag))
+			fixedBy(r.makeAcquire(r.flag))
 	case r.signal.sameExecution(r.write):
 		return says("%s and %s are read by separate loads, and %s lands between them, so old data pairs with a new flag", r.variable, flag, r.write.phrase()).
-			fixedBy("read the data and its flag with one load at %s: a vector or a 64-bit atomic, which the compiler cannot split", r.read.place())
+			fixedBy(r.remedy(finding.LoadTogether, r.read, r.flag))
 	}
 	return says("%s is read before %s, and both are written in between", r.variable, flag).
-		fixedBy("read %s after %s, and make that an acquire at %s scope", r.variable, r.flag.phrase(), r.scope)
+		fixedBy(r.about(finding.ReadAfterFlag, r.read, r.flag))
 }
 
 func (r reading) overran() diagnosis {
 	switch {
 	case r.signal == r.write && r.read.Instr.Op.Unit == isa.ScalarMemory:
 		return says("%s is a scalar load, which %s overtakes", r.read.phrase(), r.write.phrase()).
-			fixedBy("wait for the load before the write, or read %s with an atomic load", r.variable)
+			fixedBy(r.remedy(finding.MakeAtomic, r.read, r.write))
 	case r.signal == nil || r.barrier != nil && !sameWave(r.signal.Actor, r.read.Actor):
 		return says("%s does not wait for %s, which then reads what %s writes after the barrier", r.barrier.phrase(), r.read.phrase(), r.write.phrase()).
-			fixedBy("put a release fence at %s scope before the barrier at %s", r.scope, r.barrier.place())
+			fixedBy(r.remedy(finding.ReleaseBeforeBarrier, r.barrier, r.read))
 	}
 	return says("%s is still in flight when %s lets %s overwrite %s", r.read.phrase(), r.signal.phrase(), r.who(r.write.Actor), r.variable).
-		fixedBy("%s", r.makeRelease(r.signal.phrase()))
+		fixedBy(r.makeRelease(r.read)...)
 }
 
 func (r reading) unordered() diagnosis {
@@ -245,15 +246,15 @@ func (r reading) unordered() diagnosis {
 	if passed := r.passedOnOldValue(); passed != nil {
 		return says("%s lets %s through on %s, which was written before %s of %s", passed.phrase(), reader,
 			r.Values(&passed.Event, passed.Bytes, &passed.Read), r.write.phrase(), writer).
-			fixedBy("wait for a value that only follows this write, such as a count of rounds").citing(passed, r.source(passed))
+			fixedBy(r.remedy(finding.AwaitLaterValue, passed, r.write)).citing(passed, r.source(passed))
 	}
 	if r.read.Instr == nil {
-		return d.fixedBy("put %s on the stream of the launch that writes %s, after it", r.read.phrase(), r.variable)
+		return d.fixedBy(r.about(finding.CopyInStream, r.read, r.write))
 	}
 	if r.scope == access.Workgroup {
-		return d.fixedBy("if it needs that value, put __syncthreads() between the write and the read at %s", r.read.place())
+		return d.fixedBy(r.remedy(finding.AddBarrier, r.read, r.write))
 	}
-	return d.fixedBy("if it needs that value, make it wait before %s for a flag that the writer releases at %s scope", r.read.place(), r.scope)
+	return d.fixedBy(r.remedy(finding.AwaitFlag, r.read, r.write))
 }
 
 // passedOnOldValue returns the reader's last sight of a flag of the writer's, which cannot have vouched for the write.

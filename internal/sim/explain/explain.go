@@ -91,7 +91,8 @@ func (x *explainer) at(a model.Actor, in *wave.Instr) {
 }
 
 func (x *explainer) finish() finding.Finding {
-	x.Cause, x.Fix = x.cause, x.fix
+	x.Cause = x.cause
+	x.Advise(x.remedies...)
 	if x.Trace == nil {
 		var omitted int
 		x.shown, omitted = x.shownEvents()

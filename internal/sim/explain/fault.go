@@ -28,7 +28,7 @@ func (x *explainer) fault(f *model.Fault, s *model.State) {
 	}
 	x.wrongValue(f.Actor)
 	if f.Kind == finding.BadAccess && x.miss == nil {
-		x.diagnosis = says("no stale or late value led to this address").fixedBy("check the index against the size of the allocation")
+		x.diagnosis = says("no stale or late value led to this address").fixedBy(finding.Remedy{Action: finding.CheckIndex})
 	}
 }
 
@@ -43,10 +43,10 @@ func (x *explainer) wrongValue(failed model.Actor) {
 		x.diagnosis = x.diagnoseMiss(x.miss)
 	case x.last(x.end, func(e *event) bool { return e.reads() && !e.Unshared }) == nil:
 		x.diagnosis = says("it does not depend on the schedule: nothing that another wave writes has been read").
-			fixedBy("check the computation and the launch; waves here have %d lanes", x.waveSize(failed))
+			fixedBy(finding.Remedy{Action: finding.CheckComputation, Count: x.waveSize(failed)})
 	default:
 		x.diagnosis = says("no cache or late request is involved: every read returned the latest write").
-			fixedBy("check the logic for this order of events; waves here have %d lanes", x.waveSize(failed))
+			fixedBy(finding.Remedy{Action: finding.CheckLogic, Count: x.waveSize(failed)})
 	}
 }
 
@@ -74,9 +74,11 @@ func (x *explainer) lostUpdate() *diagnosis {
 			continue
 		}
 		variable := x.subject(store, store.common(other))
+		update := remedy(finding.UpdateAtomically, store, load, scopeBetween(store.Actor, other.Actor))
+		update.Subject = variable
 		return new(says("%s writes %s between %s and %s of %s, and its update is lost",
 			x.Actor(other.Actor), variable, load.phrase(), store.phrase(), x.Actor(store.Actor)).
-			fixedBy("update %s with one atomic operation at %s scope, or under a lock", variable, scopeBetween(store.Actor, other.Actor)).
+			fixedBy(update).
 			citing(load, other, store))
 	}
 	return nil
@@ -87,7 +89,7 @@ func (x *explainer) hazard(f *model.Fault) {
 	x.Message = "a register is used before the wait that covers its load"
 	x.diagnosis = says("%s at %s touches the destination of %s at %s, and no wait on %s lies between them",
 		f.Instr.Op.Mnemonic, place(f.Actor, f.Instr), f.Load.Op.Mnemonic, place(f.Actor, f.Load), counter).
-		fixedBy("wait on %s before the use; in inline assembly, put the load and its wait in one asm statement", counter)
+		fixedBy(finding.Remedy{Action: finding.WaitInSameAsm, At: Place(f.Actor, f.Instr, "use"), Other: Place(f.Actor, f.Load, "load"), Subject: counter})
 	x.Sites = append(x.Sites, Site(f.Actor, f.Load))
 	x.Trace = []finding.Step{
 		x.step(f.Actor, f.Load, "issues "+f.Load.String(), "no wait covers it"),

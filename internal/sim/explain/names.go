@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"math/bits"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/wavecheck/wavecheck/internal/check/launch"
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/gpu/access"
+	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
 	"github.com/wavecheck/wavecheck/internal/sim/memory"
 	"github.com/wavecheck/wavecheck/internal/sim/model"
@@ -115,6 +117,28 @@ func Site(a model.Actor, in *wave.Instr) finding.Site {
 	return site
 }
 
+// Place returns an actor's instruction or operation as a remedy names it. what is a noun, such as "store".
+func Place(a model.Actor, in *wave.Instr, what string) finding.Place {
+	p := finding.Place{Location: Location(a, in), What: what}
+	if in == nil {
+		return p
+	}
+	p.Address = in.Addr
+	frames := a.Dispatch.Kernel.Object.Frames(in.Addr)
+	if i := slices.IndexFunc(frames, func(f codeobj.Frame) bool { return f.Location == p.Location }); i >= 0 {
+		p.Column = frames[i].Column
+	}
+	return p
+}
+
+// where is nothing for no event.
+func (e *event) where() finding.Place {
+	if e == nil {
+		return finding.Place{}
+	}
+	return Place(e.Actor, e.Instr, e.noun())
+}
+
 // place is a source line, or an address where there is no line table.
 func place(a model.Actor, in *wave.Instr) string {
 	if at := Location(a, in); at.File != "" {
@@ -124,7 +148,7 @@ func place(a model.Actor, in *wave.Instr) string {
 }
 
 // phrase names what an event's instruction is, and where: "the store at ring.hip:14".
-func (e *event) phrase() string { return fmt.Sprintf("the %s at %s", e.noun(), e.place()) }
+func (e *event) phrase() string { return e.where().String() }
 
 func (e *event) noun() string {
 	switch {

@@ -72,7 +72,7 @@ func (x *explainer) nondeterminism(s *model.State, other *search.Run, outputs []
 		})
 		if x.cause == "" || len(x.evidence) == 0 {
 			x.diagnosis = says("the result depends on the order of these accesses, which nothing fixes").citing(write).
-				fixedBy("order them, or leave %s out of outputs= if it may vary", name)
+				fixedBy(finding.Remedy{Action: finding.OrderOrAllow, At: write.where(), Subject: name})
 		}
 		for _, e := range append(x.evidence, write) {
 			if e != nil && x.Location.File == "" {
@@ -105,10 +105,10 @@ func (x *explainer) awaitedByHost(op *plan.Operation) {
 		x.at(write.Actor, write.Instr)
 		r := reading{&miss{write: write}, x, variable, access.System}
 		x.diagnosis = says("%s stays dirty in the %s, where the host cannot see it", write.phrase(), x.Cache(write.Actor, write.Caches)).
-			fixedBy("make %s atomic at system scope%s", write.phrase(), r.memoryAdvice(write)).citing(write)
+			fixedBy(r.reach(finding.MakeAtomic, write)...).citing(write)
 	case x.cause == "":
 		x.Location = op.Location
 		x.diagnosis = says("the host awaits a value of %s that memory does not hold, and that nothing will write", variable).
-			fixedBy("check that the kernel writes it, and does not overwrite it before the host has seen it").citing(write)
+			fixedBy(finding.Remedy{Action: finding.CheckAwaitedValue}).citing(write)
 	}
 }

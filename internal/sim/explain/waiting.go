@@ -148,7 +148,7 @@ func (x *explainer) laneDeadlock(w *waiter) *diagnosis {
 	lock := x.subject(w.poll, w.poll.common(taken))
 	return new(says("%s of %s took %s and left the loop, but a wave has one program counter, so the code that frees it cannot run while the loop goes on in %s",
 		lanes(taken.Lanes&^w.looping), x.Actor(w.Actor), lock, lanes(w.looping)).
-		fixedBy("let one active lane at a time run the loop at %s and its critical section, as wavesync's mutex does", w.poll.place()).citing(taken))
+		fixedBy(finding.Remedy{Action: finding.OneLaneAtATime, At: w.poll.where()}).citing(taken))
 }
 
 func (x *explainer) whyWaits(w *waiter, unstarted int) diagnosis {
@@ -156,27 +156,26 @@ func (x *explainer) whyWaits(w *waiter, unstarted int) diagnosis {
 	switch {
 	case w.AtBarrier:
 		return says("%s waits at the barrier at %s, which the rest of its workgroup never signals", actor, at).
-			fixedBy("make every wave reach the same barriers")
+			fixedBy(finding.Remedy{Action: finding.ReachSameBarriers})
 	case w.poll == nil && unstarted == 0:
 		return says("the loop at %s reads nothing that another wave writes; the compiler moves a plain load out of a loop", at).
-			fixedBy("if the loop is meant to poll, read the flag with an atomic load, and check that something writes it")
+			fixedBy(finding.Remedy{Action: finding.PollAtomically, At: Place(w.Actor, w.Instr, "loop")})
 	case unstarted > 0 && x.InPlace():
 		// Most launches of a whole program are larger than the GPU, whatever their fault.
 		d := x.whyWaits(w, 0)
 		d.cause += fmt.Sprintf("; the waiting waves keep their slots, so workgroups that might write it cannot start (%d of them)", unstarted)
-		d.fix += "\nif it waits for a later workgroup, launch only as many as can be resident"
-		return d
+		return d.fixedBy(finding.Remedy{Action: finding.LaunchResident})
 	case unstarted > 0:
 		return says("%s spins at %s and keeps its slot, so the workgroup that it waits for cannot start; no order of starting is promised", actor, at).
-			fixedBy("number the work with an atomic ticket, not by blockIdx, or launch only as many workgroups as can be resident")
+			fixedBy(finding.Remedy{Action: finding.TakeTickets})
 	}
 	value := x.Values(&w.poll.Event, w.poll.Bytes, &w.poll.Read)
 	d := says("%s waits at %s on %s, and no wave that could change that can run", actor, at, value).citing(x.source(w.poll))
 	if w.looping != w.AllLanes {
 		d.cause += "; its own other lanes cannot run while the loop goes on in " + lanes(w.looping)
-		return d.fixedBy("do not let a lane wait for another lane of its wave; otherwise, check who should write the value")
+		return d.fixedBy(finding.Remedy{Action: finding.AvoidWaitingForLane})
 	}
-	return d.fixedBy("check that the value it waits for is written, and is not overwritten before every waiter has seen it")
+	return d.fixedBy(finding.Remedy{Action: finding.CheckAwaitedValue})
 }
 
 const listedWaiters = 8
@@ -215,7 +214,7 @@ func (x *explainer) standings(waiters []waiter) (steps []finding.Step) {
 func (x *explainer) livelock(since int) {
 	x.Message = "waves can keep each other from ever ending"
 	x.diagnosis = says("the last steps can repeat for ever with every wave taking its turns, each undoing what another waits for").
-		fixedBy("real timing usually breaks such a cycle; to rule it out, let one side win, as a ticket lock does")
+		fixedBy(finding.Remedy{Action: finding.LetOneSideWin})
 	for _, e := range x.events {
 		if e.at >= since && (e.reads() || e.writes()) {
 			x.evidence = append(x.evidence, e)
