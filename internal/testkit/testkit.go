@@ -35,29 +35,31 @@ func Write(t testing.TB, name, text string) string {
 // Build builds a source file in the language that its extension names.
 func Build(t testing.TB, targetID, path string, flags ...string) *codeobj.Object {
 	t.Helper()
-	o, err := codeobj.Parse(Code(t, targetID, path, flags...))
-	if err != nil {
-		t.Fatal(err)
-	}
-	o.Input = path
-	return o
+	return build(t, flags, func(tools *toolchain.Toolchain) (*codeobj.Object, error) {
+		return tools.Object(t.Context(), path, targetID)
+	})
 }
 
 // Code is Build without the parsing: it returns the ELF file.
 func Code(t testing.TB, targetID, path string, flags ...string) []byte {
 	t.Helper()
+	return build(t, flags, func(tools *toolchain.Toolchain) ([]byte, error) { return tools.Build(t.Context(), path, targetID) })
+}
+
+func build[T any](t testing.TB, flags []string, with func(*toolchain.Toolchain) (T, error)) T {
+	t.Helper()
 	tools, err := toolchain.New(toolchain.Options{Headers: toolchain.Builtin, Flags: flags})
 	if err != nil {
 		t.Fatal(err)
 	}
-	code, err := tools.Build(t.Context(), path, targetID)
+	built, err := with(tools)
 	if err := tools.Close(); err != nil {
 		t.Error(err)
 	}
 	if err != nil {
 		t.Fatal(err)
 	}
-	return code
+	return built
 }
 
 // Function returns the function, or kernel, that a name means.

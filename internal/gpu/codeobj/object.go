@@ -37,6 +37,8 @@ type Object struct {
 
 	metadata func() (map[string]Metadata, error)
 	debug    func() *debugInfo
+
+	operations func() map[string][]Operation // nil without IR
 }
 
 // Parse reads a bare code object. The Object keeps data, and never changes it.

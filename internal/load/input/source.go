@@ -59,19 +59,14 @@ func (l *Loader) targetsOf(ctx context.Context, path string) ([]string, error) {
 }
 
 func (l *Loader) build(ctx context.Context, path, targetID string) (*codeobj.Object, error) {
-	code, err := l.tools.Build(ctx, path, targetID)
+	o, err := l.tools.Object(ctx, path, targetID)
 	if err != nil {
 		return nil, err
 	}
-	o, err := codeobj.Parse(code)
-	if err != nil {
-		return nil, fmt.Errorf("%s, built for %s: %w", path, targetID, err)
-	}
-	o.Input = path
 	testsArch, err := l.tools.TestsCUDAArch(path)
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	for omission, applies := range map[Omission]bool{AssertionsRemoved: toolchain.AssertionsRemoved(code), CUDAArchUndefined: testsArch} {
+	for omission, applies := range map[Omission]bool{AssertionsRemoved: toolchain.AssertionsRemoved(o.File()), CUDAArchUndefined: testsArch} {
 		if applies {
 			l.affected[omission] = append(l.affected[omission], path)
 		}

@@ -94,6 +94,10 @@ func (t *Toolchain) Version(ctx context.Context) (string, error) {
 
 // Build returns the code object of a source file for one target ID. The error holds clang's own messages.
 func (t *Toolchain) Build(ctx context.Context, path, targetID string) ([]byte, error) {
+	return t.build(ctx, path, targetID)
+}
+
+func (t *Toolchain) build(ctx context.Context, path, targetID string, extra ...string) ([]byte, error) {
 	folder, err := os.MkdirTemp(t.folder, "build-")
 	if err != nil {
 		return nil, err
@@ -107,7 +111,7 @@ func (t *Toolchain) Build(ctx context.Context, path, targetID string) ([]byte, e
 	if err != nil {
 		return nil, err
 	}
-	arguments = slices.Concat(arguments, []string{"-o", output}, operands)
+	arguments = slices.Concat(arguments, extra, []string{"-o", output}, operands)
 	_, err = t.run(ctx, arguments...)
 	if err != nil && strings.HasPrefix(targetID, "gfx110") && strings.Contains(err.Error(), "Unsupported instruction") {
 		// clang 22 can crash on the code that it puts after a trap for these GPUs. No run gets that far, so do without it.

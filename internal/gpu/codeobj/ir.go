@@ -1,0 +1,157 @@
+package codeobj
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/wavecheck/wavecheck/internal/gpu/access"
+)
+
+// Operation is what the compiler's optimised IR says of an atomic or volatile access, a fence or inline assembly.
+type Operation struct {
+	Kind     OperationKind
+	Order    Order
+	Scope    access.Scope // of an atomic or a fence
+	Volatile bool
+}
+
+// OperationKind is the kind of an IR instruction.
+type OperationKind uint8
+
+// The kinds.
+const (
+	Load OperationKind = iota
+	Store
+	Update // a read-modify-write or a compare-and-swap
+	Fence
+	InlineAssembly
+)
+
+// Order is a memory order of C++.
+type Order uint8
+
+// The orders.
+const (
+	NotAtomic Order = iota
+	Relaxed
+	Acquire
+	Release
+	AcqRel
+	SeqCst
+)
+
+// Acquires reports whether the order includes an acquire.
+func (o Order) Acquires() bool { return o == Acquire || o >= AcqRel }
+
+// Releases reports whether the order includes a release.
+func (o Order) Releases() bool { return o >= Release }
+
+// SetIR gives the object the text of the module that it was generated from. It must come before any other use.
+func (o *Object) SetIR(module string) {
+	o.operations = sync.OnceValue(func() map[string][]Operation { return readOperations(module) })
+}
+
+// OperationsAt returns the operations that share their place in the source with the instruction at an address: the
+// same line and column, inlined through the same calls. A macro or a template can put several there. With none, an
+// access is a plain one, unless placed is false: there is no IR, or the compiler has lost the instruction's place.
+// The instructions of an s_clause all have the place of the first.
+func (o *Object) OperationsAt(address uint64) (operations []Operation, placed bool) {
+	function := o.FunctionAt(address)
+	if o.operations == nil || function == nil {
+		return nil, false
+	}
+	all, frames := o.operations(), o.Frames(address)
+	place := function.Symbol + " at"
+	unplaced := len(all[place]) > 0
+	for _, frame := range frames {
+		place += fmt.Sprintf(" %d:%d", frame.Line, frame.Column)
+	}
+	if operations = all[place]; len(operations) > 0 && len(frames) > 0 {
+		return operations, true
+	}
+	return nil, !unplaced && len(frames) > 0 && frames[0].Line != 0
+}
+
+// OperationsIn returns the different operations of a whole function, and whether there is IR to tell.
+func (o *Object) OperationsIn(function *Function) (operations []Operation, known bool) {
+	if o.operations == nil {
+		return nil, false
+	}
+	return o.operations()[function.Symbol], true
+}
+
+var (
+	irFunction  = regexp.MustCompile(`^define [^@]*@"?([^"(]+)`)
+	irOperation = regexp.MustCompile(`^  (?:%\S+ = )?(?:(load|store) (?:atomic|volatile)|(atomicrmw|cmpxchg|fence)|(?:tail )?call [^@"]* (asm)) `)
+	irOrder     = regexp.MustCompile(` (?:syncscope\("([a-z]+)[a-z-]*"\) )?(unordered|monotonic|acquire|release|acq_rel|seq_cst)\b`)
+	irLocation  = regexp.MustCompile(`^!\d+ = (?:distinct )?!DILocation\(line: (\d+)(?:, column: (\d+))?(?:.*inlinedAt: (!\d+))?`)
+
+	irKinds  = map[string]OperationKind{"load": Load, "store": Store, "atomicrmw": Update, "cmpxchg": Update, "fence": Fence, "asm": InlineAssembly}
+	irOrders = map[string]Order{"unordered": Relaxed, "monotonic": Relaxed, "acquire": Acquire, "release": Release, "acq_rel": AcqRel, "seq_cst": SeqCst}
+	irScopes = map[string]access.Scope{
+		"singlethread": access.Wave, "wavefront": access.Wave, "workgroup": access.Workgroup, "cluster": access.Agent,
+		"agent": access.Agent, "one": access.System, "": access.System,
+	}
+)
+
+// readOperations lists a module's operations twice: by their function's symbol, and by that followed by "at" and
+// each line:column of their location, innermost first.
+func readOperations(module string) map[string][]Operation {
+	type located struct {
+		Operation
+		function, location string
+	}
+	var found []located
+	var function string
+	locations := map[string]string{}
+	for line := range strings.Lines(module) {
+		if line[0] == '!' {
+			if name, rest, _ := strings.Cut(line, " = "); strings.HasPrefix(strings.TrimPrefix(rest, "distinct "), "!DILocation(") {
+				locations[name] = line
+			}
+		} else if match := irFunction.FindStringSubmatch(line); match != nil {
+			function = match[1]
+		} else if operation, ok := readOperation(line); ok {
+			_, rest, _ := strings.Cut(line, ", !dbg ")
+			location, _, _ := strings.Cut(strings.TrimSpace(rest), ",")
+			found = append(found, located{operation, function, location})
+		}
+	}
+	operations := map[string][]Operation{}
+	for _, f := range found {
+		place := f.function + " at"
+		// No chain is longer than the table, unless it is damaged.
+		for name, left := f.location, len(locations); left > 0; left-- {
+			match := irLocation.FindStringSubmatch(locations[name])
+			if match == nil {
+				break
+			}
+			place, name = place+" "+match[1]+":"+max(match[2], "0"), match[3]
+		}
+		for _, key := range []string{f.function, place} {
+			if !slices.Contains(operations[key], f.Operation) {
+				operations[key] = append(operations[key], f.Operation)
+			}
+		}
+	}
+	return operations
+}
+
+func readOperation(line string) (Operation, bool) {
+	match := irOperation.FindStringSubmatch(line)
+	if match == nil {
+		return Operation{}, false
+	}
+	operation := Operation{Kind: irKinds[match[1]+match[2]+match[3]]}
+	if operation.Kind == InlineAssembly {
+		return operation, true
+	}
+	operation.Volatile = strings.Contains(line, " volatile ")
+	if order := irOrder.FindStringSubmatch(line); order != nil {
+		operation.Scope, operation.Order = irScopes[order[1]], irOrders[order[2]]
+	}
+	return operation, true
+}

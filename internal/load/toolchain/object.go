@@ -1,0 +1,41 @@
+package toolchain
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
+)
+
+// Object builds a source file and opens the result, together with its optimised IR. There is none for assembly,
+// at -O0, or from clang 17.
+func (t *Toolchain) Object(ctx context.Context, path, targetID string) (*codeobj.Object, error) {
+	folder, err := os.MkdirTemp(t.folder, "ir-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(folder)
+	// This is the optimiser's last pass over the whole module. A dump of it saves compiling twice.
+	code, err := t.build(ctx, path, targetID, "-mllvm", "-print-after=rel-lookup-table-converter", "-mllvm", "-ir-dump-directory="+folder)
+	if err != nil && strings.Contains(err.Error(), "Unknown command line argument '-ir-dump-directory") {
+		code, err = t.build(ctx, path, targetID)
+	}
+	if err != nil {
+		return nil, err
+	}
+	o, err := codeobj.Parse(code)
+	if err != nil {
+		return nil, fmt.Errorf("%s, built for %s: %w", path, targetID, err)
+	}
+	o.Input = path
+	dumps, err := os.ReadDir(folder)
+	if err != nil || len(dumps) != 1 {
+		return o, err
+	}
+	module, err := os.ReadFile(filepath.Join(folder, dumps[0].Name()))
+	o.SetIR(string(module))
+	return o, err
+}

@@ -1,0 +1,195 @@
+// Package monitor finds races and reads of unwritten memory from what the model does.
+package monitor
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/wavecheck/wavecheck/internal/gpu/access"
+	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
+	"github.com/wavecheck/wavecheck/internal/gpu/isa"
+	"github.com/wavecheck/wavecheck/internal/gpu/target"
+	"github.com/wavecheck/wavecheck/internal/static/flow"
+)
+
+// Intent says whether an access is deliberate: meant to meet the accesses of other threads in any order.
+type Intent struct {
+	Reason Reason
+	// Scope holds those towards whom the access is deliberate. It is access.Wave for one that is not.
+	Scope access.Scope
+	// Unmarked is set for a store that may be atomic for all that shows: there is no source, and the target has no
+	// mark for it. It counts as deliberate if deliberate loads read the word.
+	Unmarked bool
+}
+
+// Reason is what makes an access deliberate.
+type Reason uint8
+
+// The reasons.
+const (
+	Plain      Reason = iota
+	Atomic            // a read-modify-write, or what the source marks atomic
+	Marked            // a scope or a nontemporal mark in the instruction
+	Poll              // a load that a loop waits on
+	FirstGuess        // a load that gives a compare-and-swap the value to expect
+)
+
+// Towards reports whether the access is deliberate towards another wave. The scope is the narrowest that holds both.
+func (i Intent) Towards(scope access.Scope) bool { return i.Reason != Plain && i.Scope >= scope }
+
+// widen keeps the reason that reaches furthest, and the earlier of two that reach as far.
+func (i *Intent) widen(reason Reason, scope access.Scope) {
+	if scope > i.Scope {
+		*i = Intent{Reason: reason, Scope: scope}
+	}
+}
+
+// Intents works out the intent of each access when it is first asked for one in the same function. The zero value is
+// ready for use, from any number of goroutines.
+type Intents struct {
+	functions sync.Map // *codeobj.Function to func() map[uint64]intentBySpace
+}
+
+// intentBySpace is needed because the lanes of a flat access may go to either.
+type intentBySpace struct{ global, lds Intent }
+
+// Of returns the intent of the instruction at one of the object's own addresses, for its lanes in LDS or for the others.
+func (s *Intents) Of(o *codeobj.Object, address uint64, lds bool) Intent {
+	function := o.FunctionAt(address)
+	if function == nil {
+		return Intent{}
+	}
+	table, ok := s.functions.Load(function)
+	if !ok {
+		table, _ = s.functions.LoadOrStore(function, sync.OnceValue(func() map[uint64]intentBySpace { return intentsOf(flow.New(o, function)) }))
+	}
+	intent := table.(func() map[uint64]intentBySpace)()[address]
+	if lds {
+		return intent.lds
+	}
+	return intent.global
+}
+
+func intentsOf(f *flow.Func) map[uint64]intentBySpace {
+	roles := rolesOfLoads(f)
+	intents := map[uint64]intentBySpace{}
+	for _, i := range f.Memory {
+		if f.Insts[i].Op.IsAccess() {
+			intents[f.Insts[i].Addr] = intentBySpace{intentOf(f, i, roles[i], false), intentOf(f, i, roles[i], true)}
+		}
+	}
+	return intents
+}
+
+func intentOf(f *flow.Func, i int, role Reason, lds bool) (intent Intent) {
+	in, a := &f.Insts[i], f.Access(i)
+	scope, known := scopeInSource(f, i)
+	intent.widen(Atomic, scope)
+	switch {
+	case in.Op.Class == isa.Atomic:
+		intent.widen(Atomic, max(a.Stated, access.Workgroup))
+	case !lds || !known: // LDS has no caches, so there the bits of a flat access only hint at the source
+		intent.widen(Marked, markedScope(f.Target, in, a))
+	}
+	if role != Plain && intent.Reason == Plain {
+		intent.widen(role, access.System)
+	}
+	intent.Unmarked = intent.Reason == Plain && in.Op.Class == isa.Store && !known && (lds || !marksStores(f.Target))
+	return intent
+}
+
+// scopeInSource returns the scope at which the source makes an access atomic, and whether it is known to say no more.
+func scopeInSource(f *flow.Func, i int) (scope access.Scope, known bool) {
+	in := &f.Insts[i]
+	isAtomic := func(o codeobj.Operation) bool { return o.Order != codeobj.NotAtomic && implements(in.Op.Class, o.Kind) }
+	isAssembly := func(o codeobj.Operation) bool { return o.Kind == codeobj.InlineAssembly }
+	operations, placed := f.Object.OperationsAt(in.Addr)
+	if !placed || followsInClause(f, i) {
+		operations, known = f.Object.OperationsIn(f.Source)
+		return access.Wave, known && !slices.ContainsFunc(operations, isAtomic) && !slices.ContainsFunc(operations, isAssembly)
+	}
+	for _, operation := range operations {
+		if isAtomic(operation) {
+			scope = max(scope, operation.Scope)
+		}
+	}
+	return scope, !slices.ContainsFunc(operations, isAssembly)
+}
+
+// followsInClause reports whether an instruction is in an s_clause and not its first, whose line it is then given.
+func followsInClause(f *flow.Func, i int) bool {
+	const longest = 64
+	for start := i - 2; start >= max(0, i-longest); start-- {
+		if in := &f.Insts[start]; in.Op.Name == "s_clause" {
+			return i-start-1 <= int(in.Imm())%longest
+		}
+	}
+	return false
+}
+
+// implements reports whether an instruction can be part of an operation. An update may be a loop that starts with a load.
+func implements(class isa.Class, kind codeobj.OperationKind) bool {
+	return kind == codeobj.Update && class != isa.Store || kind == codeobj.Load && class == isa.Load || kind == codeobj.Store && class == isa.Store
+}
+
+func marksStores(t *target.Target) bool { return t.Family == target.GFX942 || t.Family >= target.GFX12 }
+
+// markedScope is the scope that the bits of a load or a store give it.
+func markedScope(t *target.Target, in *isa.Inst, a access.Access) access.Scope {
+	switch {
+	case a.Nontemporal:
+		return access.System
+	case in.Op.Unit == isa.ScalarMemory && a.Hits&access.ScalarCache == 0:
+		return max(a.Scope, access.Agent)
+	case in.Op.Space == isa.LDS, in.Op.Class == isa.Store && !marksStores(t):
+		return access.Wave
+	}
+	return a.Scope
+}
+
+// rolesOfLoads finds the polls and the first guesses of a function.
+func rolesOfLoads(f *flow.Func) map[int]Reason {
+	roles := map[int]Reason{}
+	for _, i := range f.Memory {
+		if f.Insts[i].Op.Atomic == isa.AtomicCmpSwap {
+			for _, load := range guesses(f, i) {
+				roles[load] = FirstGuess
+			}
+		}
+	}
+	for _, spin := range f.Spins() {
+		for _, test := range spin.Tests {
+			for _, poll := range test.Reads {
+				for _, load := range turnsOf(f, poll) {
+					roles[load] = Poll
+				}
+			}
+		}
+	}
+	return roles
+}
+
+// guesses returns the loads of a compare-and-swap's own word that its expected value is computed from.
+func guesses(f *flow.Func, swap int) (loads []int) {
+	expected, _ := f.Swapped(swap)
+	f.Trace(func(v *flow.Value) bool {
+		if v.Op == flow.Read && (f.Overlap(v.Inst, swap) || f.MayAlias(v.Inst, swap) || f.MayAlias(swap, v.Inst)) {
+			loads = append(loads, v.Inst)
+		}
+		return v.Op != flow.Read
+	}, expected...)
+	return loads
+}
+
+// turnsOf returns a poll, and the copies of it that a compiler puts before the loop.
+func turnsOf(f *flow.Func, poll int) []int {
+	earlier := f.Memory[:max(0, slices.Index(f.Memory, poll))]
+	const nearby = 8 // accesses and fences
+	loads := []int{poll}
+	for _, i := range earlier[max(0, len(earlier)-nearby):] {
+		if f.Insts[i].Op.Class == isa.Load && f.Dominates(i, poll) && f.Overlap(i, poll) {
+			loads = append(loads, i)
+		}
+	}
+	return loads
+}
