@@ -37,7 +37,7 @@ func (w *Wave) locate(in *Instr, r *Request) (err error) {
 	case isa.ScalarSpace:
 		r.Addr[0][0], r.Global = r.aligned(w.read(in, in.Base())+w.scalarOffset(in)), 1
 	case isa.ScalarBuffer:
-		err = w.locateInScalarBuffer(in, r)
+		w.locateInScalarBuffer(in, r)
 	default:
 		err = w.locateInBuffer(in, r)
 	}

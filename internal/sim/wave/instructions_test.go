@@ -2,6 +2,7 @@ package wave
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"strings"
 	"testing"
@@ -48,7 +49,7 @@ func TestMemoryForms(t *testing.T) {
 	const resource, raw = "s_mov_b32 s22, 40; s_mov_b32 s23, 0x31014000; v_lshlrev_b32 v2, 2, v0;", "v2, s[20:23], "
 	word := func(offset uint32) uint32 { return offset%256*0x01010101 + 0x03020100 }
 	checkLanes(t, []laneCase{
-		{"gfx942", resource + "buffer_load_dword v1, " + raw + "16 offen offset:4", func(i uint32) uint32 { return word(4*i+20) * bit[uint32](i < 9) }},
+		{"gfx942", resource + "buffer_load_dword v1, " + raw + "16 offen offset:4", func(i uint32) uint32 { return word(4*i+20) * bit[uint32](i < 5) }},
 		{"gfx1201", resource + "buffer_load_b32 v1, " + raw + "null offen", func(i uint32) uint32 { return word(4*i) * bit[uint32](i < 10) }},
 		{"gfx942", resource + "buffer_store_dword v0, " + raw + "0 offen; global_load_dword v1, v2, s[20:21]",
 			func(i uint32) uint32 { return uint32(either(i < 10, uint64(i), uint64(word(4*i)))) }},
@@ -66,6 +67,39 @@ func TestMemoryForms(t *testing.T) {
 		{"gfx1201", "v_mov_b32 v2, 0; v_cvt_f32_u32 v3, v0; ds_max_num_rtn_f32 v1, v2, v3", func(i uint32) uint32 { return math.Float32bits(float32(max(i, 1) - 1)) }},
 		{"gfx942", "v_mov_b32 v2, 0; v_mov_b32 v3, 0x40003c00; ds_pk_add_f16 v2, v3; ds_read_b32 v1, v2", all(0x58005400)},
 	})
+}
+
+func TestBufferRanges(t *testing.T) {
+	// describe sets the rest of s[20:23], and gives each lane its own word as an offset in v3, beside its index in v2.
+	describe := func(word1, word2, word3 uint32) string {
+		return fmt.Sprintf("s_or_b32 s21, s21, %#x; s_mov_b32 s22, %#x; s_mov_b32 s23, %#x; s_mov_b32 s4, 16;", word1, word2, word3) +
+			"v_mov_b32 v2, v0; v_lshlrev_b32 v3, 2, v0;"
+	}
+	words := func(lanes, first, step uint32) func(uint32) uint32 {
+		return func(i uint32) uint32 { return ((first+step*i)%256*0x01010101 + 0x03020100) * bit[uint32](i < lanes) }
+	}
+	const old, raw, structured = 0x20000, 0x31014000, 0x01014000
+	const load, indexed = "buffer_load_dword v1, v3, s[20:23], s4 offen", "buffer_load_dword v1, v2, s[20:23], s4 idxen offset:4"
+	cases := []laneCase{
+		{"gfx942", describe(0, 8, old) + load, all(0)},
+		{"gfx942", describe(0, 40, 0) + load, all(0)},
+		{"gfx1100", describe(0, 40, 0x31000000) + load, all(0)},
+		{"gfx1201", describe(0, 40, 0x31000000) + load, words(6, 16, 4)},
+		{"gfx90a", describe(8<<16, 5, old) + indexed, words(5, 20, 8)},
+		{"gfx1100", describe(8<<16, 5, structured) + indexed, words(5, 20, 8)},
+		{"gfx1100", describe(4<<16, 5, structured) + indexed, all(0)},
+		{"gfx1201", describe(2<<16, 5, structured|1<<18) + indexed, words(5, 20, 8)},
+		{"gfx1100", describe(0, 1, 0x21014000) + load, words(32, 16, 4)},
+		{"gfx1250", describe(42<<25, 0, 0) + load, words(6, 16, 4)},
+		{"gfx1250", describe(48<<25, 0, 2<<12|1<<26) + indexed, words(4, 20, 8)},
+		{"gfx1250", describe(48<<25, 0, 8<<12|1<<29) + indexed, all(0)},
+		{"gfx942", describe(0, 22, old) + "buffer_load_dwordx2 v[0:1], off, s[20:23], s4", all(0)},
+		{"gfx1100", describe(0, 20, raw) + "buffer_atomic_swap_b64 v[0:1], off, s[20:23], s4 glc; v_mov_b32 v1, v0", all(0)},
+	}
+	for target, flags := range map[string]uint32{"gfx906": old, "gfx90a": old, "gfx950": old, "gfx1030": raw, "gfx1100": raw, "gfx1201": raw} {
+		cases = append(cases, laneCase{target, describe(0, 42, flags) + load, words(6, 16, 4)})
+	}
+	checkLanes(t, cases)
 }
 
 func TestModesAndIndexing(t *testing.T) {
@@ -108,7 +142,6 @@ func TestRefusals(t *testing.T) {
 		{"gfx942", "v_sad_u8 v1, v0, v0, v0 clamp", "v_sad_u8 with clamp", false},
 		{"gfx942", "s_getreg_b32 s0, hwreg(HW_REG_TRAPSTS)", "hardware register 3", false},
 		{"gfx1030", "s_round_mode 1; v_add_f32 v1, v0, v0", "v_add_f32 in a rounding mode", false},
-		{"gfx942", "s_mov_b32 s22, 6; buffer_load_dwordx2 v[2:3], off, s[20:23], 0", "across the end of its buffer", false},
 		{"gfx1250", "s_barrier_signal -3", "barrier -3", false},
 		{"gfx1250", "back: s_set_vgpr_msb 1; s_cbranch_scc1 back", "s_set_vgpr_msb", false},
 		{"gfx942", "scratch_load_dword v1, v0, off", "lane 61 accesses 4 bytes at offset 61", true},
