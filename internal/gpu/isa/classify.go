@@ -27,7 +27,7 @@ var classes = []struct {
 	{Barrier, "s_barrier"},
 	{BarrierSignal, "s_barrier_signal*"},
 	{BarrierWait, "s_barrier_wait"},
-	{Message, "s_sendmsg* s_memtime s_memrealtime"},
+	{Message, "s_sendmsg* s_memtime s_memrealtime s_get_waveid_in_workgroup"},
 	{Cache, "buffer_*inv* buffer_wbl2 global_inv global_wb* s_dcache_inv* s_dcache_wb* s_gl1_inv"},
 	{Permute, "ds_swizzle_* ds_*permute_*"},
 	{ALU, asyncLoads},

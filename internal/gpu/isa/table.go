@@ -95,11 +95,12 @@ func (d *Decoder) readRows(byName map[string]*opcodeTable) {
 	if err != nil {
 		panic(err) // every family's table is embedded
 	}
+	gpu := d.target.GPUs()[0] // generic code is valid for each of its GPUs
 	for line := range strings.SplitSeq(string(text), "\n") {
 		layouts, rest, _ := strings.Cut(line, "\t")
 		number, rest, _ := strings.Cut(rest, "\t")
 		targets, row, _ := strings.Cut(rest, "\t")
-		if targets != "*" && !strings.Contains(targets, d.target.Name) {
+		if targets != "*" && !strings.Contains(targets, gpu.Name) {
 			continue
 		}
 		opcode, _ := strconv.Atoi(number)

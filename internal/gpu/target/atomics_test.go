@@ -67,7 +67,7 @@ func uses(t *target.Target) (all []use) {
 }
 
 func TestNativeAtomicsAgreeWithClang(t *testing.T) {
-	for _, name := range []string{"gfx906", "gfx908", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1201", "gfx1250"} {
+	for _, name := range []string{"gfx906", "gfx908", "gfx90a", "gfx942", "gfx1010", "gfx1030", "gfx1100", "gfx1201", "gfx1250"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			gpu, all := target.Must(name), uses(target.Must(name))

@@ -20,7 +20,7 @@ const (
 	GFX1250
 )
 
-// Target is one GPU.
+// Target is one GPU, or a generic target whose code several GPUs run.
 type Target struct {
 	Name   string
 	Mach   uint8 // low byte of the ELF header's e_flags
@@ -29,11 +29,19 @@ type Target struct {
 
 var targets = []*Target{
 	{"gfx900", 0x2c, GFX9},
+	{"gfx902", 0x2d, GFX9},
+	{"gfx904", 0x2e, GFX9},
 	{"gfx906", 0x2f, GFX9},
 	{"gfx908", 0x30, GFX9},
+	{"gfx909", 0x31, GFX9},
+	{"gfx90c", 0x32, GFX9},
 	{"gfx90a", 0x3f, GFX90A},
 	{"gfx942", 0x4c, GFX942},
 	{"gfx950", 0x4f, GFX942},
+	{"gfx1010", 0x33, GFX10},
+	{"gfx1011", 0x34, GFX10},
+	{"gfx1012", 0x35, GFX10},
+	{"gfx1013", 0x42, GFX10},
 	{"gfx1030", 0x36, GFX10},
 	{"gfx1031", 0x37, GFX10},
 	{"gfx1032", 0x38, GFX10},
@@ -52,9 +60,17 @@ var targets = []*Target{
 	{"gfx1200", 0x48, GFX12},
 	{"gfx1201", 0x4e, GFX12},
 	{"gfx1250", 0x49, GFX1250},
+	{"gfx1251", 0x5a, GFX1250},
+
+	{"gfx9-generic", 0x51, GFX9},
+	{"gfx9-4-generic", 0x5f, GFX942},
+	{"gfx10-1-generic", 0x52, GFX10},
+	{"gfx10-3-generic", 0x53, GFX10},
+	{"gfx11-generic", 0x54, GFX11},
+	{"gfx12-generic", 0x59, GFX12},
 }
 
-// All returns every known GPU, oldest first.
+// All returns every known GPU, oldest first, and then the generic targets.
 func All() []*Target { return targets }
 
 // Defaults returns the GPUs that source is built for when the user names none.

@@ -22,10 +22,12 @@ func checkTargetID(id string) error {
 	return nil
 }
 
-// compatible reports whether two target IDs name one GPU, and set no feature in opposite ways.
-func compatible(a, b string) bool {
-	partsA, partsB := strings.Split(a, ":"), strings.Split(b, ":")
+// serves reports whether code for one target ID runs on another: on the same GPU or from a generic target,
+// and with no feature set in opposite ways.
+func serves(offered, wanted string) bool {
+	has, needs := strings.Split(offered, ":"), strings.Split(wanted, ":")
+	code, err := target.Lookup(offered)
 	opposite := strings.NewReplacer("+", "-", "-", "+").Replace
-	return partsA[0] == partsB[0] &&
-		!slices.ContainsFunc(partsA[1:], func(feature string) bool { return slices.Contains(partsB, opposite(feature)) })
+	return err == nil && code.RunsOn(target.Must(wanted)) &&
+		!slices.ContainsFunc(has[1:], func(feature string) bool { return slices.Contains(needs, opposite(feature)) })
 }

@@ -125,7 +125,7 @@ func (w *walker) wants(offered string) bool {
 	w.offered[offered] = true
 	wanted := len(w.targets) == 0
 	for _, id := range w.targets {
-		if compatible(id, offered) {
+		if serves(offered, id) {
 			wanted, w.served[id] = true, true
 		}
 	}

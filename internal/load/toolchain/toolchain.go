@@ -113,7 +113,7 @@ func (t *Toolchain) build(ctx context.Context, path, targetID string, extra ...s
 	}
 	arguments = slices.Concat(arguments, extra, []string{"-o", output}, operands)
 	_, err = t.run(ctx, arguments...)
-	if err != nil && strings.HasPrefix(targetID, "gfx110") && strings.Contains(err.Error(), "Unsupported instruction") {
+	if err != nil && strings.HasPrefix(targetID, "gfx11") && strings.Contains(err.Error(), "Unsupported instruction") {
 		// clang 22 can crash on the code that it puts after a trap for these GPUs. No run gets that far, so do without it.
 		_, err = t.run(ctx, append(arguments, "-Xclang", "-target-feature", "-Xclang", "-priv-enabled-trap2-nop-bug")...)
 	}

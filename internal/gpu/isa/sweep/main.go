@@ -29,7 +29,9 @@ type entry struct {
 func main() {
 	families := map[target.Family][]*target.Target{}
 	for _, t := range target.All() {
-		families[t.Family] = append(families[t.Family], t)
+		if !t.IsGeneric() {
+			families[t.Family] = append(families[t.Family], t)
+		}
 	}
 	var group errgroup.Group
 	for family, targets := range families {
