@@ -1,5 +1,7 @@
 package abi
 
+import "math/bits"
+
 // Dim3 is dim3.
 type Dim3 = [3]uint32
 
@@ -170,3 +172,15 @@ type Placement struct{ Type, HandleTypes, LocationType, Device int32 }
 
 // AllocationUncached is the Type of a Placement that skips L2.
 const AllocationUncached = 0x4000_0000
+
+// Product multiplies sizes. It saturates, so that an absurd size fails its check instead of wrapping round.
+func Product(factors ...uint64) uint64 {
+	result := uint64(1)
+	for _, factor := range factors {
+		high, low := bits.Mul64(result, factor)
+		if result = low; high != 0 || low > 1<<60 {
+			result = 1 << 60
+		}
+	}
+	return result
+}

@@ -2,7 +2,6 @@ package api
 
 import (
 	"cmp"
-	"math/bits"
 
 	"github.com/wavecheck/wavecheck/internal/gpu/target"
 	"github.com/wavecheck/wavecheck/internal/hip/abi"
@@ -90,24 +89,12 @@ func (c *call) mallocManaged(result pointer, size uint64, flags uint32) error {
 	return c.give(result, size, heap.Like(abi.ManagedMemory, target.Host, c.device, flags))
 }
 
-// product saturates, so that an absurd size fails its check instead of wrapping round.
-func product(factors ...uint64) uint64 {
-	result := uint64(1)
-	for _, factor := range factors {
-		high, low := bits.Mul64(result, factor)
-		if result = low; high != 0 || low > 1<<60 {
-			result = 1 << 60
-		}
-	}
-	return result
-}
-
 func (c *call) mallocPitch(result, pitch pointer, width, height uint64) error {
-	aligned := heap.AlignUp(product(width), pitchAlignment)
+	aligned := heap.AlignUp(abi.Product(width), pitchAlignment)
 	if err := put(c, pitch, aligned); err != nil {
 		return err
 	}
-	return c.malloc(result, product(aligned, height))
+	return c.malloc(result, abi.Product(aligned, height))
 }
 
 // malloc3D takes a hipExtent by value. That is too large for registers, so it follows the unused ones.
@@ -115,7 +102,7 @@ func (c *call) malloc3D(result pointer, _, _, _, _, _, width, height, depth uint
 	if err := put(c, result, abi.PitchedPointer{Width: width, Height: height}); err != nil {
 		return err
 	}
-	return c.mallocPitch(result, result+8, width, product(height, depth))
+	return c.mallocPitch(result, result+8, width, abi.Product(height, depth))
 }
 
 // free waits for every device first, as HIP's does.

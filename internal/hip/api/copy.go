@@ -1,30 +1,14 @@
 package api
 
 import (
-	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/wavecheck/wavecheck/internal/hip/abi"
 	"github.com/wavecheck/wavecheck/internal/hip/queue"
 )
-
-// region is rows of bytes, in planes.
-type region struct {
-	at                pointer
-	pitch, planePitch uint64
-}
-
-// transfer is a copy, or a fill if it has a pattern.
-type transfer struct {
-	to, from region
-	pattern  []byte
-	size     abi.Extent
-}
-
-// chunkBytes bounds the buffer that a transfer passes through. It is a multiple of every pattern's size.
-const chunkBytes = 1 << 20
 
 var copyCalls = calls{
 	"hipMemcpy":           (*call).copyLinear,
@@ -65,7 +49,7 @@ var copyCalls = calls{
 func line(size uint64) abi.Extent { return abi.Extent{Width: size, Height: 1, Depth: 1} }
 
 func (c *call) copyLinear(to, from pointer, size uint64, kind int32, stream pointer) error {
-	return c.copy(transfer{to: region{at: to}, from: region{at: from}, size: line(size)}, kind, stream)
+	return c.copy(queue.Transfer{To: queue.Region{At: to}, From: queue.Region{At: from}, Size: line(size)}, kind, stream)
 }
 
 func (c *call) copyPlain(to, from pointer, size uint64, stream pointer) error {
@@ -84,7 +68,7 @@ func (c *call) copy2D(to pointer, toPitch uint64, from pointer, fromPitch, width
 		return abi.InvalidPitchValue
 	}
 	size := abi.Extent{Width: width, Height: height, Depth: 1}
-	return c.copy(transfer{to: region{at: to, pitch: toPitch}, from: region{at: from, pitch: fromPitch}, size: size}, kind, stream)
+	return c.copy(queue.Transfer{To: queue.Region{At: to, Pitch: toPitch}, From: queue.Region{At: from, Pitch: fromPitch}, Size: size}, kind, stream)
 }
 
 func (c *call) copy3D(parameters, stream pointer) error {
@@ -95,12 +79,12 @@ func (c *call) copy3D(parameters, stream pointer) error {
 	if p.Extent.Width > min(p.To.Pitch, p.From.Pitch) {
 		return abi.InvalidPitchValue
 	}
-	within := func(whole abi.PitchedPointer, corner abi.Extent) region {
-		r := region{whole.Pointer, whole.Pitch, product(whole.Pitch, whole.Height)}
-		r.at = r.row(corner.Height, corner.Depth) + corner.Width
+	within := func(whole abi.PitchedPointer, corner abi.Extent) queue.Region {
+		r := queue.Region{At: whole.Pointer, Pitch: whole.Pitch, PlanePitch: abi.Product(whole.Pitch, whole.Height)}
+		r.At = r.Row(corner.Height, corner.Depth) + corner.Width
 		return r
 	}
-	t := transfer{to: within(p.To.PitchedPointer, p.To.Position), from: within(p.From.PitchedPointer, p.From.Position), size: p.Extent}
+	t := queue.Transfer{To: within(p.To.PitchedPointer, p.To.Position), From: within(p.From.PitchedPointer, p.From.Position), Size: p.Extent}
 	return c.copy(t, p.Direction, stream)
 }
 
@@ -124,18 +108,18 @@ func (c *call) copyFromSymbol(to, symbol pointer, size, offset uint64, kind int3
 func (c *call) async() bool { return strings.HasSuffix(c.name, "Async") }
 
 // copy returns at once only if both sides are device memory, or pinned memory in an asynchronous call.
-func (c *call) copy(t transfer, kind int32, stream pointer) error {
+func (c *call) copy(t queue.Transfer, kind int32, stream pointer) error {
 	if uint32(kind) > abi.CopyDefault && kind != abi.CopyNoCU {
 		return abi.InvalidMemcpyDirection
 	}
-	to, from := c.Holder(t.to.at), c.Holder(t.from.at)
+	to, from := c.Holder(t.To.At), c.Holder(t.From.At)
 	waits := to == nil || from == nil || !c.async() && (to.OnHost() || from.OnHost())
 	return c.transfer(t, stream, waits || c.name == "hipMemcpyWithStream")
 }
 
 func fill[T uint8 | uint16 | uint32](c *call, to pointer, value T, count uint64, stream pointer) error {
 	pattern := bytesOf(&value)
-	return c.fill(transfer{to: region{at: to}, pattern: pattern, size: line(product(count, uint64(len(pattern))))}, stream)
+	return c.fill(queue.Transfer{To: queue.Region{At: to}, Pattern: pattern, Size: line(abi.Product(count, uint64(len(pattern))))}, stream)
 }
 
 func (c *call) fill2D(to pointer, pitch uint64, value uint8, width, height uint64, stream pointer) error {
@@ -143,7 +127,7 @@ func (c *call) fill2D(to pointer, pitch uint64, value uint8, width, height uint6
 		return abi.InvalidValue
 	}
 	size := abi.Extent{Width: width, Height: height, Depth: 1}
-	return c.fill(transfer{to: region{at: to, pitch: pitch}, pattern: []byte{value}, size: size}, stream)
+	return c.fill(queue.Transfer{To: queue.Region{At: to, Pitch: pitch}, Pattern: []byte{value}, Size: size}, stream)
 }
 
 // fill3D takes a hipPitchedPtr and a hipExtent by value. They follow the registers, four of which go unused.
@@ -152,37 +136,31 @@ func (c *call) fill3D(value uint8, stream pointer, _, _, _, _ uint64, to pointer
 		return abi.InvalidValue
 	}
 	size := abi.Extent{Width: width, Height: height, Depth: depth}
-	return c.fill(transfer{to: region{to, pitch, product(pitch, rows)}, pattern: []byte{value}, size: size}, stream)
+	return c.fill(queue.Transfer{To: queue.Region{At: to, Pitch: pitch, PlanePitch: abi.Product(pitch, rows)}, Pattern: []byte{value}, Size: size}, stream)
 }
 
 // fill returns at once if it is asynchronous, or starts at the start of device memory.
-func (c *call) fill(t transfer, stream pointer) error {
-	to := c.Holder(t.to.at)
+func (c *call) fill(t queue.Transfer, stream pointer) error {
+	to := c.Holder(t.To.At)
 	if to == nil {
-		return abi.Valid(t.empty())
+		return abi.Valid(t.Empty())
 	}
-	return c.transfer(t, stream, !c.async() && (to.OnHost() || to.Base != t.to.at))
-}
-
-func (t transfer) empty() bool { return min(t.size.Width, t.size.Height, t.size.Depth) == 0 }
-
-func (r region) row(row, plane uint64) pointer {
-	return r.at + product(row, r.pitch) + product(plane, r.planePitch)
+	return c.transfer(t, stream, !c.async() && (to.OnHost() || to.Base != t.To.At))
 }
 
 // checkRegion refuses a region that starts in device memory and does not stay in one allocation.
-func (p *Runtime) checkRegion(r region, size abi.Extent) error {
-	return only(p.DeviceRange(r.at, r.row(size.Height-1, size.Depth-1)-r.at+product(size.Width)))
+func (p *Runtime) checkRegion(r queue.Region, size abi.Extent) error {
+	return only(p.DeviceRange(r.At, r.Span(size)))
 }
 
-func (c *call) transfer(t transfer, stream pointer, waits bool) error {
-	if t.empty() {
+func (c *call) transfer(t queue.Transfer, stream pointer, waits bool) error {
+	if t.Empty() {
 		return nil
 	}
-	if err := c.checkRegion(t.to, t.size); err != nil {
+	if err := c.checkRegion(t.To, t.Size); err != nil {
 		return err
 	}
-	if err := c.checkRegion(t.from, t.size); err != nil && t.pattern == nil {
+	if err := c.checkRegion(t.From, t.Size); err != nil && t.Pattern == nil {
 		return err
 	}
 	// The synchronous calls have no such parameter.
@@ -190,12 +168,15 @@ func (c *call) transfer(t transfer, stream pointer, waits bool) error {
 		stream = 0
 	}
 	var failure error
-	op := &queue.Operation{Run: func() error {
-		if failure = c.move(t); failure != nil && !waits {
+	op := &queue.Operation{}
+	op.Run = func() error {
+		if failure = op.Move(t); !errors.Is(failure, abi.InvalidValue) {
+			return failure
+		} else if !waits {
 			return fmt.Errorf("memory was freed while %s still had to use it", c.name)
 		}
 		return nil
-	}}
+	}
 	if err := c.submit(stream, op); err != nil || !waits {
 		return err
 	}
@@ -203,22 +184,4 @@ func (c *call) transfer(t transfer, stream pointer, waits bool) error {
 		return err
 	}
 	return failure
-}
-
-func (p *Runtime) move(t transfer) error {
-	defer p.GPUs().Disturb()
-	buffer := make([]byte, min(t.size.Width, chunkBytes))
-	if t.pattern != nil {
-		buffer = bytes.Repeat(t.pattern, len(buffer)/len(t.pattern))
-	}
-	for row := range product(t.size.Height, t.size.Depth) {
-		to, from := t.to.row(row%t.size.Height, row/t.size.Height), t.from.row(row%t.size.Height, row/t.size.Height)
-		for done := uint64(0); done < t.size.Width; done += chunkBytes {
-			chunk := buffer[:min(chunkBytes, t.size.Width-done)]
-			if t.pattern == nil && p.Read(from+done, chunk) != nil || p.Write(to+done, chunk) != nil {
-				return abi.InvalidValue
-			}
-		}
-	}
-	return nil
 }

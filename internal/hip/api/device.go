@@ -57,7 +57,7 @@ var deviceCalls = calls{
 	},
 	"hipDeviceGetByPCIBusId": (*call).deviceOnBus,
 	"hipDeviceComputeCapability": func(c *call, majorResult, minorResult pointer, ordinal int32) error {
-		major, minor := c.gpu().version()
+		major, minor := c.gpu().Version()
 		return cmp.Or(only(c.deviceAt(ordinal)), put(c, majorResult, major), put(c, minorResult, minor))
 	},
 	"hipDeviceGetLimit": (*call).limit,

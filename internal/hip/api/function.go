@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
+	"github.com/wavecheck/wavecheck/internal/gpu/target"
 	"github.com/wavecheck/wavecheck/internal/hip/abi"
 )
 
@@ -53,14 +54,14 @@ func (p *Runtime) function(handle pointer) (*function, error) {
 }
 
 func (f *function) maxThreads() int {
-	return min(maxBlockThreads, cmp.Or(f.metadata.MaxWorkgroupSize, maxBlockThreads))
+	return min(target.MaxBlockThreads, cmp.Or(f.metadata.MaxWorkgroupSize, target.MaxBlockThreads))
 }
 
 func (f *function) attributes(g *gpu) abi.FunctionAttributes {
-	major, minor := g.version()
+	major, minor := g.Version()
 	return abi.FunctionAttributes{
 		BinaryVersion: 10*major + minor, PTXVersion: 10*major + minor,
-		LocalSizeBytes: int64(f.ScratchSize), SharedSizeBytes: int64(f.LDSSize), MaxDynamicSharedSizeBytes: int32(g.ldsBytes() - int(f.LDSSize)),
+		LocalSizeBytes: int64(f.ScratchSize), SharedSizeBytes: int64(f.LDSSize), MaxDynamicSharedSizeBytes: int32(g.MaxLDSBytes() - int(f.LDSSize)),
 		MaxThreadsPerBlock: int32(f.maxThreads()), NumRegs: int32(f.metadata.VGPRs),
 	}
 }
@@ -108,7 +109,7 @@ func (c *call) bestBlockSize(grid, block, handle pointer, dynamicLDS uint64, lim
 		return err
 	}
 	var bestSize, bestCount int
-	for size := min(f.maxThreads(), cmp.Or(int(limit), maxBlockThreads)); size > 0; size = (size - 1) / f.WaveSize() * f.WaveSize() {
+	for size := min(f.maxThreads(), cmp.Or(int(limit), target.MaxBlockThreads)); size > 0; size = (size - 1) / f.WaveSize() * f.WaveSize() {
 		if count := c.gpu().occupancy(f, size, dynamicLDS); count*size > bestCount*bestSize {
 			bestSize, bestCount = size, count
 		}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
+	"github.com/wavecheck/wavecheck/internal/gpu/target"
 	"github.com/wavecheck/wavecheck/internal/hip/abi"
 	"github.com/wavecheck/wavecheck/internal/hip/heap"
 	"github.com/wavecheck/wavecheck/internal/hip/queue"
@@ -86,7 +87,9 @@ func (c *call) launchThreads(function pointer, x, y, z, bx, by, bz uint32, lds u
 
 func (c *call) cooperative() bool { return strings.Contains(c.name, "Cooperative") }
 
-func count(size abi.Dim3) uint64 { return product(uint64(size[0]), uint64(size[1]), uint64(size[2])) }
+func count(size abi.Dim3) uint64 {
+	return abi.Product(uint64(size[0]), uint64(size[1]), uint64(size[2]))
+}
 
 func (c *call) launch(r launchRequest) error {
 	kernel, err := c.prepare(r)
@@ -115,7 +118,7 @@ func (c *call) launchOnDevices(list pointer, devices int32, flags uint32) error 
 		if err := c.Read(list+uint64(i*len(bytesOf(&all[i]))), bytesOf(&all[i])); err != nil {
 			return err
 		}
-		threads, total = append(threads, total), total+product(count(all[i].Grid), count(all[i].Block))
+		threads, total = append(threads, total), total+abi.Product(count(all[i].Grid), count(all[i].Block))
 	}
 	barrier, err := c.gridsBarrier()
 	if err == nil && flags&abi.NoPreSync == 0 {
@@ -183,9 +186,9 @@ func (c *call) prepare(r launchRequest) (*queue.Kernel, error) {
 func (c *call) resident(f *function, shape configuration) (int, error) {
 	threads, groups := count(shape.block), count(shape.grid)
 	switch {
-	case threads == 0, groups == 0, threads > maxBlockThreads:
+	case threads == 0, groups == 0, threads > target.MaxBlockThreads:
 		return 0, abi.InvalidConfiguration
-	case uint64(f.LDSSize)+product(shape.dynamicLDS) > uint64(c.gpu().ldsBytes()):
+	case uint64(f.LDSSize)+abi.Product(shape.dynamicLDS) > uint64(c.gpu().MaxLDSBytes()):
 		return 0, abi.InvalidValue
 	case threads > uint64(f.maxThreads()):
 		return 0, abi.LaunchFailure

@@ -275,5 +275,5 @@ func (c *call) withinSymbol(twin pointer, offset, size uint64) (pointer, error) 
 	if err != nil {
 		return 0, err
 	}
-	return a.Base + offset, abi.Valid(product(offset)+product(size) <= uint64(len(a.Bytes)))
+	return a.Base + offset, abi.Valid(abi.Product(offset)+abi.Product(size) <= uint64(len(a.Bytes)))
 }

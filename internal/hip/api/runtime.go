@@ -29,6 +29,7 @@ type Runtime struct {
 	devices   []*device
 	constants map[string]pointer
 
+	streamCount  int
 	handleCount  uint64
 	streams      handles[*queue.Stream]
 	events       handles[*event]

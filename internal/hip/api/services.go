@@ -61,7 +61,7 @@ func (c *call) provideServices(k *queue.Kernel, f *function, r launchRequest, pa
 
 func (p *Runtime) openHostcalls(device int) error {
 	const concurrentKernels, fewestLanes = 4, 32
-	s, waves := &p.devices[device].services, concurrentKernels*p.gpu().units*threadsPerUnit/fewestLanes
+	s, waves := &p.devices[device].services, concurrentKernels*p.gpu().units*target.ThreadsPerUnit/fewestLanes
 	err := p.serviceMemory(&s.hostcallsAt, "hostcall buffer", hostcall.Size(waves), target.Uncached, device)
 	if s.hostcalls == nil && err == nil {
 		s.hostcalls = hostcall.New(p.Space.Find(s.hostcallsAt).Bytes, s.hostcallsAt, waves)

@@ -59,7 +59,7 @@ var streamCalls = calls{
 func (c *call) stream(handle pointer) (*queue.Stream, error) {
 	switch {
 	case handle == abi.StreamPerThread, handle == 0 && c.perThread:
-		c.defaultStream[c.device] = cmp.Or(c.defaultStream[c.device], c.NewStream(c.device, 0))
+		c.defaultStream[c.device] = cmp.Or(c.defaultStream[c.device], c.NewStream("a thread's default stream", c.device, 0))
 		return c.defaultStream[c.device], nil
 	case handle == 0, handle == abi.StreamLegacy:
 		return c.Null(c.device), nil
@@ -73,7 +73,8 @@ func (c *call) createStream(result pointer, flags uint32, priority int32) error 
 	if flags > abi.StreamNonBlocking {
 		return abi.InvalidValue
 	}
-	s := c.NewStream(c.device, flags)
+	c.streamCount++
+	s := c.NewStream(fmt.Sprint("stream ", c.streamCount), c.device, flags)
 	s.Priority = max(greatestPriority, min(priority, leastPriority))
 	return c.streams.create(c, result, s)
 }
@@ -112,7 +113,7 @@ func (c *call) submit(handle pointer, operations ...*queue.Operation) error {
 	if err != nil {
 		return err
 	}
-	return c.Enqueue(s, operations...)
+	return c.Enqueue(s, c.name, operations...)
 }
 
 func (c *call) callBack(stream, function pointer, arguments ...uint64) error {
@@ -132,13 +133,11 @@ func writeValue[T uint32 | uint64](c *call, stream, at pointer, value T) error {
 	if err := cmp.Or(abi.Valid(c.Holder(at) != nil), only(get[T](c, at))); err != nil {
 		return err
 	}
-	return c.submit(stream, &queue.Operation{Run: func() error {
-		c.GPUs().Disturb()
-		if put(c, at, value) != nil {
-			return fmt.Errorf("memory was freed while %s still had to use it", c.name)
-		}
-		return nil
-	}})
+	op := &queue.Operation{}
+	op.Run = func() error {
+		return op.Move(queue.Transfer{To: queue.Region{At: at}, Pattern: bytesOf(&value), Size: line(uint64(len(bytesOf(&value))))})
+	}
+	return c.submit(stream, op)
 }
 
 func waitValue[T uint32 | uint64](c *call, stream, at pointer, wanted T, condition uint32, mask T) error {

@@ -27,6 +27,7 @@ type Client struct {
 	gpus           *GPUs
 	host           Host
 	null           []*Stream // by device
+	unseen         []*Stream // all those with work that the program has not seen end, and some more
 	waitingThreads int
 	stopped        bool
 }
@@ -35,7 +36,7 @@ type Client struct {
 func (g *GPUs) Join(host Host) *Client {
 	c := &Client{gpus: g, host: host}
 	for device := range g.Devices {
-		c.null = append(c.null, c.NewStream(device, 0))
+		c.null = append(c.null, c.NewStream("the null stream", device, 0))
 	}
 	g.mutex.Lock()
 	defer g.mutex.Unlock()

@@ -13,6 +13,7 @@ import (
 	"github.com/wavecheck/wavecheck/internal/hip/heap"
 	"github.com/wavecheck/wavecheck/internal/hip/verdict"
 	"github.com/wavecheck/wavecheck/internal/sim/live"
+	"github.com/wavecheck/wavecheck/internal/sim/order"
 )
 
 // Options says what the GPUs are like.
@@ -37,6 +38,7 @@ type GPUs struct {
 	random     *rand.Rand
 	standstill standstill
 
+	host      order.Host
 	busy      []*Stream // those with pending operations, in a repeatable order
 	pending   int
 	hostCalls int   // pending operations that call a program

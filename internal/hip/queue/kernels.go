@@ -118,14 +118,14 @@ func (g *GPUs) explain() error {
 	}
 	found := &verdict.FoundError{Finding: f.Finding, Kernel: d.Kernel.ShortName(), Launch: fmt.Sprintf("grid=%s block=%s", shape(d.Grid), shape(d.Block))}
 	switch freed := g.Heap.FreedAt(f.Unmapped); {
-	case f.Kind == finding.Hang && strings.HasSuffix(found.Fix, "can be resident"):
-		found.Fix += fmt.Sprintf("\nonly %d workgroups of this kernel fit at a time; --compute-units simulates a larger GPU", d.Resident)
+	case found.Advises(finding.LaunchResident):
+		found.Advise(append(found.Remedies, finding.Remedy{Action: finding.SimulateLargerGPU, Count: d.Resident})...)
 	case freed != "":
 		found.Message, found.Cause = "bad access: a use of "+freed+" after it was freed", "the program freed it before this kernel ended"
-		found.Fix = "free it after the last kernel that uses it"
+		found.Advise(finding.Remedy{Action: finding.FreeAfterUse})
 	case f.Unmapped-shim.ArenaBase >= shim.ArenaBytes && g.operationOf(d).stream.client.Memory().Read(f.Unmapped, []byte{0}) == nil:
 		found.Cause = "the address is in the program's own memory, which no GPU can reach"
-		found.Fix = "allocate it with hipHostMalloc or hipMallocManaged, or pass it to hipHostRegister"
+		found.Advise(finding.Remedy{Action: finding.ShareWithGPU})
 	}
 	return found
 }

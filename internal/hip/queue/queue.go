@@ -3,20 +3,26 @@ package queue
 import (
 	"slices"
 	"time"
+
+	"github.com/wavecheck/wavecheck/internal/sim/order"
 )
 
 // maxPending is where submitting blocks, as it does when a hardware queue is full.
 const maxPending = 1 << 14
 
-// Enqueue adds operations to a stream.
-func (c *Client) Enqueue(s *Stream, operations ...*Operation) error {
+// Enqueue adds the operations of a HIP call to a stream.
+func (c *Client) Enqueue(s *Stream, call string, operations ...*Operation) error {
 	g := c.gpus
 	for _, op := range operations {
 		op.stream, op.After = s, append(op.After, s.Implied()...)
 		if len(s.pending) == 0 {
 			g.busy = append(g.busy, s)
 		}
-		s.pending = append(s.pending, op)
+		if !s.listed {
+			s.listed, c.unseen = true, append(c.unseen, s)
+		}
+		op.Work = g.host.Submit(&s.order, call)
+		s.pending, s.newest = append(s.pending, op), op
 		g.pending++
 		g.hostCalls += count(op.CallsHost)
 	}
@@ -28,7 +34,7 @@ func (g *GPUs) finish(op *Operation) {
 	g.pending--
 	g.hostCalls -= count(op.CallsHost)
 	s := op.stream
-	*op = Operation{endedAt: g.ticks}
+	*op = Operation{Work: op.Work, endedAt: g.ticks}
 	if s.pending = s.pending[1:]; len(s.pending) == 0 {
 		g.busy = slices.DeleteFunc(g.busy, func(other *Stream) bool { return other == s })
 	}
@@ -60,7 +66,7 @@ func (g *GPUs) advance() (bool, error) {
 		return true, g.runKernels()
 	}
 	op := startable[choice]
-	op.started = true
+	g.start(op)
 	if op.Kernel != nil {
 		return true, g.startKernel(op)
 	}
@@ -69,6 +75,24 @@ func (g *GPUs) advance() (bool, error) {
 		return true, nil
 	}
 	return true, op.Run()
+}
+
+// start fixes what an operation follows.
+func (g *GPUs) start(op *Operation) {
+	var after []*order.Work
+	for _, other := range op.After {
+		if other != nil {
+			after = append(after, other.Work)
+		}
+	}
+	op.started = true
+	op.Work.Start(after...)
+	if op.Awaits != "" {
+		op.Work.FollowAll()
+	}
+	if op.CallsHost {
+		g.host.Saw(op.Work)
+	}
 }
 
 func count(set bool) int {

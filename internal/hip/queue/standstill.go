@@ -52,12 +52,13 @@ func (g *GPUs) blockedStream() error {
 	if i < 0 {
 		return nil
 	}
-	return &verdict.FoundError{Finding: finding.Finding{
+	found := &verdict.FoundError{Finding: finding.Finding{
 		Kind: finding.Hang, Severity: finding.Error,
 		Message: "a stream never gets past " + g.busy[i].pending[0].Awaits,
 		Cause:   "no kernel is running, and the program does not write the value",
-		Fix:     "write the value from the host or from a stream that does not wait for this one",
 	}}
+	found.Advise(finding.Remedy{Action: finding.WriteAwaited})
+	return found
 }
 
 // A program may watch pinned memory, or wait for a callback, without asking for the work. If it has been silent
@@ -92,5 +93,8 @@ func (c *Client) advanceUnasked() error {
 		return nil
 	}
 	g.timed = true
-	return c.drive(func() bool { return g.pending == 0 || g.lastCall != lastCall && (quiet || time.Since(start) > neglect) })
+	return c.drive(func() bool {
+		g.host.SawAll()
+		return g.pending == 0 || g.lastCall != lastCall && (quiet || time.Since(start) > neglect)
+	})
 }

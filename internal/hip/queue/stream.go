@@ -1,9 +1,11 @@
 package queue
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/hip/abi"
+	"github.com/wavecheck/wavecheck/internal/sim/order"
 )
 
 // Operation is one entry of a stream.
@@ -14,6 +16,7 @@ type Operation struct {
 	CallsHost bool
 	Run       func() error // nil for a marker
 	Kernel    *Kernel
+	Work      *order.Work // its place in the order of all work; Enqueue sets it
 
 	stream  *Stream
 	started bool
@@ -35,28 +38,33 @@ type Stream struct {
 
 	client  *Client
 	pending []*Operation
+	newest  *Operation
+	order   order.Stream
+	listed  bool // in client.unseen
 }
 
-// Last returns the newest operation that has not ended, or nil.
-func (s *Stream) Last() *Operation {
-	if len(s.pending) == 0 {
-		return nil
+// Last returns the newest operation, or nil. One that has ended still counts, for the order that it gives.
+func (s *Stream) Last() *Operation { return s.newest }
+
+// NewStream returns an empty stream of this client. The name is for reports.
+func (c *Client) NewStream(name string, device int, flags uint32) *Stream {
+	if c.gpus.Devices > 1 {
+		name += fmt.Sprint(" of GPU ", device)
 	}
-	return s.pending[len(s.pending)-1]
-}
-
-// NewStream returns an empty stream of this client.
-func (c *Client) NewStream(device int, flags uint32) *Stream {
-	return &Stream{Device: device, Flags: flags, client: c}
+	return &Stream{Device: device, Flags: flags, client: c, order: order.Stream{Name: name}}
 }
 
 // Null returns the client's null stream on a device.
 func (c *Client) Null(device int) *Stream { return c.null[device] }
 
-// LastOperations returns the newest pending operation of some of the client's streams.
+// LastOperations returns the newest operation of some of the client's streams, unless the program has seen it end.
 func (c *Client) LastOperations(keep func(*Stream) bool) (operations []*Operation) {
-	for _, s := range c.gpus.busy {
-		if s.client == c && keep(s) {
+	c.unseen = slices.DeleteFunc(c.unseen, func(s *Stream) bool {
+		s.listed = !s.newest.Work.Seen()
+		return !s.listed
+	})
+	for _, s := range c.unseen {
+		if keep(s) {
 			operations = append(operations, s.Last())
 		}
 	}

@@ -33,7 +33,20 @@ func (c *Client) await(done func() bool) error {
 
 // Await returns once some operations have ended.
 func (c *Client) Await(operations ...*Operation) error {
-	return c.await(func() bool { return ended(operations...) })
+	return c.await(func() bool { return c.sawEnd(operations) })
+}
+
+// sawEnd reports whether some operations have ended, for a program that is told so.
+func (c *Client) sawEnd(operations []*Operation) bool {
+	if !ended(operations...) {
+		return false
+	}
+	for _, op := range operations {
+		if op != nil {
+			c.gpus.host.Saw(op.Work)
+		}
+	}
+	return true
 }
 
 // AwaitAll returns once all that the client has submitted has ended.
@@ -45,7 +58,7 @@ func (c *Client) AwaitAll() error {
 func (c *Client) Query(operations ...*Operation) error {
 	const steps = 4
 	for range steps {
-		if ended(operations...) {
+		if c.sawEnd(operations) {
 			return nil
 		}
 		if _, err := c.gpus.advance(); err != nil {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
+	"github.com/wavecheck/wavecheck/internal/gpu/isa"
 	"github.com/wavecheck/wavecheck/internal/gpu/target"
 	"github.com/wavecheck/wavecheck/internal/sim/explain"
 	"github.com/wavecheck/wavecheck/internal/sim/memory"
@@ -123,8 +124,9 @@ func (s *Simulation) Stuck() bool { return s.stuck != "" }
 type Failure struct {
 	finding.Finding
 	Dispatch    *plan.Dispatch
-	Unsupported bool   // the message names what the model lacks
-	Unmapped    uint64 // the address of a bad access that lies in no allocation, or zero
+	Unsupported bool               // the message names what the model lacks
+	Unmapped    uint64             // the address of a bad access that lies in no allocation, or zero
+	Barred      *memory.Allocation // that of a bad access which the device may not make, or nil
 }
 
 // Failure explains a simulation that has faulted or is stuck.
@@ -143,8 +145,11 @@ func (s *Simulation) Failure() Failure {
 		Finding:  s.history.Explain(s.stepper, s.state, fault.Kind),
 		Dispatch: fault.Actor.Dispatch, Unsupported: fault.Kind == model.Unsupported,
 	}
-	if fault.Global && s.stepper.Memory.Find(fault.Addr) == nil {
+	switch a := s.stepper.Memory.Find(fault.Addr); {
+	case fault.Global && a == nil:
 		f.Unmapped = fault.Addr
+	case fault.Global && a.Bars(f.Dispatch.Device, fault.Instr.Op.Class != isa.Load):
+		f.Barred = a
 	}
 	return f
 }

@@ -20,6 +20,8 @@ type Allocation struct {
 	Home     int    // device that holds it
 	Kind     target.MemoryKind
 	ReadOnly bool
+	// Barred has a bit for each device that cannot reach it, and WritesBarred for each that can only read it.
+	Barred, WritesBarred uint32
 	// Element names the scalar that holds the byte at an offset. It may be nil.
 	Element func(offset uint64) Element
 }
@@ -30,6 +32,11 @@ func (a *Allocation) End() uint64 { return a.Base + uint64(len(a.Bytes)) }
 // Holds reports whether all of [addr, addr+size) lies in the allocation.
 func (a *Allocation) Holds(addr, size uint64) bool {
 	return addr >= a.Base && addr < a.End() && size <= a.End()-addr
+}
+
+// Bars reports whether a device may not make an access.
+func (a *Allocation) Bars(device int, writes bool) bool {
+	return a.Barred>>device&1 != 0 || writes && a.WritesBarred>>device&1 != 0
 }
 
 // Map is an address space.

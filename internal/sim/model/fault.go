@@ -81,7 +81,7 @@ func isMisalignedAtomic(r *wave.Request, addr uint64) bool {
 }
 
 // checkGlobal also returns the allocation that holds every lane's bytes, if one does.
-func (m *Machine) checkGlobal(r *wave.Request) (*memory.Allocation, *Fault) {
+func (m *Machine) checkGlobal(device int, r *wave.Request) (*memory.Allocation, *Fault) {
 	writes := r.Instr.Op.Class != isa.Load
 	var a *memory.Allocation
 	lookups := 0
@@ -98,6 +98,8 @@ func (m *Machine) checkGlobal(r *wave.Request) (*memory.Allocation, *Fault) {
 		switch {
 		case a == nil:
 			problem = "out of bounds"
+		case a.Bars(device, writes):
+			problem = "in memory that this GPU has no access to"
 		case writes && a.ReadOnly:
 			problem = "in read-only memory"
 		case isMisalignedAtomic(r, addr):
@@ -114,7 +116,7 @@ func (m *Machine) checkGlobal(r *wave.Request) (*memory.Allocation, *Fault) {
 	if r.Contiguous {
 		scattered := *r
 		scattered.Contiguous = false
-		return m.checkGlobal(&scattered)
+		return m.checkGlobal(device, &scattered)
 	}
 	return nil, nil
 }

@@ -66,7 +66,7 @@ func (st *Stepper) checkRequest(k *kernel, t *transfer) (whole *memory.Allocatio
 		fault = checkLDS(k, r)
 	}
 	if r.Global != 0 && fault == nil {
-		return st.checkGlobal(r)
+		return st.checkGlobal(k.Device, r)
 	}
 	return nil, fault
 }

@@ -1,0 +1,60 @@
+package queue
+
+import (
+	"bytes"
+
+	"github.com/wavecheck/wavecheck/internal/hip/abi"
+	"github.com/wavecheck/wavecheck/internal/sim/order"
+)
+
+// Region is rows of bytes, in planes.
+type Region struct{ At, Pitch, PlanePitch uint64 }
+
+// Row returns the address of a row.
+func (r Region) Row(row, plane uint64) uint64 {
+	return r.At + abi.Product(row, r.Pitch) + abi.Product(plane, r.PlanePitch)
+}
+
+// Span is the distance from a region's start to the end of its last row.
+func (r Region) Span(size abi.Extent) uint64 {
+	return r.Row(size.Height-1, size.Depth-1) - r.At + abi.Product(size.Width)
+}
+
+// Transfer is a copy, or a fill if it has a pattern.
+type Transfer struct {
+	To, From Region
+	Pattern  []byte
+	Size     abi.Extent
+}
+
+// Empty reports whether it moves no byte.
+func (t Transfer) Empty() bool { return min(t.Size.Width, t.Size.Height, t.Size.Depth) == 0 }
+
+// chunkBytes bounds the buffer that a transfer passes through. It is a multiple of every pattern's size.
+const chunkBytes = 1 << 20
+
+// Move carries out the transfer of a started operation. It gives abi.InvalidValue if memory is not there.
+func (op *Operation) Move(t Transfer) error {
+	g, memory := op.stream.client.gpus, op.stream.client.Memory()
+	defer g.Disturb()
+	buffer := make([]byte, min(t.Size.Width, chunkBytes))
+	if t.Pattern != nil {
+		buffer = bytes.Repeat(t.Pattern, len(buffer)/len(t.Pattern))
+	}
+	for row := range abi.Product(t.Size.Height, t.Size.Depth) {
+		to, from := t.To.Row(row%t.Size.Height, row/t.Size.Height), t.From.Row(row%t.Size.Height, row/t.Size.Height)
+		for done := uint64(0); done < t.Size.Width; done += chunkBytes {
+			chunk := buffer[:min(chunkBytes, t.Size.Width-done)]
+			if t.Pattern == nil && memory.Read(from+done, chunk) != nil || memory.Write(to+done, chunk) != nil {
+				return abi.InvalidValue
+			}
+		}
+		if err := g.moved(op.Work, to, from, t.Size.Width); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// moved is told of each row of every copy and fill. A fill comes from address zero.
+func (g *GPUs) moved(_ *order.Work, _, _, _ uint64) error { return nil }
