@@ -13,6 +13,7 @@ import (
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/sim/model"
 	"github.com/wavecheck/wavecheck/internal/sim/plan"
+	"github.com/wavecheck/wavecheck/internal/sim/reduce"
 	"github.com/wavecheck/wavecheck/internal/sim/search"
 )
 
@@ -97,7 +98,11 @@ func newChecker(spec *launch.Spec, o Options, settings finding.Model) (*checker,
 }
 
 func (c *checker) run(ctx context.Context, m *model.Machine) error {
-	cold := c.newInquiry("searching", m, model.NewKnowledge())
+	knowledge := reduce.NewKnowledge()
+	if c.Unreduced {
+		knowledge = reduce.Everything()
+	}
+	cold := c.newInquiry("searching", m, knowledge)
 	c.watchResults(cold.found)
 	cut := cold.run(ctx)
 	c.result.States, c.result.Samples = cold.search.States, cold.samples()

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/wavecheck/wavecheck/internal/sim/model"
+	"github.com/wavecheck/wavecheck/internal/sim/reduce"
 	"github.com/wavecheck/wavecheck/internal/sim/search"
 )
 
@@ -38,12 +39,15 @@ const (
 	longSearch = time.Second
 )
 
-func (c *checker) newInquiry(phase string, m *model.Machine, k *model.Knowledge) *inquiry {
+func (c *checker) newInquiry(phase string, m *model.Machine, k *reduce.Knowledge) *inquiry {
 	q := &inquiry{checker: c, phase: phase, sampleOnly: c.SampleOnly, found: &search.Found{}, began: time.Now()}
 	q.search = search.Search{Machine: m, Knowledge: k, Found: q.found, Workers: c.Workers, Unreduced: c.Unreduced, MaxBytes: c.Memory, MaxStates: c.States}
-	q.sampler = search.Sampler{Machine: m, Knowledge: model.NewKnowledge(), Found: q.found, Workers: c.Workers, Seed: c.Seed, Stride: 1}
+	q.sampler = search.Sampler{Machine: m, Knowledge: reduce.NewKnowledge(), Found: q.found, Workers: c.Workers, Seed: c.Seed, Stride: 1}
 	if c.SampleOnly && c.Shards > 1 {
 		q.sampler.Seed, q.sampler.Stride = c.Seed+uint64(c.Shard), uint64(c.Shards)
+	}
+	if c.Unreduced {
+		q.sampler.Knowledge = k
 	}
 	q.scout = q.sampler
 	q.scout.Knowledge, q.scout.Seed = k, ^c.Seed>>1

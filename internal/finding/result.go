@@ -57,9 +57,10 @@ type Run struct {
 
 // Sharing says which requests are choices of a run. All others take effect as they are issued.
 type Sharing struct {
-	Lines     []uint64 `json:"lines,omitempty"`
-	Contended []uint64 `json:"contended,omitempty"` // lines on which issuing is a choice too
-	LDSSites  []uint64 `json:"lds_sites,omitempty"`
+	Everything bool     `json:"everything,omitempty"`
+	Lines      []uint64 `json:"lines,omitempty"`
+	Contended  []uint64 `json:"contended,omitempty"` // lines on which issuing is a choice too
+	LDSSites   []uint64 `json:"lds_sites,omitempty"`
 }
 
 // Model holds the settings of the machine that a run depends on.

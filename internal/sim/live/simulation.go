@@ -20,10 +20,12 @@ import (
 // Simulation takes one hostile schedule of the dispatches that a program starts, on the bytes of its allocations.
 // The schedule depends on the seed, and not on where it is paused.
 type Simulation struct {
+	policy  *policy
 	stepper *model.Stepper
 	state   *model.State
 	walker  *search.Walker
 	running []*plan.Dispatch
+	started int // dispatches so far; each has a stream of its own
 	stuck   finding.Kind
 
 	hostcalls     []*memory.Allocation
@@ -36,15 +38,17 @@ type Simulation struct {
 
 // NewSimulation returns one with nothing running.
 func NewSimulation(t *target.Target, devices int, space *memory.Map, seed uint64) (*Simulation, error) {
-	stepper, state, err := model.NewInPlace(t, space, devices, finding.Model{}, seed)
+	m, err := model.NewEmpty(t, space, devices, finding.Model{})
 	if err != nil {
 		return nil, err
 	}
+	p := newPolicy(m, seed)
+	stepper, state := p.st, p.st.BeginInPlace()
 	s := &Simulation{
-		stepper: stepper, state: state, walker: search.NewWalker(stepper, state, seed),
+		policy: p, stepper: stepper, state: state, walker: search.NewWalker(stepper, state, seed),
 		synchronisers: synchronisers{}, history: explain.History{Standings: state.Standings}, stale: newStaleness(stepper.Machine),
 	}
-	stepper.Observe = s.observe
+	stepper.Observe, s.walker.Spins = s.observe, spins
 	return s, nil
 }
 
@@ -80,10 +84,15 @@ func (s *Simulation) IgnoreHostcalls(buffer *memory.Allocation) {
 func (s *Simulation) Start(d *plan.Dispatch, alone bool) {
 	if len(s.running) == 0 {
 		s.history.Clear()
-		s.walker.Calm()
+		s.walker.EndHurry()
 	}
 	s.running = append(s.running, d)
-	s.stepper.Launch(s.state, d, alone && !s.synchronisers.includes(d.Kernel.Object, d.Kernel.Function))
+	var late sampling
+	if !alone || s.synchronisers.includes(d.Kernel.Object, d.Kernel.Function) {
+		late = s.policy.sample(d)
+	}
+	s.stepper.AddDispatch(s.state, s.started, d, late)
+	s.started++
 	s.Disturb()
 }
 
@@ -97,15 +106,15 @@ func (s *Simulation) Disturb() {
 // Advance takes up to some steps, and returns the dispatches that have ended. It stops early for those,
 // for a fault and for a hang.
 func (s *Simulation) Advance(steps int) (ended []*plan.Dispatch) {
-	for ; steps > 0 && s.state.Streams() == len(s.running) && !s.Faulted() && !s.Stuck(); steps-- {
-		if s.stepper.StartMore(s.state) {
+	for ; steps > 0 && len(s.state.Work) == len(s.running) && !s.Faulted() && !s.Stuck(); steps-- {
+		if s.policy.startMore(s.state) {
 			s.walker.Disturb()
 			break
 		}
 		_, s.stuck = s.walker.Next()
 	}
 	s.running = slices.DeleteFunc(s.running, func(d *plan.Dispatch) bool {
-		if s.state.Running(d) {
+		if slices.ContainsFunc(s.state.Work, func(c model.Stream) bool { return c.Kernel().Dispatch == d }) {
 			return false
 		}
 		ended = append(ended, d)

@@ -1,49 +1,48 @@
 package model
 
-import "github.com/wavecheck/wavecheck/internal/sim/wave"
+import (
+	"slices"
 
-func waitsAtBarrier(g *group, w *wavefront, in *wave.Instr) bool {
+	"github.com/wavecheck/wavecheck/internal/sim/wave"
+)
+
+// WaitsAtBarrier reports whether a closed barrier keeps a wave from executing an instruction.
+func WaitsAtBarrier(g *Group, w *Wavefront, in *wave.Instr) bool {
 	switch in.Class {
 	case wave.Barrier:
-		return w.signalled
+		return w.Signalled
 	case wave.BarrierWait:
-		return !w.admitted && len(g.waves) > 1
+		return !w.Admitted && len(g.Waves) > 1
 	}
 	return false
 }
 
-func (st *Stepper) arrive(g *group, w *wavefront, in *wave.Instr) {
-	if len(g.waves) == 1 {
-		w.admitted = in.Class == wave.Barrier
+func (st *Stepper) arrive(g *Group, w *Wavefront, in *wave.Instr) {
+	if len(g.Waves) == 1 {
+		w.Admitted = in.Class == wave.Barrier
 		return
 	}
-	w.signalled = true
+	w.Signalled = true
 	st.state.activity.Local++
-	st.noteUncoveredLDS(w)
+	for _, l := range st.listeners {
+		l.OnArrive(g, w)
+	}
 	st.emit(g, w, Event{Kind: Arrived, Instr: in})
 }
 
-// openBarrier lets the waves pass if all that have not ended have arrived.
-func (st *Stepper) openBarrier(g *group) bool {
-	var site uint64
-	for _, w := range g.waves {
-		if w.registers != nil && !w.signalled {
-			return false
-		}
-		if w.registers != nil && site == 0 && w.status != failed {
-			site = w.registers.Next().Addr
-		}
-	}
-	if g.alive == 0 {
+// openBarrier lets the waves pass if all that have not ended have arrived. It orders execution only (rule 10).
+func (st *Stepper) openBarrier(g *Group) bool {
+	if g.Alive == 0 || slices.ContainsFunc(g.Waves, func(w *Wavefront) bool { return w.Registers != nil && !w.Signalled }) {
 		return false
 	}
-	// The parity tells apart the turns of a loop that alternates between two buffers.
-	g.epoch = site<<1 | ^g.epoch&1
 	g.lastRank++
-	for index := range g.waves {
+	for index := range g.Waves {
 		w := st.ownWave(g, index)
-		w.signalled, w.admitted = false, w.registers != nil
-		g.rankQueue(w, len(w.queue))
+		w.Signalled, w.Admitted = false, w.Registers != nil
+		g.rankQueue(w, len(w.Queue))
+	}
+	for _, l := range st.listeners {
+		l.OnOpen(g)
 	}
 	st.emit(g, nil, Event{Kind: Opened})
 	return true

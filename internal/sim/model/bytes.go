@@ -21,7 +21,8 @@ func lowBits(n uint64) Bytes { return Bytes{1<<n - 1, 1<<(max(n, 64)-64) - 1} }
 // byteRange is the bytes from start up to end.
 func byteRange(start, end uint64) Bytes { return lowBits(end).Without(lowBits(start)) }
 
-func (b Bytes) or(c Bytes) Bytes { return Bytes{b[0] | c[0], b[1] | c[1]} }
+// Or returns the bytes that are in either set.
+func (b Bytes) Or(c Bytes) Bytes { return Bytes{b[0] | c[0], b[1] | c[1]} }
 
 // Without returns the bytes that are not in the other set.
 func (b Bytes) Without(c Bytes) Bytes { return Bytes{b[0] &^ c[0], b[1] &^ c[1]} }
@@ -50,8 +51,8 @@ func (b Bytes) Differing(one, other *Line) (differing Bytes) {
 // Has reports whether the byte at an offset is in the set.
 func (b Bytes) Has(offset int) bool { return b[offset/64]>>(offset%64)&1 != 0 }
 
-// words is the set of 4-byte words that hold the bytes.
-func (b Bytes) words() uint32 { return wordsOf(b[0]) | wordsOf(b[1])<<16 }
+// Words is the set of 4-byte words that hold the bytes.
+func (b Bytes) Words() uint32 { return wordsOf(b[0]) | wordsOf(b[1])<<16 }
 
 func wordsOf(x uint64) uint32 {
 	x |= x >> 1
@@ -106,7 +107,7 @@ func (l *Line) patch(from *Line, where Bytes) {
 
 func (l *Line) hash(h uint64, where Bytes) uint64 {
 	for at, mask := range where.chunks() {
-		h = mix(h, l.chunk(at)&mask)
+		h = Mix(h, l.chunk(at)&mask)
 	}
 	return h
 }
@@ -120,8 +121,8 @@ func members(set uint64) iter.Seq[int] {
 	}
 }
 
-// mix folds a value into a hash. It is the same in every process, because saved runs hold such hashes.
-func mix(h, value uint64) uint64 {
+// Mix folds a value into a hash. It is the same in every process, because saved runs hold such hashes.
+func Mix(h, value uint64) uint64 {
 	high, low := bits.Mul64(h^value^0xa0761d6478bd642f, 0xe7037ed1a0b428db)
 	return high ^ low + h
 }

@@ -25,8 +25,8 @@ func TestSetsOfBytesAgreeWithLoops(t *testing.T) {
 			}
 			words |= uint32(flag(want)) << (i / 4)
 		}
-		if set.words() != words {
-			t.Errorf("words are %#x, want %#x", set.words(), words)
+		if set.Words() != words {
+			t.Errorf("words are %#x, want %#x", set.Words(), words)
 		}
 		if !patched.equal(&ones, set) || patched.equal(&Line{}, set) != set.Empty() || wholeLine.Differing(&patched, &Line{}) != set {
 			t.Error("comparing disagrees with patching")

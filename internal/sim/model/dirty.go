@@ -2,21 +2,21 @@ package model
 
 import "slices"
 
-// write is some new bytes of a line.
-type write struct {
-	addr     uint64
-	line     *sharedLine
-	bytes    Bytes
-	contents *Line // never changes, once an L2 holds it
+// Write is some new bytes of a line.
+type Write struct {
+	Addr     uint64
+	Line     *LineUse
+	Bytes    Bytes
+	Contents *Line // never changes, once an L2 holds it
 }
 
-// dirtyLine is the bytes of a line that an L2 has not written back.
+// DirtyLine is the bytes of a line that an L2 has not written back.
 //
-// An eviction takes the line as it is at that moment, and may be slow to land. So an eviction step can take
+// An eviction takes the line as it is at that moment, and may be slow to land (rule 9). So an eviction step can take
 // the first few writes alone, and the search need not try one between each two.
-type dirtyLine struct {
-	write          // all of them
-	writes []write // oldest first, if there are several; the list never changes
+type DirtyLine struct {
+	Write          // all of them
+	writes []Write // oldest first, if there are several; the list never changes
 }
 
 // maxWrites is how many writes a dirty line tells apart. The next one merges them.
@@ -25,16 +25,16 @@ const maxWrites = 8
 // allWrites stands for the number of writes that a dirty line has.
 const allWrites = 0
 
-func (w write) then(later write) write {
-	w.bytes, w.contents = w.bytes.or(later.bytes), new(*w.contents)
-	w.contents.patch(later.contents, later.bytes)
+func (w Write) then(later Write) Write {
+	w.Bytes, w.Contents = w.Bytes.Or(later.Bytes), new(*w.Contents)
+	w.Contents.patch(later.Contents, later.Bytes)
 	return w
 }
 
-func dirtyLineOf(writes []write) dirtyLine {
-	d := dirtyLine{writes[0], writes}
+func dirtyLineOf(writes []Write) DirtyLine {
+	d := DirtyLine{writes[0], writes}
 	for _, later := range writes[1:] {
-		d.write = d.then(later)
+		d.Write = d.then(later)
 	}
 	if len(writes) == 1 {
 		d.writes = nil
@@ -42,89 +42,90 @@ func dirtyLineOf(writes []write) dirtyLine {
 	return d
 }
 
-func (d *dirtyLine) first(writes int) write {
+func (d *DirtyLine) first(writes int) Write {
 	if writes == allWrites {
-		return d.write
+		return d.Write
 	}
-	return dirtyLineOf(d.writes[:writes]).write
+	return dirtyLineOf(d.writes[:writes]).Write
 }
 
-func (d *dirtyLine) list() []write {
+func (d *DirtyLine) list() []Write {
 	if d.writes == nil {
-		return []write{d.write}
+		return []Write{d.Write}
 	}
 	return d.writes
 }
 
-// keepsWritesApart reports whether dirty lines list their writes. The small pieces of a torn store land in any order,
+// KeepsWritesApart reports whether dirty lines list their writes. The small pieces of a torn store land in any order,
 // and those orders would far outnumber the evictions that a list saves.
-func (m *Machine) keepsWritesApart() bool {
+func (st *Stepper) KeepsWritesApart() bool {
 	const piecesInAnyOrder = 4
-	return m.inPlace == nil && m.lineBytes <= piecesInAnyOrder*m.unitBytes
+	return !st.limits.MergesWrites && st.LineBytes <= piecesInAnyOrder*st.unitBytes
 }
 
-func (d *dirtyLine) isFull() bool { return len(d.writes) == maxWrites }
+// IsFull reports whether the next write merges the earlier ones.
+func (d *DirtyLine) IsFull() bool { return len(d.writes) == maxWrites }
 
-func (c *caches) findDirty(addr uint64) int {
-	return slices.IndexFunc(c.dirty, func(d dirtyLine) bool { return d.addr == addr })
+func (c *CachedLines) findDirty(addr uint64) int {
+	return slices.IndexFunc(c.Dirty, func(d DirtyLine) bool { return d.Addr == addr })
 }
 
-func (c *caches) overlayDirty(addr uint64, contents *Line) {
+func (c *CachedLines) overlayDirty(addr uint64, contents *Line) {
 	if i := c.findDirty(addr); i >= 0 {
-		contents.patch(c.dirty[i].contents, c.dirty[i].bytes)
+		contents.patch(c.Dirty[i].Contents, c.Dirty[i].Bytes)
 	}
 }
 
 // holdDirty adds a write, and reports whether the line has changed. With apart, it can be evicted apart from the earlier ones.
-func (c *caches) holdDirty(w write, apart bool) (changed bool) {
-	w.contents = new(*w.contents)
-	i := c.findDirty(w.addr)
+func (c *CachedLines) holdDirty(w Write, apart bool) (changed bool) {
+	w.Contents = new(*w.Contents)
+	i := c.findDirty(w.Addr)
 	if i < 0 {
-		c.dirty = append(c.dirty, dirtyLine{write: w})
+		c.Dirty = append(c.Dirty, DirtyLine{Write: w})
 		return true
 	}
-	held := &c.dirty[i]
+	held := &c.Dirty[i]
 	switch {
 	case held.has(w):
 		// A loop that repeats one store must not grow the list.
 		return false
-	case apart && !held.isFull():
-		*held = dirtyLine{held.then(w), append(slices.Clip(held.list()), w)}
+	case apart && !held.IsFull():
+		*held = DirtyLine{held.then(w), append(slices.Clip(held.list()), w)}
 	default:
-		*held = dirtyLine{write: held.then(w)}
+		*held = DirtyLine{Write: held.then(w)}
 	}
 	return true
 }
 
-func (w *write) has(other write) bool {
-	return other.bytes.Without(w.bytes).Empty() && w.contents.equal(other.contents, other.bytes)
+func (w *Write) has(other Write) bool {
+	return other.Bytes.Without(w.Bytes).Empty() && w.Contents.equal(other.Contents, other.Bytes)
 }
 
 // clean forgets the first writes of a dirty line.
-func (c *caches) clean(index, writes int) {
+func (c *CachedLines) clean(index, writes int) {
 	if writes == allWrites {
 		c.keepWrites(index, nil)
 	} else {
-		c.keepWrites(index, c.dirty[index].writes[writes:])
+		c.keepWrites(index, c.Dirty[index].writes[writes:])
 	}
 }
 
-func (c *caches) keepWrites(index int, writes []write) {
+func (c *CachedLines) keepWrites(index int, writes []Write) {
 	if len(writes) == 0 {
-		c.dirty = slices.Delete(c.dirty, index, index+1)
+		c.Dirty = slices.Delete(c.Dirty, index, index+1)
 	} else {
-		c.dirty[index] = dirtyLineOf(writes)
+		c.Dirty[index] = dirtyLineOf(writes)
 	}
 }
 
-func (c *caches) removeDirty(addr uint64, superseded Bytes) {
+func (c *CachedLines) removeDirty(addr uint64, superseded Bytes) {
 	i := c.findDirty(addr)
-	if i < 0 || !c.dirty[i].bytes.Overlaps(superseded) {
+	if i < 0 || !c.Dirty[i].Bytes.Overlaps(superseded) {
 		return
 	}
-	var kept []write
-	for _, w := range c.dirty[i].list() {
-		if w.bytes = w.bytes.Without(superseded); !w.bytes.Empty() {
+	var kept []Write
+	for _, w := range c.Dirty[i].list() {
+		if w.Bytes = w.Bytes.Without(superseded); !w.Bytes.Empty() {
 			kept = append(kept, w)
 		}
 	}

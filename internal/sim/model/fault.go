@@ -30,11 +30,11 @@ type Fault struct {
 }
 
 // fail stops a wave for good.
-func (st *Stepper) fail(g *group, w *wavefront, in *wave.Instr, f *Fault) {
+func (st *Stepper) fail(g *Group, w *Wavefront, in *wave.Instr, f *Fault) {
 	w.status = failed
 	st.state.activity.Global++
 	if st.state.Fault == nil {
-		f.Actor, f.Instr, f.Wave = actorOf(g, w), in, w.registers
+		f.Actor, f.Instr, f.Wave = ActorOf(g, w), in, w.Registers
 		st.state.Fault = f
 		st.emit(g, w, Event{Kind: Failed, Instr: in})
 	}
@@ -53,7 +53,7 @@ func faultOf(err error) *Fault {
 // ldsGranule is how far past the stated size a load that the compiler has widened can reach.
 const ldsGranule = 16
 
-func checkLDS(k *kernel, r *wave.Request) *Fault {
+func checkLDS(k *Kernel, r *wave.Request) *Fault {
 	limit := uint64(roundUp(k.LDSBytes, 4))
 	if r.Instr.Op.Class == isa.Load {
 		limit = uint64(roundUp(k.LDSBytes, ldsGranule))

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
@@ -31,7 +32,7 @@ func (f *flight) agesWith(in *wave.Instr, counter access.Counter) bool {
 }
 
 // holdsUp reports whether an instruction must wait until the flight has taken effect: it is a wait that
-// covers the flight, or needs its place on a full counter.
+// covers the flight, or needs its place on a full counter (rule 3).
 func (st *Stepper) holdsUp(f *flight, in *wave.Instr) bool {
 	if in.Class == wave.Wait {
 		return f.coveredBy(in.Access.Waits)
@@ -41,7 +42,7 @@ func (st *Stepper) holdsUp(f *flight, in *wave.Instr) bool {
 }
 
 // count puts the wave's latest instruction on a counter.
-func (st *Stepper) count(w *wavefront, f flight) {
+func (st *Stepper) count(w *Wavefront, f flight) {
 	capacity := uint8(f.counter.Capacity(st.Target))
 	kept := w.flights[:0]
 	for _, old := range w.flights {
@@ -53,26 +54,26 @@ func (st *Stepper) count(w *wavefront, f flight) {
 		}
 	}
 	w.flights = kept
-	if f.serial = w.serial; f.matters() {
+	if f.serial = w.Serial; f.matters() {
 		w.flights = append(w.flights, f)
 	}
 }
 
 func (f *flight) matters() bool { return f.pending > 0 || f.loadsRegisters() || f.usesLDS }
 
-func (w *wavefront) cover(waits access.Waits) {
+func (w *Wavefront) cover(waits access.Waits) {
 	w.flights = slices.DeleteFunc(w.flights, func(f flight) bool { return f.coveredBy(waits) })
 }
 
 // flightOf returns the index of a request's flight, or -1 if the wave has ended.
-func (w *wavefront) flightOf(t *transfer) int {
+func (w *Wavefront) flightOf(t *Transfer) int {
 	return slices.IndexFunc(w.flights, func(f flight) bool { return f.carries(t) })
 }
 
-func (f *flight) carries(t *transfer) bool { return f.serial == t.serial && f.counter == t.counter() }
+func (f *flight) carries(t *Transfer) bool { return f.serial == t.Serial && f.counter == t.counter() }
 
 // complete records that one of a flight's requests has taken effect.
-func (w *wavefront) complete(t *transfer) {
+func (w *Wavefront) complete(t *Transfer) {
 	if i := w.flightOf(t); i >= 0 {
 		if w.flights[i].pending--; !w.flights[i].matters() {
 			w.flights = slices.Delete(w.flights, i, i+1)
@@ -81,7 +82,7 @@ func (w *wavefront) complete(t *transfer) {
 }
 
 // uncovered returns the registers that the wave must not touch yet, in some lane.
-func (w *wavefront) uncovered() (set wave.RegSet) {
+func (w *Wavefront) uncovered() (set wave.RegSet) {
 	for i := range w.flights {
 		if f := &w.flights[i]; f.loadsRegisters() {
 			set.Add(f.instr.Destination())
@@ -90,13 +91,14 @@ func (w *wavefront) uncovered() (set wave.RegSet) {
 	return set
 }
 
-func (st *Stepper) findHazard(w *wavefront, in *wave.Instr) *Fault {
+// findHazard applies rule 4: no instruction may touch a register whose load no wait has covered.
+func (st *Stepper) findHazard(w *Wavefront, in *wave.Instr) *Fault {
 	for i := range w.flights {
 		f := &w.flights[i]
 		if !f.loadsRegisters() {
 			continue
 		}
-		touches, overwrites := w.registers.Touches(in, f.instr.Destination(), f.lanes)
+		touches, overwrites := w.Registers.Touches(in, f.instr.Destination(), f.lanes)
 		if touches && (!overwrites || !st.returnsAfter(in, f)) {
 			return &Fault{Kind: finding.WaitHazard, Load: f.instr}
 		}
@@ -104,7 +106,7 @@ func (st *Stepper) findHazard(w *wavefront, in *wave.Instr) *Fault {
 	return nil
 }
 
-// returnsAfter reports whether a load is sure to write its registers after an earlier flight has.
+// returnsAfter reports whether a load is sure to write its registers after an earlier flight has (rules 2 and 4).
 func (st *Stepper) returnsAfter(in *wave.Instr, f *flight) bool {
 	if in.Access.Counter != f.counter || in.Access.Unordered || f.instr.Access.Unordered {
 		return false
@@ -113,13 +115,13 @@ func (st *Stepper) returnsAfter(in *wave.Instr, f *flight) bool {
 }
 
 // deliver writes part of a lane's result, but for the registers that a later load has claimed.
-func (w *wavefront) deliver(t *transfer, lane, offset int, data []byte) {
+func (w *Wavefront) deliver(t *Transfer, lane, offset int, data []byte) {
 	index := w.flightOf(t)
-	if index < 0 || !t.instr.Returns() {
+	if index < 0 || !t.Instr.Returns() {
 		return
 	}
 	registers := w.ownRegisters()
-	word := t.instr.Destination()
+	word := t.Instr.Destination()
 	first := word.Reg
 	for word.Count = 1; len(data) > 0; {
 		size := min(len(data), 4-offset%4)
@@ -128,8 +130,25 @@ func (w *wavefront) deliver(t *transfer, lane, offset int, data []byte) {
 			return later.lanes>>lane&1 != 0 && later.instr.Destination().Overlaps(word)
 		})
 		if !claimed {
-			registers.DeliverBytes(t.instr, lane, offset, data[:size])
+			registers.DeliverBytes(t.Instr, lane, offset, data[:size])
 		}
 		offset, data = offset+size, data[size:]
 	}
+}
+
+// UncoveredLDS yields the wave's LDS instructions that no wait has covered, if its workgroup has other waves.
+func (w *Wavefront) UncoveredLDS() iter.Seq[*wave.Instr] {
+	return func(yield func(*wave.Instr) bool) {
+		for i := range w.flights {
+			if f := &w.flights[i]; f.usesLDS && !yield(f.instr) {
+				return
+			}
+		}
+	}
+}
+
+// HoldsUp reports whether a wave cannot execute an instruction before one of its requests has taken effect.
+func (st *Stepper) HoldsUp(w *Wavefront, t *Transfer, in *wave.Instr) bool {
+	f := w.flightOf(t)
+	return f >= 0 && st.holdsUp(&w.flights[f], in)
 }

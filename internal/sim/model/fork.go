@@ -13,17 +13,17 @@ var lastStampBlock atomic.Uint64
 // Fork returns a state equal to s that can be changed apart from it. Changing s afterwards spoils the fork.
 func (st *Stepper) Fork(s *State) *State {
 	fork := st.spare.states.take()
-	groups, l2s := append(fork.groups[:0], s.groups...), append(fork.l2s[:0], s.l2s...)
+	groups, l2s := append(fork.Workgroups[:0], s.Workgroups...), append(fork.L2s[:0], s.L2s...)
 	*fork = *s
-	fork.stamp, fork.groups, fork.l2s = st.newStamp(), groups, l2s
+	fork.stamp, fork.Workgroups, fork.L2s = st.newStamp(), groups, l2s
 	return fork
 }
 
 // spareParts holds the memory of discarded states. Most steps of a search lead to a state that it has seen.
 type spareParts struct {
 	states spares[State]
-	groups spares[group]
-	waves  spares[wavefront]
+	groups spares[Group]
+	waves  spares[Wavefront]
 }
 
 type spares[T any] []*T
@@ -48,13 +48,13 @@ func (s *spares[T]) put(part *T) {
 
 // Discard lets the memory of a state be used again. Nothing may have been forked from it.
 func (st *Stepper) Discard(s *State) {
-	for _, g := range s.groups {
+	for _, g := range s.Workgroups {
 		if g.stamp != s.stamp {
 			continue
 		}
-		for _, w := range g.waves {
-			if w.registers != nil && w.registersStamp == s.stamp {
-				w.registers.Release()
+		for _, w := range g.Waves {
+			if w.Registers != nil && w.registersStamp == s.stamp {
+				w.Registers.Release()
 			}
 			if w.stamp == s.stamp {
 				st.spare.waves.put(w)
@@ -77,6 +77,9 @@ func (st *Stepper) newStamp() uint64 {
 	return st.lastStamp
 }
 
+// inPlace reports whether the state works on the allocations' own bytes.
+func (s *State) inPlace() bool { return s.stamp == s.flatStamp }
+
 func (s *State) ownMemory() memory.Contents {
 	if s.memoryStamp != s.stamp {
 		s.memory, s.memoryStamp = s.memory.Fork(), s.stamp
@@ -85,64 +88,65 @@ func (s *State) ownMemory() memory.Contents {
 }
 
 // ownGroup makes a group writable.
-func (st *Stepper) ownGroup(index int) *group {
+func (st *Stepper) ownGroup(index int) *Group {
 	s := st.state
-	g := s.groups[index]
+	g := s.Workgroups[index]
 	if g.stamp != s.stamp {
 		clone := st.spare.groups.take()
-		waves := append(clone.waves[:0], g.waves...)
-		held := caches{append(clone.copies[:0], g.copies...), append(clone.dirty[:0], g.dirty...)}
+		waves := append(clone.Waves[:0], g.Waves...)
+		held := CachedLines{append(clone.Copies[:0], g.Copies...), append(clone.Dirty[:0], g.Dirty...)}
 		*clone = *g
-		clone.stamp, clone.waves, clone.caches = s.stamp, waves, held
-		g, s.groups[index] = clone, clone
+		clone.stamp, clone.Waves, clone.CachedLines = s.stamp, waves, held
+		g, s.Workgroups[index] = clone, clone
 	}
 	g.hash = 0
 	return g
 }
 
-func (s *State) ownL2(device int) *caches {
-	if s.l2s[device].stamp != s.stamp {
-		s.l2s[device] = &deviceL2{s.l2s[device].clone(), s.stamp}
+// OwnL2 makes the L2 of a GPU writable.
+func (s *State) OwnL2(device int) *CachedLines {
+	if s.L2s[device].stamp != s.stamp {
+		s.L2s[device] = &DeviceL2{s.L2s[device].clone(), s.stamp}
 	}
-	return &s.l2s[device].caches
+	return &s.L2s[device].CachedLines
 }
 
 // ownStream makes a stream writable until the next call.
-func (s *State) ownStream(id int) *stream {
-	s.streams = slices.Clone(s.streams)
+func (s *State) ownStream(id int) *Stream {
+	s.Work = slices.Clone(s.Work)
 	return s.stream(id)
 }
 
-func (s *State) stream(id int) *stream {
-	return &s.streams[slices.IndexFunc(s.streams, func(c stream) bool { return c.id == id })]
+func (s *State) stream(id int) *Stream {
+	return &s.Work[slices.IndexFunc(s.Work, func(c Stream) bool { return c.ID == id })]
 }
 
 // ownWave makes a wave of a writable group writable, but for its registers.
-func (st *Stepper) ownWave(g *group, index int) *wavefront {
-	w := g.waves[index]
+func (st *Stepper) ownWave(g *Group, index int) *Wavefront {
+	w := g.Waves[index]
 	if w.stamp != g.stamp {
 		clone := st.spare.waves.take()
-		flights, queue := append(clone.flights[:0], w.flights...), append(clone.queue[:0], w.queue...)
+		flights, queue := append(clone.flights[:0], w.flights...), append(clone.Queue[:0], w.Queue...)
 		*clone = *w
-		clone.stamp, clone.flights, clone.queue, clone.issued = g.stamp, flights, queue, nil
-		w, g.waves[index] = clone, clone
+		clone.stamp, clone.flights, clone.Queue = g.stamp, flights, queue
+		w, g.Waves[index] = clone, clone
 	}
 	w.hash = 0
 	return w
 }
 
-func (w *wavefront) ownRegisters() *wave.Wave {
+func (w *Wavefront) ownRegisters() *wave.Wave {
 	if w.registersStamp != w.stamp {
-		w.registers, w.registersStamp = w.registers.Clone(), w.stamp
+		w.Registers, w.registersStamp = w.Registers.Clone(), w.stamp
 	}
 	w.registersHash = 0
-	return w.registers
+	return w.Registers
 }
 
-func (g *group) ownLDS() []byte {
+func (g *Group) ownLDS() []byte {
 	if g.ldsStamp != g.stamp {
-		g.lds, g.ldsStamp = slices.Clone(g.lds), g.stamp
+		g.LDS, g.ldsStamp = slices.Clone(g.LDS), g.stamp
 	}
 	g.ldsHash = 0
-	return g.lds
+	return g.LDS
 }

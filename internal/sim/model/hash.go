@@ -13,21 +13,21 @@ var ldsSeed = maphash.MakeSeed()
 // Hash returns a key that is equal for states that behave alike, and another that also tells which workgroup
 // plays which part. A state must be hashed before goroutines share it.
 func (st *Stepper) Hash(s *State) (key, identity uint64) {
-	key = s.memory.Hash()
-	for i := range s.streams {
-		key = st.hashStream(key, &s.streams[i])
+	key = st.Policy.HashOutside(s)
+	for i := range s.Work {
+		key = st.hashStream(key, &s.Work[i])
 	}
-	for _, l2 := range s.l2s {
-		key = mix(key, st.hashCaches(&l2.caches))
+	for _, l2 := range s.L2s {
+		key = Mix(key, st.hashCaches(&l2.CachedLines))
 	}
 	if f := s.Fault; f != nil {
-		key = mix(key, maphash.String(ldsSeed, string(f.Kind)))
+		key = Mix(key, maphash.String(ldsSeed, string(f.Kind)))
 	}
 	identity = key
-	for _, g := range s.groups {
-		own := mix(st.hashGroup(g), uint64(g.id))
+	for _, g := range s.Workgroups {
+		own := Mix(st.hashGroup(g), uint64(g.ID))
 		identity += own
-		if st.reduction.Symmetry && !g.pinned {
+		if st.Policy.Interchangeable(g) {
 			own = g.hash
 		}
 		key += own
@@ -40,36 +40,45 @@ func (s *State) MemoryHash() uint64 { return s.memory.Hash() }
 
 // WaveHash is equal for steps whose waves are in the same state, and get the same bytes.
 func (s *State) WaveHash(step *Step) uint64 {
-	return mix(s.groups[step.group].waves[step.Wave].hashed(), step.Value)
+	return Mix(s.Workgroups[step.group].Waves[step.Wave].Hash(), step.Value)
 }
 
-func (st *Stepper) hashStream(h uint64, c *stream) uint64 {
-	h = mix(mix(h, uint64(c.id)), uint64(len(c.operations))<<32|uint64(c.started))
+// HashGroupWith hashes the workgroup at an index as if one of its waves had registers with another hash.
+func (st *Stepper) HashGroupWith(s *State, group, wave int, registers uint64) uint64 {
+	st.state = st.Fork(s)
+	defer func() { st.state = nil }()
+	g := st.ownGroup(group)
+	st.ownWave(g, wave).registersHash = registers | 1
+	return st.hashGroup(g)
+}
+
+func (st *Stepper) hashStream(h uint64, c *Stream) uint64 {
+	h = Mix(Mix(h, uint64(c.ID)), uint64(len(c.Operations))<<32|uint64(c.Started))
 	for _, id := range c.waiting {
-		h = mix(h, uint64(id))
+		h = Mix(h, uint64(id))
 	}
 	for _, p := range c.units {
-		h = mix(h, p.offset)
+		h = Mix(h, p.offset)
 	}
 	if c.idle != nil {
-		h = mix(h, st.hashCaches(c.idle))
+		h = Mix(h, st.hashCaches(c.idle))
 	}
 	return h
 }
 
 // hashCaches sums its parts, because the order in which lines arrived has no meaning.
-func (st *Stepper) hashCaches(c *caches) (sum uint64) {
-	for i := range c.copies {
-		held := &c.copies[i]
-		h := mix(held.addr, uint64(held.level)<<8|uint64(uint8(held.wave)))
-		loaded := st.loadedBytes(held.copyKey, held.line)
+func (st *Stepper) hashCaches(c *CachedLines) (sum uint64) {
+	for i := range c.Copies {
+		held := &c.Copies[i]
+		h := Mix(held.Addr, uint64(held.Level)<<8|uint64(uint8(held.Wave)))
+		loaded := st.loadedBytes(held.CopyKey, held.Line)
 		for _, version := range held.versions {
 			h = version.hash(h, loaded)
 		}
 		sum += h
 	}
-	for _, d := range c.dirty {
-		h := d.hash(d.addr)
+	for _, d := range c.Dirty {
+		h := d.hash(d.Addr)
 		for _, w := range d.writes {
 			h = w.hash(h)
 		}
@@ -78,23 +87,23 @@ func (st *Stepper) hashCaches(c *caches) (sum uint64) {
 	return sum
 }
 
-func (w *write) hash(h uint64) uint64 {
-	return w.contents.hash(mix(mix(h, w.bytes[0]), w.bytes[1]), w.bytes)
+func (w *Write) hash(h uint64) uint64 {
+	return w.Contents.hash(Mix(Mix(h, w.Bytes[0]), w.Bytes[1]), w.Bytes)
 }
 
-func (st *Stepper) hashGroup(g *group) uint64 {
+func (st *Stepper) hashGroup(g *Group) uint64 {
 	if g.hash != 0 {
 		return g.hash
 	}
-	h := mix(uint64(g.kernel.stream), st.hashCaches(&g.caches))
-	if !g.drained() && len(g.lds) > 0 {
+	h := Mix(uint64(g.Kernel.Stream)+st.Policy.HashNotes(g), st.hashCaches(&g.CachedLines))
+	if !g.Drained() && len(g.LDS) > 0 {
 		if g.ldsHash == 0 {
-			g.ldsHash = maphash.Bytes(ldsSeed, g.lds)
+			g.ldsHash = maphash.Bytes(ldsSeed, g.LDS)
 		}
-		h = mix(mix(h, g.ldsHash), g.epoch)
+		h = Mix(h, g.ldsHash)
 	}
-	for _, w := range g.waves {
-		h = mix(h, w.hashed())
+	for _, w := range g.Waves {
+		h = Mix(h, w.Hash())
 		if g.lastRank != 0 {
 			h = g.hashRanks(h, w)
 		}
@@ -104,16 +113,16 @@ func (st *Stepper) hashGroup(g *group) uint64 {
 }
 
 // hashRanks hashes the order that ranks stand for, since the numbers themselves only grow.
-func (g *group) hashRanks(h uint64, w *wavefront) uint64 {
-	for i, r := range w.queue {
+func (g *Group) hashRanks(h uint64, w *Wavefront) uint64 {
+	for i, r := range w.Queue {
 		if r.rank == 0 {
 			continue
 		}
-		h = mix(h, uint64(i))
-		for _, other := range g.waves {
-			for j, q := range other.queue {
-				if other != w && q.precedes(r) && (q.line == r.line || q.path == scalarPath) {
-					h = mix(h, uint64(other.index)<<32|uint64(j))
+		h = Mix(h, uint64(i))
+		for _, other := range g.Waves {
+			for j, q := range other.Queue {
+				if other != w && q.precedes(r) && (q.Line == r.Line || q.Path == ScalarPath) {
+					h = Mix(h, uint64(other.Index)<<32|uint64(j))
 				}
 			}
 		}
@@ -121,24 +130,25 @@ func (g *group) hashRanks(h uint64, w *wavefront) uint64 {
 	return h
 }
 
-func (w *wavefront) hashed() uint64 {
+// Hash is equal for waves that behave alike.
+func (w *Wavefront) Hash() uint64 {
 	if w.hash != 0 {
 		return w.hash
 	}
-	h := uint64(w.status)<<2 | flag(w.signalled)<<1 | flag(w.admitted)
-	if w.registers != nil {
+	h := uint64(w.status)<<2 | flag(w.Signalled)<<1 | flag(w.Admitted)
+	if w.Registers != nil {
 		if w.registersHash == 0 {
-			w.registersHash = w.registers.Hash()
+			w.registersHash = w.Registers.Hash()
 		}
-		h = mix(h, w.registersHash)
+		h = Mix(h, w.registersHash)
 	}
 	for i := range w.flights {
 		f := &w.flights[i]
-		h = mix(mix(h, f.instr.Addr<<32|uint64(f.pending)<<16|uint64(f.counter)<<8|uint64(f.age)), f.lanes)
+		h = Mix(Mix(h, f.instr.Addr<<32|uint64(f.pending)<<16|uint64(f.counter)<<8|uint64(f.age)), f.lanes)
 	}
-	for i, r := range w.queue {
-		sameInstruction := i > 0 && w.queue[i-1].serial == r.serial
-		h = mix(h, r.hash+flag(sameInstruction))
+	for i, r := range w.Queue {
+		sameInstruction := i > 0 && w.Queue[i-1].Serial == r.Serial
+		h = Mix(h, r.hash+flag(sameInstruction))
 	}
 	w.hash = h | 1
 	return w.hash
@@ -146,29 +156,29 @@ func (w *wavefront) hashed() uint64 {
 
 func hashOperands(r *wave.Request) uint64 {
 	in := r.Instr
-	h := mix(mix(in.Addr, r.Global), r.LDS)
+	h := Mix(Mix(in.Addr, r.Global), r.LDS)
 	for lane := range members(r.Global | r.LDS) {
 		for part := range r.Parts {
-			h = mix(h, r.Addr[part][lane])
+			h = Mix(h, r.Addr[part][lane])
 		}
 		if size := r.BytesOf(lane); size != r.Bytes {
-			h = mix(h, uint64(size))
+			h = Mix(h, uint64(size))
 		}
 		if in.Has(isa.LDSDirect) {
-			h = mix(h, uint64(r.ToLDS[lane]))
+			h = Mix(h, uint64(r.ToLDS[lane]))
 		}
 		if in.Op.Class != isa.Load {
 			h = hashData(h, r.Lane(lane))
 		}
 	}
-	return mix(h, r.Lanes) | 1<<63
+	return Mix(h, r.Lanes) | 1<<63
 }
 
 func hashData(h uint64, data []byte) uint64 {
 	for len(data) > 0 {
 		var chunk [8]byte
 		data = data[copy(chunk[:], data):]
-		h = mix(h, binary.LittleEndian.Uint64(chunk[:]))
+		h = Mix(h, binary.LittleEndian.Uint64(chunk[:]))
 	}
 	return h
 }

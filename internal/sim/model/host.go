@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/wavecheck/wavecheck/internal/gpu/access"
 	"github.com/wavecheck/wavecheck/internal/sim/plan"
 )
 
@@ -13,8 +12,8 @@ type hostPiece struct {
 	offset, size uint64
 }
 
-// span is the memory that an operation writes or awaits.
-func span(op *plan.Operation) (addr, size uint64) {
+// Span is the memory that an operation writes or awaits.
+func Span(op *plan.Operation) (addr, size uint64) {
 	switch {
 	case op.Copy != nil:
 		return op.Copy.To, uint64(op.Copy.Size)
@@ -24,9 +23,9 @@ func span(op *plan.Operation) (addr, size uint64) {
 	return op.Await.Addr, uint64(len(op.Await.Bytes))
 }
 
-func (st *Stepper) beginHostOperation(c *stream) {
-	op := c.operations[0].Operation
-	addr, size := span(op)
+func (st *Stepper) beginHostOperation(c *Stream) {
+	op := c.Operations[0].Operation
+	addr, size := Span(op)
 	if op.Await != nil {
 		st.touchAsHost(c, addr, size, false)
 		c.units = []hostPiece{{0, size}}
@@ -41,25 +40,24 @@ func (st *Stepper) beginHostOperation(c *stream) {
 		if shared {
 			c.units = append(c.units, p)
 		} else {
-			st.land(op, p)
+			st.land(c.ID, op, p)
 		}
 		offset += p.size
 	}
 }
 
-// touchAsHost notes an access, and reports whether any of it is to a shared line.
-func (st *Stepper) touchAsHost(c *stream, addr, size uint64, writes bool) (shared bool) {
-	for line := st.LineOf(addr); line < addr+size; line += st.lineBytes {
-		touched := byteRange(max(addr, line)-line, min(addr+size-line, st.lineBytes))
-		st.noteLine(line, agent{stream: int32(c.id), group: NoGroup}, newUsage(touched, !writes, otherWrites*updates(flag(writes)), &access.Access{}))
-		shared = shared || st.knowledge.used(line).shared
+// touchAsHost reports whether the policy defers any part of an access.
+func (st *Stepper) touchAsHost(c *Stream, addr, size uint64, writes bool) (shared bool) {
+	for line := st.LineOf(addr); line < addr+size; line += st.LineBytes {
+		touched := byteRange(max(addr, line)-line, min(addr+size-line, st.LineBytes))
+		shared = st.Policy.DefersHost(c.ID, line, touched, writes) != nil || shared
 	}
 	return shared
 }
 
-func hostSteps(s *State, c *stream, steps []Step) []Step {
-	op := c.operations[0].Operation
-	addr, size := span(op)
+func hostSteps(s *State, c *Stream, steps []Step) []Step {
+	op := c.Operations[0].Operation
+	addr, size := Span(op)
 	if op.Await != nil {
 		actual := make([]byte, size)
 		if s.memory.Read(addr, actual); !bytes.Equal(actual, op.Await.Bytes) {
@@ -67,24 +65,24 @@ func hostSteps(s *State, c *stream, steps []Step) []Step {
 		}
 	}
 	for i, p := range c.units {
-		steps = append(steps, Step{Name: Name{Verb: Host, Stream: c.id, Group: NoGroup, Addr: addr + p.offset}, request: i})
+		steps = append(steps, Step{Name: Name{Verb: Host, Stream: c.ID, Group: NoGroup, Addr: addr + p.offset}, request: i})
 	}
 	return steps
 }
 
 func (st *Stepper) actAsHost(streamID, piece int) {
 	c := st.state.ownStream(streamID)
-	op, p := c.operations[0].Operation, c.units[piece]
+	op, p := c.Operations[0].Operation, c.units[piece]
 	c.units = slices.Concat(c.units[:piece], c.units[piece+1:])
 	st.state.activity.Global++
-	st.land(op, p)
+	st.land(c.ID, op, p)
 }
 
-func (st *Stepper) land(op *plan.Operation, p hostPiece) {
-	addr, _ := span(op)
+func (st *Stepper) land(stream int, op *plan.Operation, p hostPiece) {
+	addr, _ := Span(op)
 	addr += p.offset
 	line := st.LineOf(addr)
-	start, end := addr-line, min(addr-line+p.size, st.lineBytes)
+	start, end := addr-line, min(addr-line+p.size, st.LineBytes)
 	event := Event{Kind: Stored, Actor: Actor{Operation: op}, Addr: line, Bytes: byteRange(start, end)}
 	switch {
 	case op.Await != nil:
@@ -93,16 +91,16 @@ func (st *Stepper) land(op *plan.Operation, p hostPiece) {
 		event.Current = event.Read
 	case op.Copy != nil:
 		st.state.memory.Read(op.Copy.From+p.offset, event.Written[start:end])
-		st.emitCopySource(op, op.Copy.From+p.offset, event.Written[start:end])
+		st.emitCopySource(stream, op, op.Copy.From+p.offset, event.Written[start:end])
 	default:
 		copy(event.Written[start:end], op.Write.Bytes[p.offset:])
 	}
-	landed := write{line, st.knowledge.used(line), event.Bytes, &event.Written}
+	landed := Write{line, st.Policy.DefersHost(stream, line, event.Bytes, op.Await == nil), event.Bytes, &event.Written}
 	if op.Await == nil {
 		st.leaveOldLine(landed, nil)
 		st.writeMemory(landed)
 	}
-	if landed.line.shared {
+	if landed.Line != nil {
 		st.emit(nil, nil, event)
 	}
 }

@@ -1,5 +1,6 @@
 // Package model models waves, request queues and caches: a state, the steps that it enables, and taking one.
-// It knows no search. docs/model.md states the rules.
+// It holds the numbered rules of docs/model.md, each cited where it is coded, and leaves to a Policy all that
+// an engine may do differently.
 package model
 
 import (
@@ -23,14 +24,13 @@ type Machine struct {
 	Model  finding.Model
 
 	devices   int
-	peers     bool // another GPU or the host can see what a GPU's own L2 hides
-	lineBytes uint64
+	Peers     bool // another GPU or the host can see what a GPU's own L2 hides
+	LineBytes uint64
 	unitBytes uint64 // what arrives whole
 	assumed   Reliance
-	streams   [][]operation
+	streams   [][]Operation
 	expected  []plan.Expectation
 	programs  map[programKey]*wave.Program
-	inPlace   *inPlace // nil in a machine that can be searched
 }
 
 type programKey struct {
@@ -39,43 +39,44 @@ type programKey struct {
 	waveSize int
 }
 
-// operation is an operation of a stream, with a kernel if it is a dispatch.
-type operation struct {
+// Operation is an operation of a stream, with a kernel if it is a dispatch.
+type Operation struct {
 	*plan.Operation
-	kernel *kernel
+	Kernel *Kernel
 }
 
-// kernel is a dispatch, with how its workgroups are placed.
-type kernel struct {
+// Kernel is a dispatch, with how its workgroups are placed.
+type Kernel struct {
 	*plan.Dispatch
-	program  *wave.Program
-	stream   int
-	order    int // within its stream
-	groups   int
-	resident int
-	waves    int // in one workgroup
+	program    *wave.Program
+	Stream     int
+	Order      int // within its stream
+	Groups     int
+	Slots      int
+	GroupWaves int // in one workgroup
 
 	tgSplit      bool
-	cachePerWave bool // the waves of a workgroup may have different first-level caches
-	sharesQueue  bool // they have one queue of vector requests
-	sampling     sampling
+	CachePerWave bool // the waves of a workgroup may have different first-level caches
+	SharesQueue  bool // they have one queue of vector requests
+
+	Notes any // the policy's own
 }
 
 // New builds the machine that runs a plan.
 func New(plan *plan.Plan, settings finding.Model) (*Machine, error) {
-	m, err := newMachine(plan.Object.Target, plan.Memory, plan.Devices, settings)
+	m, err := NewEmpty(plan.Object.Target, plan.Memory, plan.Devices, settings)
 	if err != nil {
 		return nil, err
 	}
 	m.expected = plan.Expected
-	m.streams = make([][]operation, len(plan.Streams))
+	m.streams = make([][]Operation, len(plan.Streams))
 	for id, stream := range plan.Streams {
 		for order := range stream.Operations {
-			op := operation{Operation: &stream.Operations[order]}
+			op := Operation{Operation: &stream.Operations[order]}
 			if op.Dispatch != nil {
-				op.kernel = m.place(op.Dispatch, id, order)
+				op.Kernel = m.place(op.Dispatch, id, order)
 			} else {
-				m.peers = true
+				m.Peers = true
 			}
 			m.streams[id] = append(m.streams[id], op)
 		}
@@ -83,19 +84,20 @@ func New(plan *plan.Plan, settings finding.Model) (*Machine, error) {
 	return m, nil
 }
 
-func newMachine(t *target.Target, space *memory.Map, devices int, settings finding.Model) (*Machine, error) {
+// NewEmpty builds a machine with no streams, for dispatches that are added as it runs.
+func NewEmpty(t *target.Target, space *memory.Map, devices int, settings finding.Model) (*Machine, error) {
 	m := &Machine{
 		Target: t, Memory: space, Model: settings,
-		devices: devices, peers: devices > 1,
-		lineBytes: uint64(t.LineBytes()),
+		devices: devices, Peers: devices > 1,
+		LineBytes: uint64(t.LineBytes()),
 		programs:  map[programKey]*wave.Program{},
 	}
-	m.unitBytes = m.lineBytes
+	m.unitBytes = m.LineBytes
 	if settings.Tearing != 0 {
 		if !slices.Contains([]int{4, 8, 16, 32, 64, 128}, settings.Tearing) {
 			return nil, fmt.Errorf("tearing is %d; expected 4, 8, 16, 32, 64 or 128 bytes", settings.Tearing)
 		}
-		m.unitBytes = min(m.lineBytes, uint64(settings.Tearing))
+		m.unitBytes = min(m.LineBytes, uint64(settings.Tearing))
 	}
 	var err error
 	if m.assumed, err = assumedWithout(settings.Without); err != nil {
@@ -109,19 +111,19 @@ func newMachine(t *target.Target, space *memory.Map, devices int, settings findi
 
 // With returns the same launch under other settings.
 func (m *Machine) With(settings finding.Model) (*Machine, error) {
-	other, err := newMachine(m.Target, m.Memory, m.devices, settings)
+	other, err := NewEmpty(m.Target, m.Memory, m.devices, settings)
 	if err != nil {
 		return nil, err
 	}
-	other.peers, other.streams, other.expected = m.peers, m.streams, m.expected
+	other.Peers, other.streams, other.expected = m.Peers, m.streams, m.expected
 	return other, nil
 }
 
 // Waves counts those of all dispatches.
 func (m *Machine) Waves() (waves int) {
 	for _, op := range slices.Concat(m.streams...) {
-		if op.kernel != nil {
-			waves += op.kernel.groups * op.kernel.waves
+		if op.Kernel != nil {
+			waves += op.Kernel.Groups * op.Kernel.GroupWaves
 		}
 	}
 	return waves
@@ -130,7 +132,7 @@ func (m *Machine) Waves() (waves int) {
 // Dispatches returns those of all streams.
 func (m *Machine) Dispatches() (dispatches []*plan.Dispatch) {
 	for _, op := range slices.Concat(m.streams...) {
-		if op.kernel != nil {
+		if op.Kernel != nil {
 			dispatches = append(dispatches, op.Dispatch)
 		}
 	}
@@ -140,34 +142,35 @@ func (m *Machine) Dispatches() (dispatches []*plan.Dispatch) {
 // Devices is the number of GPUs.
 func (m *Machine) Devices() int { return m.devices }
 
-func (m *Machine) place(d *plan.Dispatch, stream, order int) *kernel {
+// place applies rule 10: which caches and queues the waves of a workgroup share.
+func (m *Machine) place(d *plan.Dispatch, stream, order int) *Kernel {
 	code := d.Kernel
 	key := programKey{code.Object, d.Base, code.WaveSize()}
 	if m.programs[key] == nil {
 		m.programs[key] = wave.NewProgram(key.object, key.base, key.waveSize)
 	}
-	k := &kernel{
-		Dispatch: d, program: m.programs[key], stream: stream, order: order,
-		groups:       int(d.Grid[0]) * int(d.Grid[1]) * int(d.Grid[2]),
-		waves:        (int(d.Block[0]*d.Block[1]*d.Block[2]) + key.waveSize - 1) / key.waveSize,
+	k := &Kernel{
+		Dispatch: d, program: m.programs[key], Stream: stream, Order: order,
+		Groups:       d.Grid.Count(),
+		GroupWaves:   d.WavesPerGroup(),
 		tgSplit:      code.TgSplit(),
-		cachePerWave: code.TgSplit() || code.WGPMode(),
+		CachePerWave: code.TgSplit() || code.WGPMode(),
 	}
-	k.sharesQueue = !k.cachePerWave && m.Target.Family != target.GFX1250
-	k.resident = k.groups
+	k.SharesQueue = !k.CachePerWave && m.Target.Family != target.GFX1250
+	k.Slots = k.Groups
 	if d.Resident > 0 {
-		k.resident = min(d.Resident, k.groups)
+		k.Slots = min(d.Resident, k.Groups)
 	}
 	return k
 }
 
-// accessOf is the meaning of an instruction in this kernel, without the caches that cannot matter on this machine.
-func (m *Machine) accessOf(k *kernel, in *wave.Instr) access.Access {
+// AccessOf is the meaning of an instruction in this kernel, without the caches that cannot matter on this machine.
+func (m *Machine) AccessOf(k *Kernel, in *wave.Instr) access.Access {
 	a := in.Access
 	if k.tgSplit {
 		a = a.UnderTgSplit()
 	}
-	if !m.peers {
+	if !m.Peers {
 		a.Hits &= access.WithinDevice
 		a.Stays &= access.WithinDevice
 		a.Invalidates &= access.WithinDevice
@@ -176,12 +179,12 @@ func (m *Machine) accessOf(k *kernel, in *wave.Instr) access.Access {
 	return a
 }
 
-// accessOn narrows an access to what the L2s do with one line, which depends on the kind of memory.
-func (m *Machine) accessOn(line uint64, device int, a access.Access) access.Access {
+// AccessOn narrows an access to what the L2s do with one line, which depends on the kind of memory.
+func (m *Machine) AccessOn(line uint64, device int, a access.Access) access.Access {
 	if a.Hits&access.DeviceL2 == 0 && a.Stays == 0 {
 		return a
 	}
-	mapping := m.mapping(line, device)
+	mapping := m.Mapping(line, device)
 	if !mapping.GoesStale() {
 		a.Hits &^= access.DeviceL2
 	}
@@ -195,11 +198,11 @@ func (m *Machine) accessOn(line uint64, device int, a access.Access) access.Acce
 func (m *Machine) UnitBytes() int { return int(m.unitBytes) }
 
 // LineOf returns the address of the cache line that holds an address.
-func (m *Machine) LineOf(addr uint64) uint64 { return addr &^ (m.lineBytes - 1) }
+func (m *Machine) LineOf(addr uint64) uint64 { return addr &^ (m.LineBytes - 1) }
 
-// mapping is how a device's L2 treats a line.
-func (m *Machine) mapping(line uint64, device int) target.Mapping {
-	a := m.Memory.Overlapping(line, int(m.lineBytes))
+// Mapping is how a device's L2 treats a line.
+func (m *Machine) Mapping(line uint64, device int) target.Mapping {
+	a := m.Memory.Overlapping(line, int(m.LineBytes))
 	if len(a) == 0 {
 		return target.UC // freed while a request was in flight
 	}
@@ -214,3 +217,6 @@ func (m *Machine) ignoresAtomic(in *wave.Instr, addr uint64) bool {
 	a := m.Memory.Find(addr)
 	return a != nil && m.Target.DropsFloatAtomics(a.Kind)
 }
+
+// InPlace reports whether the machine has no plan, and runs a program's dispatches on the allocations' own bytes.
+func (m *Machine) InPlace() bool { return m.streams == nil }

@@ -2,81 +2,82 @@ package model
 
 import (
 	"bytes"
-	"iter"
 	"math/bits"
 	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/gpu/access"
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
 	"github.com/wavecheck/wavecheck/internal/sim/memory"
-	"github.com/wavecheck/wavecheck/internal/sim/wave"
 )
 
-func (st *Stepper) performQueued(g *group, w *wavefront, index, choice int) {
-	t := w.queue[index].transfer
-	if g.reveals(w, index) {
+func (st *Stepper) performQueued(g *Group, w *Wavefront, index, choice int) {
+	t := w.Queue[index].Transfer
+	if g.Reveals(w, index) {
 		g.lastRank++
 		g.rankQueue(w, index)
 	}
-	if w.registers == nil {
+	if w.Registers == nil {
 		st.state.activity.Global++ // the end of the dispatch waits for it
-	} else if w.queue[index].rank != 0 {
+	} else if w.Queue[index].rank != 0 {
 		st.state.activity.Local++
 	}
-	w.queue = slices.Delete(w.queue, index, index+1)
+	w.Queue = slices.Delete(w.Queue, index, index+1)
 	st.perform(g, w, t, choice, false)
 	w.complete(t)
-	if t.path == writeBackPath {
-		st.emit(g, w, Event{Kind: Completed, Instr: t.instr, Serial: t.serial, Caches: t.access.WritesBack})
+	for _, l := range st.listeners {
+		l.OnPerform(g, w, t)
+	}
+	if t.Path == WriteBackPath {
+		st.emit(g, w, Event{Kind: Completed, Instr: t.Instr, Serial: t.Serial, Caches: t.Access.WritesBack})
 	}
 }
 
 // performTogether performs all pieces of an instruction, which lets it deliver whole registers.
-func (st *Stepper) performTogether(g *group, w *wavefront, t *transfer, pieces []piece, lanes uint64) {
-	for _, t.piece = range pieces {
+func (st *Stepper) performTogether(g *Group, w *Wavefront, t *Transfer, pieces []Piece, lanes uint64) {
+	for _, t.Piece = range pieces {
 		st.perform(g, w, t, 0, true)
 	}
-	if t.instr.Returns() {
-		w.registers.Deliver(t.operands, lanes&(t.operands.Global|t.operands.LDS))
+	if t.Instr.Returns() {
+		w.Registers.Deliver(t.Operands, lanes&(t.Operands.Global|t.Operands.LDS))
 	}
 }
 
-func (st *Stepper) performDirectly(g *group, w *wavefront, t *transfer, a *memory.Allocation) {
-	t.lanes = t.operands.Global
+func (st *Stepper) performDirectly(g *Group, w *Wavefront, t *Transfer, a *memory.Allocation) {
+	t.Lanes = t.Operands.Global
 	if st.exchange(g, w, t, window{a.Base, a.Bytes}, true) {
 		st.state.activity.Global++
 	}
-	if t.instr.Returns() {
-		w.registers.Deliver(t.operands, t.lanes)
+	if t.Instr.Returns() {
+		w.Registers.Deliver(t.Operands, t.Lanes)
 	}
 }
 
 // perform makes one transfer take effect. With together, what it reads is left in its operands.
-func (st *Stepper) perform(g *group, w *wavefront, t *transfer, choice int, together bool) {
+func (st *Stepper) perform(g *Group, w *Wavefront, t *Transfer, choice int, together bool) {
 	switch {
-	case t.path == writeBackPath:
-		st.writeBack(g, t.access.WritesBack, &cause{actorOf(g, w), t})
-	case t.path == ldsPath:
+	case t.Path == WriteBackPath:
+		st.writeBack(g, t.Access.WritesBack, &cause{ActorOf(g, w), t})
+	case t.Path == LdsPath:
 		st.performInLDS(g, w, t, together)
-	case t.line != nil:
+	case t.Line != nil:
 		st.performShared(g, w, t, choice)
 	default:
 		st.performUnshared(g, w, t, together)
 	}
 }
 
-func (st *Stepper) performUnshared(g *group, w *wavefront, t *transfer, together bool) {
-	line := st.LineOf(t.addr)
-	contents := st.scratchLine[t.addr-line:][:t.size]
-	st.state.memory.Read(t.addr, contents)
+func (st *Stepper) performUnshared(g *Group, w *Wavefront, t *Transfer, together bool) {
+	line := st.LineOf(t.Addr)
+	contents := st.scratchLine[t.Addr-line:][:t.size]
+	st.state.memory.Read(t.Addr, contents)
 	var event *Event
 	// A wave can spin on a line that is not shared, as lanes do on a lock of their own.
 	if st.Observe != nil && t.polls() {
 		event = t.describe(&st.scratchEvents[1], line)
 		event.Unshared, event.Read, event.Current = true, st.scratchLine, st.scratchLine
 	}
-	if st.exchange(g, w, t, window{t.addr, contents}, together) {
-		st.state.ownMemory().Write(t.addr, contents)
+	if st.exchange(g, w, t, window{t.Addr, contents}, together) {
+		st.state.ownMemory().Write(t.Addr, contents)
 		st.state.activity.Global++
 	}
 	if event != nil {
@@ -84,43 +85,26 @@ func (st *Stepper) performUnshared(g *group, w *wavefront, t *transfer, together
 	}
 }
 
-func (st *Stepper) performInLDS(g *group, w *wavefront, t *transfer, together bool) {
-	if t.writes() {
-		g.ownLDS()
-	}
-	var events []*Event
-	if st.Observe != nil && (t.ldsLines != nil || t.isAtomic() && t.instr.Returns() && !st.state.isFlat(st.Machine)) {
-		events = ldsEventsBefore(g, t)
-	}
-	if st.exchange(g, w, t, window{0, g.lds}, together) {
-		st.state.activity.Local++
-	}
-	for _, e := range events {
-		copy(st.scratchLine[:], g.lds[e.Addr:])
-		st.emitAccess(g, w, e, &st.scratchLine)
-	}
-}
-
-func (st *Stepper) performShared(g *group, w *wavefront, t *transfer, choice int) {
-	line := st.LineOf(t.addr)
+func (st *Stepper) performShared(g *Group, w *Wavefront, t *Transfer, choice int) {
+	line := st.LineOf(t.Addr)
 	contents := &st.scratchLine
 	var event *Event
 	if st.Observe != nil {
 		event = t.describe(&st.scratchEvents[1], line)
 	}
-	if t.instr.Op.Class != isa.Store {
-		choices := st.listChoices(st.state, g, w.index, t)
+	if t.Instr.Op.Class != isa.Store {
+		choices := st.listChoices(st.state, g, w.Index, t)
 		picked := choices[choice]
 		*contents = picked.contents
 		if event != nil {
 			event.Read, event.Current, event.From = picked.contents, st.view(st.state, g, line, nil), picked.level
 		}
-		st.readThrough(g, w.index, t, &picked)
+		st.readThrough(g, w.Index, t, &picked)
 	}
-	st.exchange(g, w, t, window{t.addr, contents[t.addr-line:][:t.size]}, false)
+	st.exchange(g, w, t, window{t.Addr, contents[t.Addr-line:][:t.size]}, false)
 	var stays access.Caches
-	if t.writes() {
-		stays = st.writeThrough(g, w.index, t, contents)
+	if t.Writes() {
+		stays = st.writeThrough(g, w.Index, t, contents)
 	}
 	if event != nil {
 		event.Caches = stays
@@ -135,22 +119,22 @@ type window struct {
 }
 
 // exchange moves a transfer's bytes between its lanes and a window, and reports whether the window changed.
-func (st *Stepper) exchange(g *group, w *wavefront, t *transfer, in window, together bool) (changed bool) {
-	r, class := t.operands, t.instr.Op.Class
-	if r.Contiguous && (class == isa.Store || class == isa.Load && together && !t.loadsToLDS()) {
-		first := bits.TrailingZeros64(t.lanes)
-		data := r.Lane(first)[:r.Bytes*bits.OnesCount64(t.lanes)]
+func (st *Stepper) exchange(g *Group, w *Wavefront, t *Transfer, in window, together bool) (changed bool) {
+	r, class := t.Operands, t.Instr.Op.Class
+	if r.Contiguous && (class == isa.Store || class == isa.Load && together && !t.LoadsToLDS()) {
+		first := bits.TrailingZeros64(t.Lanes)
+		data := r.Lane(first)[:r.Bytes*bits.OnesCount64(t.Lanes)]
 		offset, held := in.clip(r.Addr[0][first], len(data))
 		return moveBytes(held, data[offset:], class == isa.Store)
 	}
-	for lane := range members(t.lanes) {
+	for lane := range members(t.Lanes) {
 		for part := range r.Parts {
 			offset, held := in.clip(r.Addr[part][lane], r.BytesOf(lane))
 			offset += part * r.Bytes
 			switch {
 			case class == isa.Atomic:
 				changed = st.updateLane(w, t, lane, held, together) || changed
-			case t.loadsToLDS():
+			case t.LoadsToLDS():
 				r.DeliverToLDS(g.ownLDS(), lane, offset, held)
 				st.state.activity.Local++
 			case class == isa.Store || together:
@@ -180,10 +164,11 @@ func moveBytes(held, data []byte, stores bool) (changed bool) {
 	return changed
 }
 
-func (st *Stepper) updateLane(w *wavefront, t *transfer, lane int, held []byte, together bool) (changed bool) {
-	r := t.operands
+// updateLane performs the atomic of one lane.
+func (st *Stepper) updateLane(w *Wavefront, t *Transfer, lane int, held []byte, together bool) (changed bool) {
+	r := t.Operands
 	old := st.scratchWord[:len(held)]
-	if t.path != ldsPath && st.ignoresAtomic(t.instr, r.Addr[0][lane]) {
+	if t.Path != LdsPath && st.ignoresAtomic(t.Instr, r.Addr[0][lane]) {
 		clear(old)
 	} else {
 		copy(old, held)
@@ -196,47 +181,4 @@ func (st *Stepper) updateLane(w *wavefront, t *transfer, lane int, held []byte, 
 		w.deliver(t, lane, 0, old)
 	}
 	return changed
-}
-
-// ldsOffsets yields each LDS offset that an instruction reaches, with its lane.
-func ldsOffsets(r *wave.Request) iter.Seq2[uint64, int] {
-	return func(yield func(uint64, int) bool) {
-		for part := range r.Parts {
-			for lane := range members(r.LDS) {
-				if !yield(r.Addr[part][lane], lane) {
-					return
-				}
-			}
-		}
-		if r.Instr.Has(isa.LDSDirect) {
-			for lane := range members(r.Lanes) {
-				if !yield(uint64(r.ToLDS[lane]), lane) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// ldsLine is the bytes that an instruction reaches in one line-sized block of LDS.
-type ldsLine struct {
-	addr  uint64
-	bytes Bytes
-}
-
-func appendLDSLines(lines []ldsLine, r *wave.Request) []ldsLine {
-	for start := range ldsOffsets(r) {
-		end := start + uint64(r.LDSBytes())
-		for addr := start &^ (memory.BlockBytes - 1); addr < end; addr += memory.BlockBytes {
-			i := len(lines) - 1
-			for i >= 0 && lines[i].addr != addr {
-				i--
-			}
-			if i < 0 {
-				i, lines = len(lines), append(lines, ldsLine{addr: addr})
-			}
-			lines[i].bytes = lines[i].bytes.or(byteRange(max(start, addr)-addr, min(end-addr, memory.BlockBytes)))
-		}
-	}
-	return lines
 }

@@ -9,105 +9,110 @@ import (
 	"github.com/wavecheck/wavecheck/internal/sim/wave"
 )
 
-// request is a transfer that waits in a wave's queue.
+// Request is a transfer that waits in a wave's queue.
 //
 // Waves run ahead eagerly, so the order in which two of them issued says nothing by itself. A request gets a
 // rank only when the rest of its workgroup can know that it has been issued, and is ordered before
 // the other waves' requests that have a higher rank or none.
-type request struct {
-	*transfer
+type Request struct {
+	*Transfer
 	rank uint32
 }
 
-// transfer is the part of a memory instruction that takes effect at once. It never changes.
-type transfer struct {
-	piece
-	instr    *wave.Instr
-	operands *wave.Request // nil for a write-back
-	access   access.Access
-	path     path
-	serial   uint32
-	ldsLines []ldsLine // of one that is queued
+// Transfer is the part of a memory instruction that takes effect at once. It never changes.
+type Transfer struct {
+	Piece
+	Instr    *wave.Instr
+	Operands *wave.Request // nil for a write-back
+	Access   access.Access
+	Path     Path
+	Serial   uint32
+	LDSLines []LDSLine // of one that is queued
 	hash     uint64    // of one that is queued
 }
 
-// piece is the lanes and bytes of an instruction that lie in one tearing unit.
-type piece struct {
-	addr  uint64 // of the unit
+// Piece is the lanes and bytes of an instruction that lie in one tearing unit.
+type Piece struct {
+	Addr  uint64 // of the unit
 	size  uint64
-	lanes uint64
-	bytes Bytes       // within the line
-	line  *sharedLine // nil unless the line is shared
+	Lanes uint64
+	Bytes Bytes    // within the line
+	Line  *LineUse // nil unless the policy defers it
 }
 
-type path uint8
+// Path is the way that a request takes.
+type Path uint8
 
+// The paths.
 const (
-	vectorPath path = iota
-	scalarPath
-	ldsPath
-	writeBackPath
+	VectorPath Path = iota
+	ScalarPath
+	LdsPath
+	WriteBackPath
 )
 
-func (t *transfer) writes() bool { return t.path != writeBackPath && t.instr.Op.Class != isa.Load }
+// Writes reports whether the transfer is a store or an atomic.
+func (t *Transfer) Writes() bool { return t.Path != WriteBackPath && t.Instr.Op.Class != isa.Load }
 
-func (t *transfer) isAtomic() bool { return t.instr.Op.Class == isa.Atomic }
+// IsAtomic reports whether the transfer reads, changes and writes.
+func (t *Transfer) IsAtomic() bool { return t.Instr.Op.Class == isa.Atomic }
 
 // polls reports whether a loop could wait on the transfer.
-func (t *transfer) polls() bool { return t.isAtomic() || !t.writes() && t.access.Scope > access.Wave }
+func (t *Transfer) polls() bool { return t.IsAtomic() || !t.Writes() && t.Access.Scope > access.Wave }
 
-func (t *transfer) loadsToLDS() bool { return t.instr.Has(isa.LDSDirect) }
+// LoadsToLDS reports whether the transfer is a load that goes straight to LDS.
+func (t *Transfer) LoadsToLDS() bool { return t.Instr.Has(isa.LDSDirect) }
 
-func (t *transfer) counter() access.Counter {
-	if t.path == ldsPath {
+func (t *Transfer) counter() access.Counter {
+	if t.Path == LdsPath {
 		return access.LDSCounter
 	}
-	return t.access.Counter
+	return t.Access.Counter
 }
 
-// place is where a request stands within its group.
-type place struct{ wave, request int }
+// Place is where a request stands within its group.
+type Place struct{ Wave, Request int }
 
-// blocker returns a request that must take effect before the one at a place.
-func (st *Stepper) blocker(g *group, wave, index int) (place, bool) {
-	queue := g.waves[wave].queue
+// Blocker returns a request that must take effect before the one at a place.
+func (st *Stepper) Blocker(g *Group, wave, index int) (Place, bool) {
+	queue := g.Waves[wave].Queue
 	return st.findBlocker(g, wave, queue[:index], queue[index])
 }
 
-func (st *Stepper) findBlocker(g *group, wave int, earlier []request, r request) (place, bool) {
+func (st *Stepper) findBlocker(g *Group, wave int, earlier []Request, r Request) (Place, bool) {
 	for i, q := range slices.Backward(earlier) {
-		if st.keepsOrder(g.kernel, q.transfer, r.transfer, true) {
-			return place{wave, i}, true
+		if st.KeepsOrder(g.Kernel, q.Transfer, r.Transfer, true) {
+			return Place{wave, i}, true
 		}
 	}
 	if g.lastRank == 0 {
-		return place{}, false
+		return Place{}, false
 	}
-	for _, other := range g.waves {
-		for i, q := range other.queue {
-			if other.index != wave && q.precedes(r) && st.keepsOrder(g.kernel, q.transfer, r.transfer, false) {
-				return place{other.index, i}, true
+	for _, other := range g.Waves {
+		for i, q := range other.Queue {
+			if other.Index != wave && q.precedes(r) && st.KeepsOrder(g.Kernel, q.Transfer, r.Transfer, false) {
+				return Place{other.Index, i}, true
 			}
 		}
 	}
-	return place{}, false
+	return Place{}, false
 }
 
-func (q request) precedes(r request) bool { return q.rank != 0 && (r.rank == 0 || q.rank < r.rank) }
+func (q Request) precedes(r Request) bool { return q.rank != 0 && (r.rank == 0 || q.rank < r.rank) }
 
-// keepsOrder reports whether a request of a workgroup waits for one that it issued earlier.
-func (st *Stepper) keepsOrder(k *kernel, earlier, later *transfer, sameWave bool) bool {
-	switch later.path {
-	case ldsPath:
-		return sameWave && earlier.path == ldsPath
-	case writeBackPath:
-		return earlier.path == vectorPath && (sameWave || k.sharesQueue && st.assumes(ReleaseCoversCU))
-	case vectorPath:
-		if earlier.path == scalarPath {
-			return later.writes() && st.assumes(ScalarLoadFirst)
+// KeepsOrder reports whether a request of a workgroup waits for one that it issued earlier (rules 2 and 8).
+func (st *Stepper) KeepsOrder(k *Kernel, earlier, later *Transfer, sameWave bool) bool {
+	switch later.Path {
+	case LdsPath:
+		return sameWave && earlier.Path == LdsPath
+	case WriteBackPath:
+		return earlier.Path == VectorPath && (sameWave || k.SharesQueue && st.assumes(ReleaseCoversCU))
+	case VectorPath:
+		if earlier.Path == ScalarPath {
+			return later.Writes() && st.assumes(ScalarLoadFirst)
 		}
-		return earlier.path == vectorPath && st.LineOf(earlier.addr) == st.LineOf(later.addr) &&
-			(sameWave && earlier.serial != later.serial || !sameWave && k.sharesQueue)
+		return earlier.Path == VectorPath && st.LineOf(earlier.Addr) == st.LineOf(later.Addr) &&
+			(sameWave && earlier.Serial != later.Serial || !sameWave && k.SharesQueue)
 	}
 	return false
 }
@@ -119,41 +124,41 @@ func (st *Stepper) assumes(r Reliance) bool {
 }
 
 // rankQueue gives the group's last rank to a writable wave's first requests.
-func (g *group) rankQueue(w *wavefront, count int) {
-	for i := range w.queue[:count] {
-		if g.needsRank(w.queue[i]) {
-			w.queue[i].rank = g.lastRank
+func (g *Group) rankQueue(w *Wavefront, count int) {
+	for i := range w.Queue[:count] {
+		if g.needsRank(w.Queue[i]) {
+			w.Queue[i].rank = g.lastRank
 		}
 	}
 }
 
-func (g *group) needsRank(r request) bool {
-	return r.rank == 0 && len(g.waves) > 1 && (r.path == scalarPath || r.path == vectorPath && g.kernel.sharesQueue)
+func (g *Group) needsRank(r Request) bool {
+	return r.rank == 0 && len(g.Waves) > 1 && (r.Path == ScalarPath || r.Path == VectorPath && g.Kernel.SharesQueue)
 }
 
-// reveals reports whether performing a request tells the other waves of requests that they did not know of.
-func (g *group) reveals(w *wavefront, index int) bool {
-	return w.queue[index].writes() && slices.ContainsFunc(w.queue[:index], g.needsRank)
+// Reveals reports whether performing a request tells the other waves of requests that they did not know of.
+func (g *Group) Reveals(w *Wavefront, index int) bool {
+	return w.Queue[index].Writes() && slices.ContainsFunc(w.Queue[:index], g.needsRank)
 }
 
-// awaited returns a request that must take effect before the wave can execute an instruction.
-func (st *Stepper) awaited(g *group, w *wavefront, in *wave.Instr) (place, bool) {
+// Awaited returns a request that must take effect before the wave can execute an instruction (rules 3 and 8).
+func (st *Stepper) Awaited(g *Group, w *Wavefront, in *wave.Instr) (Place, bool) {
 	for i := range w.flights {
 		if f := &w.flights[i]; f.pending > 0 && st.holdsUp(f, in) {
-			return place{w.index, slices.IndexFunc(w.queue, func(r request) bool { return f.carries(r.transfer) })}, true
+			return Place{w.Index, slices.IndexFunc(w.Queue, func(r Request) bool { return f.carries(r.Transfer) })}, true
 		}
 	}
 	if st.Target.Family != target.GFX90A || g.lastRank == 0 {
-		return place{}, false
+		return Place{}, false
 	}
 	// Here a release has no write-back to wait for the rest of the CU, so its wait must.
 	if limit, ok := in.Access.Waits.Limit(access.LoadCounter); ok && limit == 0 {
-		for _, other := range g.waves {
-			i := slices.IndexFunc(other.queue, func(r request) bool { return r.rank != 0 && r.path == vectorPath })
+		for _, other := range g.Waves {
+			i := slices.IndexFunc(other.Queue, func(r Request) bool { return r.rank != 0 && r.Path == VectorPath })
 			if i >= 0 && st.assumes(ReleaseCoversCU) {
-				return place{other.index, i}, true
+				return Place{other.Index, i}, true
 			}
 		}
 	}
-	return place{}, false
+	return Place{}, false
 }

@@ -9,35 +9,35 @@ import (
 const quantum = 2048
 
 // runWaves runs the waves of a writable group until each must wait.
-func (st *Stepper) runWaves(g *group) {
+func (st *Stepper) runWaves(g *Group) {
 	for opened := true; opened; opened = st.openBarrier(g) {
-		first := st.firstToRun(g)
-		for i := range g.waves {
-			index := (first + i) % len(g.waves)
-			if w := g.waves[index]; w.registers != nil && w.status == running && !st.mustWait(g, w, w.registers.Next()) {
+		first := st.Policy.FirstWave(g)
+		for i := range g.Waves {
+			index := (first + i) % len(g.Waves)
+			if w := g.Waves[index]; w.Registers != nil && w.status == running && !st.mustWait(g, w, w.Registers.Next()) {
 				st.run(g, st.ownWave(g, index), false)
 			}
 		}
 	}
-	for _, w := range g.waves {
+	for _, w := range g.Waves {
 		if w.spent != 0 {
 			st.Instructions += uint64(w.spent)
 			w.spent = 0
 		}
 	}
-	if g.alive == 0 {
-		g.copies, g.pinned, g.epoch = nil, false, 0
+	if g.Alive == 0 {
+		g.Copies = nil
 	}
 }
 
-func (st *Stepper) resume(g *group, w *wavefront) {
+func (st *Stepper) resume(g *Group, w *Wavefront) {
 	hasTurn := w.status == contended
 	w.status = running
 	st.run(g, w, hasTurn)
 }
 
-// run executes instructions until the wave must wait. With hasTurn, the first may be one whose timing matters.
-func (st *Stepper) run(g *group, w *wavefront, hasTurn bool) {
+// run executes instructions until the wave must wait (rule 1). With hasTurn, the first may be one whose timing matters.
+func (st *Stepper) run(g *Group, w *Wavefront, hasTurn bool) {
 	registers := w.ownRegisters()
 	watched := w.uncovered()
 	for in := registers.Next(); !st.mustWait(g, w, in); hasTurn = false {
@@ -60,11 +60,11 @@ func (st *Stepper) run(g *group, w *wavefront, hasTurn bool) {
 		if fault != nil {
 			st.fail(g, w, in, fault)
 		}
-		if w.status != running || w.registers == nil {
+		if w.status != running || w.Registers == nil {
 			return
 		}
 		if st.Executed != nil {
-			st.Executed(actorOf(g, w), in, registers.Exec())
+			st.Executed(ActorOf(g, w), in, registers.Exec())
 		}
 		w.spent += ran
 		next := registers.Next()
@@ -77,7 +77,7 @@ func (st *Stepper) run(g *group, w *wavefront, hasTurn bool) {
 }
 
 // execute carries out one instruction that need not wait, or leaves the wave contended before it.
-func (st *Stepper) execute(g *group, w *wavefront, in *wave.Instr, hasTurn bool) *Fault {
+func (st *Stepper) execute(g *Group, w *Wavefront, in *wave.Instr, hasTurn bool) *Fault {
 	switch in.Class {
 	case wave.Memory:
 		return st.issue(g, w, in, hasTurn)
@@ -93,49 +93,52 @@ func (st *Stepper) execute(g *group, w *wavefront, in *wave.Instr, hasTurn bool)
 		}
 	case wave.Wait:
 		w.cover(in.Access.Waits)
+		for _, l := range st.listeners {
+			l.OnWait(g, w, in)
+		}
 	case wave.Counted:
-		w.serial++
-		st.count(w, flight{instr: in, counter: in.Access.Counter, lanes: w.registers.Exec() | flag(in.Access.Unordered)})
+		w.Serial++
+		st.count(w, flight{instr: in, counter: in.Access.Counter, lanes: w.Registers.Exec() | flag(in.Access.Unordered)})
 	case wave.BarrierSignal:
-		if w.signalled || w.admitted {
+		if w.Signalled || w.Admitted {
 			return &Fault{Kind: Unsupported, What: "a second barrier signal before the wait for the first"}
 		}
 		st.arrive(g, w, in)
 	case wave.Barrier:
-		if !w.admitted {
+		if !w.Admitted {
 			st.arrive(g, w, in)
 			return nil
 		}
 		fallthrough
 	case wave.BarrierWait:
-		w.admitted = false
-		if st.learnsForecasts() {
-			st.footprintOf(w).invalidated |= beforeBarrier
+		w.Admitted = false
+		for _, l := range st.listeners {
+			l.OnPass(g, w)
 		}
 	}
-	if err := w.registers.Execute(in); err != nil {
+	if err := w.Registers.Execute(in); err != nil {
 		return faultOf(err)
 	}
 	return nil
 }
 
-func (st *Stepper) endWave(g *group, w *wavefront) {
-	if g.alive > 1 {
-		st.noteUncoveredLDS(w)
+func (st *Stepper) endWave(g *Group, w *Wavefront) {
+	for _, l := range st.listeners {
+		l.OnEnd(g, w)
 	}
-	w.registers.Release()
-	w.registers, w.flights, w.signalled, w.admitted = nil, nil, false, false
-	g.alive--
+	w.Registers.Release()
+	w.Registers, w.flights, w.Signalled, w.Admitted = nil, nil, false, false
+	g.Alive--
 	st.state.activity.Global++
 }
 
-func (st *Stepper) mustWait(g *group, w *wavefront, in *wave.Instr) bool {
+func (st *Stepper) mustWait(g *Group, w *Wavefront, in *wave.Instr) bool {
 	if in.Class == wave.Compute {
 		return false
 	}
-	if waitsAtBarrier(g, w, in) {
+	if WaitsAtBarrier(g, w, in) {
 		return true
 	}
-	_, waits := st.awaited(g, w, in)
+	_, waits := st.Awaited(g, w, in)
 	return waits
 }

@@ -12,13 +12,15 @@ import (
 type State struct {
 	// Fault is the first failure, or nil. The wave that failed has stopped; the others can go on.
 	Fault *Fault
+	Notes any // as in Group
 
 	stamp       uint64
 	memory      memory.Contents
 	memoryStamp uint64
-	streams     []stream // those with work left; replaced as a whole
-	groups      []*group
-	l2s         []*deviceL2 // only if the machine has peers
+	flatStamp   uint64
+	Work        []Stream // those with work left; replaced as a whole
+	Workgroups  []*Group
+	L2s         []*DeviceL2 // only if the machine has peers
 	activity    Activity
 }
 
@@ -32,64 +34,63 @@ type Activity struct {
 func (s *State) Activity() Activity { return s.activity }
 
 // Ended reports whether every stream has run to its end.
-func (s *State) Ended() bool { return len(s.streams) == 0 }
+func (s *State) Ended() bool { return len(s.Work) == 0 }
 
 // Read copies from memory, past all caches.
 func (s *State) Read(addr uint64, dst []byte) { s.memory.Read(addr, dst) }
 
-type stream struct {
-	id         int
-	operations []operation // the first is under way
+// Stream is a stream that has work left.
+type Stream struct {
+	ID         int
+	Operations []Operation // the first is under way
 
-	started int         // workgroups of a dispatch
-	waiting []int32     // those not started, where they may start in any order
-	idle    *caches     // what the CUs that those will run on hold
-	units   []hostPiece // what a write or a copy has yet to land
+	Started int          // workgroups of a dispatch
+	waiting []int32      // those not started, where they may start in any order
+	idle    *CachedLines // what the CUs that those will run on hold
+	units   []hostPiece  // what a write or a copy has yet to land
 }
 
-func (s *stream) kernel() *kernel { return s.operations[0].kernel }
+// Kernel returns the dispatch that is under way, or nil if the host or a copy engine is at work.
+func (s *Stream) Kernel() *Kernel { return s.Operations[0].Kernel }
 
-// group is a workgroup with its CU and its die's L2. It stays until its requests and dirty bytes are gone.
-type group struct {
-	kernel *kernel
-	id     int
-	waves  []*wavefront
-	alive  int
-	caches
-	lds      []byte
+// Group is a workgroup with its CU and its die's L2. It stays until its requests and dirty bytes are gone.
+type Group struct {
+	Kernel *Kernel
+	ID     int
+	Waves  []*Wavefront
+	Alive  int
+	CachedLines
+	LDS      []byte
 	ldsStamp uint64
 	ldsHash  uint64 // 0 if unknown
-	epoch    uint64 // names the interval since the last barrier
 	lastRank uint32
-	pinned   bool // it has used memory that is its own, so no other workgroup can stand in for it
+	Notes    any // the policy's own; forks share it, so it is replaced and never changed
 
 	stamp uint64
 	hash  uint64 // 0 if unknown
 }
 
-type deviceL2 struct {
-	caches
+// DeviceL2 is the L2 that a whole GPU shares.
+type DeviceL2 struct {
+	CachedLines
 	stamp uint64
 }
 
-// wavefront is a wave with its outstanding work.
-type wavefront struct {
-	registers *wave.Wave // nil once it has ended
-	index     int
+// Wavefront is a wave with its outstanding work.
+type Wavefront struct {
+	Registers *wave.Wave // nil once it has ended
+	Index     int
 	flights   []flight
-	queue     []request // in issue order
-	serial    uint32    // of its last memory instruction
+	Queue     []Request // in issue order
+	Serial    uint32    // of its last memory instruction
 	status    status
-	signalled bool // it has arrived at a barrier that is still closed
-	admitted  bool // a barrier has opened, and it has not passed yet
+	Signalled bool // it has arrived at a barrier that is still closed
+	Admitted  bool // a barrier has opened, and it has not passed yet
 
 	stamp, registersStamp uint64
 	hash, registersHash   uint64 // 0 if unknown
-	forecast              *forecastNode
-	forecastKey           uint64
-	spent                 int // instructions run in this step
-	spin                  spinWatch
-	issued                *footprint // what it did in this step, for the forecast
+	spent                 int    // instructions run in this step
+	Notes                 any    // as in Group
 }
 
 type status uint8
@@ -101,10 +102,30 @@ const (
 	failed
 )
 
-func (w *wavefront) canResume() bool { return w.status == yielded || w.status == contended }
+// CanResume reports whether the wave has paused, and goes on in a step of its own.
+func (w *Wavefront) CanResume() bool { return w.status == yielded || w.status == contended }
 
-func (g *group) hasRequests() bool {
-	return slices.ContainsFunc(g.waves, func(w *wavefront) bool { return len(w.queue) > 0 })
+func (g *Group) hasRequests() bool {
+	return slices.ContainsFunc(g.Waves, func(w *Wavefront) bool { return len(w.Queue) > 0 })
 }
 
-func (g *group) drained() bool { return g.alive == 0 && !g.hasRequests() }
+// Drained reports whether the workgroup has nothing left but dirty bytes.
+func (g *Group) Drained() bool { return g.Alive == 0 && !g.hasRequests() }
+
+// WaitsForTurn reports whether the wave has paused because the timing of its next instruction matters to others.
+func (w *Wavefront) WaitsForTurn() bool { return w.status == contended }
+
+// Stopped reports whether the wave has ended or failed.
+func (w *Wavefront) Stopped() bool { return w.Registers == nil || w.status == failed }
+
+// Yield makes the wave pause at the head of its next loop.
+func (w *Wavefront) Yield() { w.spent = quantum }
+
+// Changed reports whether a step has changed the wave since it was last hashed.
+func (w *Wavefront) Changed() bool { return w.hash == 0 }
+
+// Changed reports whether a step has changed the workgroup since it was last hashed.
+func (g *Group) Changed() bool { return g.hash == 0 }
+
+// Owns reports whether a workgroup is the state's own, and not shared with the state that it was forked from.
+func (s *State) Owns(g *Group) bool { return g.stamp == s.stamp }

@@ -18,55 +18,56 @@ func (st *Stepper) beginOperation(id int) {
 	s.activity.Global++
 	c := s.ownStream(id)
 	switch {
-	case len(c.operations) == 0:
-		s.streams = slices.DeleteFunc(s.streams, func(c stream) bool { return c.id == id })
+	case len(c.Operations) == 0:
+		s.Work = slices.DeleteFunc(s.Work, func(c Stream) bool { return c.ID == id })
 		if s.Ended() {
 			st.checkExpectations()
 		}
-	case c.kernel() == nil:
+	case c.Kernel() == nil:
 		st.beginHostOperation(c)
 	default:
 		st.beginDispatch(c)
 	}
 }
 
-func (st *Stepper) beginDispatch(c *stream) {
-	k := c.kernel()
-	if st.peers {
-		st.state.ownL2(k.Device).invalidate(access.DeviceL2, anyWave)
+// beginDispatch empties the GPU's caches (rule 11), and lets workgroups start in any order (rule 10).
+func (st *Stepper) beginDispatch(c *Stream) {
+	k := c.Kernel()
+	if st.Peers {
+		st.state.OwnL2(k.Device).invalidate(access.DeviceL2, AnyWave)
 	}
 	switch {
-	case st.inPlace != nil:
+	case st.limits.StartsInOrder:
 		// retire fills the slots.
-	case k.resident < k.groups:
-		c.idle = &caches{}
-		for id := range k.groups {
+	case k.Slots < k.Groups:
+		c.idle = &CachedLines{}
+		for id := range k.Groups {
 			c.waiting = append(c.waiting, int32(id))
 		}
 	default:
 		// A workgroup that starts at once can still be late, since all its requests can.
-		for id := range k.groups {
-			st.startGroup(k.stream, id)
+		for id := range k.Groups {
+			st.startGroup(k.Stream, id)
 		}
 	}
 }
 
 func (st *Stepper) endOperation(id int) {
 	c := st.state.ownStream(id)
-	*c = stream{id: id, operations: c.operations[1:]}
+	*c = Stream{ID: id, Operations: c.Operations[1:]}
 	st.beginOperation(id)
 }
 
 func (st *Stepper) startGroup(streamID, id int) {
 	s := st.state
 	c := s.ownStream(streamID)
-	k := c.kernel()
-	c.started++
+	k := c.Kernel()
+	c.Started++
 	s.activity.Global++
-	g := &group{kernel: k, id: id, alive: k.waves, stamp: s.stamp, ldsStamp: s.stamp}
-	g.lds = bytes.Repeat([]byte{LDSJunk}, roundUp(k.LDSBytes, ldsGranule))
+	g := &Group{Kernel: k, ID: id, Alive: k.GroupWaves, stamp: s.stamp, ldsStamp: s.stamp}
+	g.LDS = bytes.Repeat([]byte{LDSJunk}, roundUp(k.LDSBytes, ldsGranule))
 	if c.idle != nil {
-		g.caches = c.idle.forGroup(k)
+		g.CachedLines = c.idle.forGroup(k)
 		c.waiting = slices.DeleteFunc(slices.Clone(c.waiting), func(other int32) bool { return int(other) == id })
 		if len(c.waiting) == 0 {
 			c.idle = nil
@@ -79,36 +80,52 @@ func (st *Stepper) startGroup(streamID, id int) {
 		Group: [3]uint32{uint32(id % width), uint32(id / width % height), uint32(id / width / height)},
 		Size:  k.Block, ScratchBytes: k.ScratchBytes,
 	}
-	for start.Index = range k.waves {
+	for start.Index = range k.GroupWaves {
 		registers := wave.New(k.program, &start)
-		g.waves = append(g.waves, &wavefront{registers: registers, index: start.Index, stamp: s.stamp, registersStamp: s.stamp})
+		g.Waves = append(g.Waves, &Wavefront{Registers: registers, Index: start.Index, stamp: s.stamp, registersStamp: s.stamp})
 	}
-	s.groups = append(s.groups, g)
+	s.Workgroups = append(s.Workgroups, g)
+	for _, l := range st.listeners {
+		l.OnStart(g)
+	}
 	st.runWaves(g)
+}
+
+func (st *Stepper) fillSlot() bool {
+	id, ok := st.Policy.NextGroup(st.state)
+	if ok {
+		st.startGroup(id, st.state.stream(id).Started)
+	}
+	return ok
+}
+
+// HasWaitingGroups reports whether any workgroup has yet to get a slot.
+func (s *State) HasWaitingGroups() bool {
+	return slices.ContainsFunc(s.Work, func(c Stream) bool { return len(c.waiting) > 0 })
 }
 
 func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
 
-func (s *State) hasFreeSlot(k *kernel) bool {
+func (s *State) hasFreeSlot(k *Kernel) bool {
 	occupied := 0
-	for _, g := range s.groups {
-		if g.kernel == k && g.alive > 0 {
+	for _, g := range s.Workgroups {
+		if g.Kernel == k && g.Alive > 0 {
 			occupied++
 		}
 	}
-	return occupied < k.resident
+	return occupied < k.Slots
 }
 
 // drained reports whether a dispatch has nothing left but dirty bytes.
-func (s *State) drained(k *kernel) bool {
-	return !slices.ContainsFunc(s.groups, func(g *group) bool { return g.kernel == k && !g.drained() }) &&
-		s.stream(k.stream).started == k.groups
+func (s *State) drained(k *Kernel) bool {
+	return !slices.ContainsFunc(s.Workgroups, func(g *Group) bool { return g.Kernel == k && !g.Drained() }) &&
+		s.stream(k.Stream).Started == k.Groups
 }
 
 // isEnding reports whether a dispatch on a GPU has nothing left but dirty bytes.
 func (s *State) isEnding(device int) bool {
-	return slices.ContainsFunc(s.streams, func(c stream) bool {
-		return c.kernel() != nil && c.kernel().Device == device && s.drained(c.kernel())
+	return slices.ContainsFunc(s.Work, func(c Stream) bool {
+		return c.Kernel() != nil && c.Kernel().Device == device && s.drained(c.Kernel())
 	})
 }
 
@@ -116,8 +133,8 @@ func (s *State) isEnding(device int) bool {
 func (st *Stepper) retire() (began bool) {
 	s := st.state
 	for {
-		s.groups = slices.DeleteFunc(s.groups, func(g *group) bool { return g.drained() && len(g.dirty) == 0 })
-		if filled := st.inPlace != nil && st.fillSlot(); !filled && !st.endAnOperation() {
+		s.Workgroups = slices.DeleteFunc(s.Workgroups, func(g *Group) bool { return g.Drained() && len(g.Dirty) == 0 })
+		if filled := st.limits.StartsInOrder && st.fillSlot(); !filled && !st.endAnOperation() {
 			return began
 		}
 		began = true
@@ -126,44 +143,44 @@ func (st *Stepper) retire() (began bool) {
 
 func (st *Stepper) endAnOperation() bool {
 	s := st.state
-	for _, c := range s.streams {
-		k := c.kernel()
+	for _, c := range s.Work {
+		k := c.Kernel()
 		if k == nil && len(c.units) == 0 || k != nil && s.drained(k) && st.writeBackAtEnd(k) {
-			st.endOperation(c.id)
+			st.endOperation(c.ID)
 			return true
 		}
 	}
 	return false
 }
 
-// writeBackAtEnd reports whether a drained dispatch has no dirty bytes left. It writes them back itself
+// writeBackAtEnd reports whether a drained dispatch has no dirty bytes left (rule 11). It writes them back itself
 // if their order cannot matter; otherwise each line takes a step.
-func (st *Stepper) writeBackAtEnd(k *kernel) bool {
+func (st *Stepper) writeBackAtEnd(k *Kernel) bool {
 	s := st.state
-	if st.inPlace != nil || len(s.streams) == 1 && !s.hasRivalDirtyBytes() {
-		for index, g := range s.groups {
-			if g.kernel == k {
+	if st.limits.FlushesAtOnce || len(s.Work) == 1 && !s.hasRivalDirtyBytes() {
+		for index, g := range s.Workgroups {
+			if g.Kernel == k {
 				st.writeBack(st.ownGroup(index), access.DieL2, nil)
 			}
 		}
-		s.groups = slices.DeleteFunc(s.groups, func(g *group) bool { return g.kernel == k })
-		for st.peers && len(s.l2s[k.Device].dirty) > 0 {
+		s.Workgroups = slices.DeleteFunc(s.Workgroups, func(g *Group) bool { return g.Kernel == k })
+		for st.Peers && len(s.L2s[k.Device].Dirty) > 0 {
 			st.writeBackDevice(k.Device, 0, allWrites, nil)
 		}
 	}
-	return !slices.ContainsFunc(s.groups, func(g *group) bool { return g.kernel == k }) &&
-		(!st.peers || len(s.l2s[k.Device].dirty) == 0)
+	return !slices.ContainsFunc(s.Workgroups, func(g *Group) bool { return g.Kernel == k }) &&
+		(!st.Peers || len(s.L2s[k.Device].Dirty) == 0)
 }
 
 // hasRivalDirtyBytes reports whether two dies hold the same byte dirty.
 func (s *State) hasRivalDirtyBytes() bool {
 	held := map[uint64]Bytes{}
-	for _, g := range s.groups {
-		for _, d := range g.dirty {
-			if held[d.addr].Overlaps(d.bytes) {
+	for _, g := range s.Workgroups {
+		for _, d := range g.Dirty {
+			if held[d.Addr].Overlaps(d.Bytes) {
 				return true
 			}
-			held[d.addr] = held[d.addr].or(d.bytes)
+			held[d.Addr] = held[d.Addr].Or(d.Bytes)
 		}
 	}
 	return false

@@ -9,6 +9,7 @@ import (
 
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/sim/model"
+	"github.com/wavecheck/wavecheck/internal/sim/reduce"
 	"github.com/wavecheck/wavecheck/internal/sim/search"
 	"github.com/wavecheck/wavecheck/internal/testkit"
 )
@@ -53,7 +54,7 @@ func measure(b *testing.B, m *model.Machine, cores int, unreduced bool) measurem
 	runtime.GC()
 	before := read()
 	peak := before
-	s := search.Search{Machine: m, Knowledge: model.NewKnowledge(), Found: &search.Found{}, Workers: cores, Unreduced: unreduced}
+	s := search.Search{Machine: m, Knowledge: reduce.NewKnowledge(), Found: &search.Found{}, Workers: cores, Unreduced: unreduced}
 	s.Between = func() error {
 		peak = max(peak, read())
 		return nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/sim/model"
+	"github.com/wavecheck/wavecheck/internal/sim/reduce"
 )
 
 // Run is a list of steps, with what must be known to replay them.
@@ -105,7 +106,7 @@ func (f *Found) addEnd(s *model.State, run func() Run) {
 }
 
 // adopt lets steppers act on what has been learned.
-func (f *Found) adopt(k *model.Knowledge) {
+func (f *Found) adopt(k *reduce.Knowledge) {
 	if k.SharingOutdated() {
 		for _, failure := range f.failures {
 			failure.sketchy = true

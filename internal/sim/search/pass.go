@@ -8,6 +8,7 @@ import (
 
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/sim/model"
+	"github.com/wavecheck/wavecheck/internal/sim/reduce"
 )
 
 const (
@@ -47,10 +48,10 @@ type pending struct {
 }
 
 type worker struct {
-	st      *model.Stepper
-	reducer reducer
-	steps   []model.Step
-	probed  map[uint64]bool // the stale loads that begin no loop, by the wave's hash
+	st       *model.Stepper
+	stubborn reduce.Stubborn
+	steps    []model.Step
+	probed   map[uint64]bool // the stale loads that begin no loop, by the wave's hash
 }
 
 type expansion struct {
@@ -67,10 +68,10 @@ type successor struct {
 	state    *model.State // set if the graph lacked it when the batch began
 }
 
-func newPass(s *Search, reduction model.Reduction, grace int) *pass {
+func newPass(s *Search, reduction reduce.Reduction, grace int) *pass {
 	p := &pass{Search: s, found: s.Found, grace: grace, graph: newGraph(), branching: 1, tried: map[finding.Kind]bool{}}
 	for range max(s.Workers, 1) {
-		p.workers = append(p.workers, &worker{st: s.Machine.NewStepper(s.Knowledge, reduction), probed: map[uint64]bool{}})
+		p.workers = append(p.workers, &worker{st: s.Knowledge.NewStepper(s.Machine, reduction), probed: map[uint64]bool{}})
 	}
 	p.start = p.workers[0].st.Begin()
 	return p
@@ -156,7 +157,7 @@ func (p *pass) expand(batch []pending) {
 
 func (w *worker) expand(p *pass, s *model.State, out *expansion) {
 	*out = expansion{successors: out.successors[:0]}
-	w.steps = w.reducer.steps(w.st, s, w.steps[:0])
+	w.steps = w.stubborn.Steps(w.st, s, w.steps[:0])
 	if out.tooWide = len(w.steps)*weight(s) > 4*maxWeight; out.tooWide {
 		return
 	}

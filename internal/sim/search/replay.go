@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/sim/model"
+	"github.com/wavecheck/wavecheck/internal/sim/reduce"
 )
 
 // Player replays runs.
@@ -15,7 +16,7 @@ type Player struct {
 
 // NewPlayer returns a player for the runs that were found under some sharing.
 func NewPlayer(m *model.Machine, run *Run) *Player {
-	return &Player{Stepper: m.NewStepper(model.KnowledgeOf(run.Sharing), model.Reduction{})}
+	return &Player{Stepper: reduce.KnowledgeOf(run.Sharing).NewStepper(m, reduce.Reduction{})}
 }
 
 // Play takes steps, or says which of them is not possible.

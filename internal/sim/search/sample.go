@@ -7,12 +7,13 @@ import (
 
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/sim/model"
+	"github.com/wavecheck/wavecheck/internal/sim/reduce"
 )
 
 // Sampler runs seeded schedules of one machine, and learns from them.
 type Sampler struct {
 	Machine   *model.Machine
-	Knowledge *model.Knowledge
+	Knowledge *reduce.Knowledge
 	Found     *Found
 	Workers   int
 	// Seed is that of the next schedule, and Stride what is added to it for each.
@@ -46,7 +47,7 @@ type sample struct {
 // Round runs a few schedules. It reports whether they showed more to be shared.
 func (p *Sampler) Round(ctx context.Context) (learned bool) {
 	for len(p.steppers) < round {
-		p.steppers = append(p.steppers, p.Machine.NewStepper(p.Knowledge, model.Reduction{}))
+		p.steppers = append(p.steppers, p.Knowledge.NewStepper(p.Machine, reduce.Reduction{}))
 	}
 	p.effort = max(p.effort, uint64(firstEffort+effortPerWave*p.Machine.Waves()))
 	var samples [round]sample

@@ -7,12 +7,13 @@ import (
 
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/sim/model"
+	"github.com/wavecheck/wavecheck/internal/sim/reduce"
 )
 
 // Search visits every state of one machine, up to its reductions.
 type Search struct {
 	Machine   *model.Machine
-	Knowledge *model.Knowledge
+	Knowledge *reduce.Knowledge
 	Found     *Found
 	Workers   int
 	Unreduced bool
@@ -45,7 +46,7 @@ const statesAfterError = 20_000
 // A pass acts on what earlier runs have shown, and is void if it shows more. Such a pass goes on for as long
 // again as the one before, so that all of them together take a small multiple of the last.
 func (s *Search) Run(ctx context.Context) error {
-	reduction := model.Reduction{Forecast: !s.Unreduced, Symmetry: !s.Unreduced}
+	reduction := reduce.Reduction{Forecast: !s.Unreduced, Symmetry: !s.Unreduced}
 	if reduction.Forecast {
 		s.Knowledge.LearnForecasts()
 	}
@@ -110,7 +111,7 @@ const turnsFromTrap = 64
 func (s *Search) confirmHang(ctx context.Context, suspect *Failure) (*Failure, error) {
 	const budget = 4096
 	rest := *s
-	p := newPass(&rest, model.Reduction{}, math.MaxInt)
+	p := newPass(&rest, reduce.Reduction{}, math.MaxInt)
 	player := Player{Stepper: p.workers[0].st}
 	p.prefix = suspect.Steps
 	if err := player.Play(p.start, p.prefix); err != nil {

@@ -13,7 +13,7 @@ import (
 // It needs no graph of the whole launch: if no wave can change anything by itself, then no schedule can.
 func Stuck(st *model.Stepper, s *model.State, budget int) finding.Kind {
 	st = st.Trial()
-	c := confinement{st: st, budget: budget}
+	c := standstill{st: st, budget: budget}
 	if !c.holdsForAll(s) {
 		return ""
 	}
@@ -29,14 +29,15 @@ func Stuck(st *model.Stepper, s *model.State, budget int) finding.Kind {
 	return ""
 }
 
-type confinement struct {
+// standstill tests whether waves, left to themselves, can change anything.
+type standstill struct {
 	st     *model.Stepper
 	budget int
 }
 
 func isOwed(step model.Step) bool { return !step.Optional }
 
-func (c *confinement) holdsForAll(s *model.State) bool {
+func (c *standstill) holdsForAll(s *model.State) bool {
 	if slices.ContainsFunc(c.st.OuterSteps(s, nil), isOwed) {
 		return false
 	}
@@ -58,7 +59,7 @@ func (c *confinement) holdsForAll(s *model.State) bool {
 }
 
 // holds reports whether some waves of a workgroup, left to themselves, do nothing that any other can notice.
-func (c *confinement) holds(start *model.State, group, firstWave, endWave int) bool {
+func (c *standstill) holds(start *model.State, group, firstWave, endWave int) bool {
 	const shortLoop = 8 // states; most loops that wait have repeated one by then
 	wholeGroup := endWave-firstWave == start.Waves(group)
 	before := start.Activity()
@@ -73,7 +74,7 @@ func (c *confinement) holds(start *model.State, group, firstWave, endWave int) b
 		if endWave-firstWave == 1 {
 			// While nothing changes, one wave reads the same in any order. Oldest first is a fair one.
 			steps = steps[:min(len(steps), 1)]
-			if count := len(seen); count >= shortLoop && count&(count-1) == 0 && c.st.OnlyCounts(s, group, firstWave) {
+			if count := len(seen); count >= shortLoop && count&(count-1) == 0 && onlyCounts(c.st, s, group, firstWave) {
 				return true
 			}
 		}

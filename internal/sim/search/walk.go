@@ -11,11 +11,14 @@ import (
 // Walker takes one seeded, hostile schedule. It holds some requests back for as long as anything else makes
 // progress, and prefers stale bytes. It keeps no states, and can be stopped and continued at any step.
 type Walker struct {
+	// Spins is set for a whole program, whose long run must be cheap. It reports whether a wave is likely to do nothing new.
+	Spins func(*model.Wavefront) bool
+
 	st     *model.Stepper
 	s      *model.State
 	random *rand.Rand
-	habits
-	haste
+	biases
+	hurry
 
 	group, wave int
 	steps       []model.Step
@@ -28,8 +31,8 @@ type Walker struct {
 	staleReads  map[uint64]int
 }
 
-// habits are the biases of one schedule. Each is the n of a chance of one in n; 0 means never.
-type habits struct {
+// biases shape one schedule. Each is the n of a chance of one in n; 0 means never.
+type biases struct {
 	switchWave uint64
 	lateSite   uint64 // all requests of an instruction are late
 	lateOne    uint64 // those of an instruction in one wave are
@@ -43,7 +46,7 @@ type habits struct {
 func NewWalker(st *model.Stepper, s *model.State, seed uint64) *Walker {
 	random := rand.New(rand.NewPCG(seed, 1))
 	oneOf := func(options ...uint64) uint64 { return options[random.IntN(len(options))] }
-	w := &Walker{st: st, s: s, random: random, staleReads: map[uint64]int{}, habits: habits{
+	w := &Walker{st: st, s: s, random: random, staleReads: map[uint64]int{}, biases: biases{
 		switchWave: oneOf(1, 2, 16),
 		lateSite:   oneOf(0, 0, 3, 8),
 		lateOne:    oneOf(0, 4, 16),
@@ -60,7 +63,7 @@ func NewWalker(st *model.Stepper, s *model.State, seed uint64) *Walker {
 func (w *Walker) Disturb() {
 	// A contended lock is quiet between any two of its holders, and looking each time would take most of the run.
 	const restPerVisit = 16
-	if w.st.InPlace() {
+	if w.Spins != nil {
 		w.rest += restPerVisit * w.nextTest
 	}
 	w.last, w.idleVisits, w.quietVisits, w.skipped, w.nextTest = w.s.Activity(), 0, 0, 0, 0
@@ -76,7 +79,7 @@ func (w *Walker) Next() (model.Step, finding.Kind) {
 		w.idleVisits++
 		w.quietVisits++
 		step, ok := w.visit()
-		if w.st.InPlace() {
+		if w.Spins != nil {
 			w.note(ok)
 		}
 		if !ok {
@@ -113,7 +116,7 @@ func (w *Walker) lookForHang() finding.Kind {
 	}
 	w.nextTest = 2 * spent
 	// A whole program has long searches that only read, and these are no hang unless most waves spin.
-	if w.st.InPlace() && w.skipped < spent {
+	if w.Spins != nil && w.skipped < spent {
 		spent /= 16
 	}
 	return Stuck(w.st, w.s, spent)
@@ -133,7 +136,7 @@ func (w *Walker) loopsOnStaleBytes(step *model.Step) bool {
 func (w *Walker) visit() (model.Step, bool) {
 	groups := w.s.Groups()
 	w.moveOn(groups)
-	if w.group < groups && w.s.Spins(w.group, w.wave) && !w.chance(uint64(min(w.patience()/4, mostSkips))) {
+	if w.group < groups && w.Spins != nil && w.Spins(w.s.Workgroups[w.group].Waves[w.wave]) && !w.chance(uint64(min(w.patience()/4, mostSkips))) {
 		w.steps, w.skipped = w.steps[:0], w.skipped+1
 		return model.Step{}, false
 	}
@@ -178,14 +181,14 @@ func (w *Walker) moveOn(groups int) {
 	}
 }
 
-// haste bounds what holding requests back costs a whole program. Where hundreds of waves queue behind each late
+// hurry bounds what holding requests back costs a whole program. Where hundreds of waves queue behind each late
 // request, the walk goes round them in order and holds nothing back, until it has made up for the time.
-type haste struct {
+type hurry struct {
 	wasted  int // visits that found no step, less an allowance for those that did
 	hurried bool
 }
 
-func (h *haste) note(stepped bool) {
+func (h *hurry) note(stepped bool) {
 	const mostWasted, allowance = 1 << 20, 16
 	if stepped {
 		h.wasted = max(0, h.wasted-allowance)
@@ -195,8 +198,8 @@ func (h *haste) note(stepped bool) {
 	h.hurried = h.wasted == mostWasted || h.hurried && h.wasted > 0
 }
 
-// Calm ends any hurry, so that a slow dispatch does not make the next one's schedule milder.
-func (w *Walker) Calm() { w.haste = haste{} }
+// EndHurry ends any hurry, so that a slow dispatch does not make the next one's schedule milder.
+func (w *Walker) EndHurry() { w.hurry = hurry{} }
 
 func (w *Walker) isLate(n *model.Name) bool {
 	group := scramble(w.salt, uint64(n.Stream)<<32^uint64(n.Group))

@@ -1,4 +1,4 @@
-package model
+package reduce
 
 import (
 	"iter"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/wavecheck/wavecheck/internal/gpu/access"
 	"github.com/wavecheck/wavecheck/internal/sim/memory"
+	"github.com/wavecheck/wavecheck/internal/sim/model"
 )
 
 // ldsSlots is how many of a footprint's slots stand for LDS. Blocks beyond them share slots.
@@ -47,14 +48,14 @@ func (u use) then(later use, invalidated access.Caches) use {
 	return use{u.reads | later.reads, u.writes | later.writes, u.fills | later.fills, u.wanted}
 }
 
-// uses yields the slots that a transfer touches.
-func (t *transfer) uses() iter.Seq2[int, use] {
+// usesOf yields the slots that a transfer touches.
+func usesOf(t *model.Transfer) iter.Seq2[int, use] {
 	return func(yield func(int, use) bool) {
-		if t.line != nil && !yield(t.line.slot, useOf(t.bytes, t.writes(), t.access.Hits)) {
+		if t.Line != nil && !yield(factsOf(t.Line).slot, useOf(t.Bytes, t.Writes(), t.Access.Hits)) {
 			return
 		}
-		for _, line := range t.ldsLines {
-			if !yield(int(line.addr/memory.BlockBytes%ldsSlots), useOf(line.bytes, t.writes() || t.loadsToLDS(), 0)) {
+		for _, line := range t.LDSLines {
+			if !yield(int(line.Addr/memory.BlockBytes%ldsSlots), useOf(line.Bytes, t.Writes() || t.LoadsToLDS(), 0)) {
 				return
 			}
 		}
@@ -62,16 +63,18 @@ func (t *transfer) uses() iter.Seq2[int, use] {
 }
 
 // useOf counts an atomic as a write alone, since that conflicts with all that its read does.
-func useOf(bytes Bytes, writes bool, hits access.Caches) (u use) {
-	words := bytes.words()
+func useOf(bytes model.Bytes, writes bool, hits access.Caches) (u use) {
+	words := bytes.Words()
 	if writes {
 		u.writes = words
 	} else {
 		u.reads = words
 	}
 	u.wanted[levelIndex(beforeBarrier)] = words
-	for level := range members(uint64(hits)) {
-		u.fills, u.wanted[level] = words, words
+	for level := range cacheLevels {
+		if hits>>level&1 != 0 {
+			u.fills, u.wanted[level] = words, words
+		}
 	}
 	return u
 }
@@ -83,21 +86,9 @@ type footprint struct {
 	invalidated access.Caches // during the stretch
 }
 
-// footprintOf returns what a wave has done in this step.
-func (st *Stepper) footprintOf(w *wavefront) *footprint {
-	if w.issued != nil {
-		return w.issued
-	}
-	if w.issued, st.spareFootprint = st.spareFootprint, nil; w.issued == nil {
-		w.issued = &footprint{}
-	}
-	*w.issued = footprint{uses: w.issued.uses[:0]}
-	return w.issued
-}
-
-func (f *footprint) add(t *transfer) {
-	f.writesBack = f.writesBack || t.path == writeBackPath
-	for slot, u := range t.uses() {
+func (f *footprint) add(t *model.Transfer) {
+	f.writesBack = f.writesBack || t.Path == model.WriteBackPath
+	for slot, u := range usesOf(t) {
 		for len(f.uses) <= slot {
 			f.uses = append(f.uses, use{})
 		}

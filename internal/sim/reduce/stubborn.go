@@ -1,4 +1,4 @@
-package search
+package reduce
 
 import (
 	"math"
@@ -10,10 +10,10 @@ import (
 // maxSeeds bounds the time spent on choosing among stubborn sets.
 const maxSeeds = 24
 
-// reducer picks the steps to explore from a state: those of a set of items that nothing outside it can affect
+// Stubborn picks the steps to explore from a state: those of a set of items that nothing outside it can affect
 // before one of them has happened.
-type reducer struct {
-	dependences model.Dependences
+type Stubborn struct {
+	dependences dependences
 	needs       []knownNeeds // by item, filled on demand
 	arena       []int
 	inSet       []bool
@@ -25,7 +25,8 @@ type knownNeeds struct {
 	all, oneOf        []int
 }
 
-func (r *reducer) steps(st *model.Stepper, s *model.State, steps []model.Step) []model.Step {
+// Steps appends the steps to explore. They are all of them, unless the stepper has forecasts.
+func (r *Stubborn) Steps(st *model.Stepper, s *model.State, steps []model.Step) []model.Step {
 	d := &r.dependences
 	if !d.Reset(st, s) {
 		return st.Steps(s, steps)
@@ -61,7 +62,7 @@ func zeroed[T any](buffer []T, size int) []T {
 }
 
 // close builds the set that grows from a seed, and counts its enabled items. It gives up at a limit.
-func (r *reducer) close(seed, limit int) (enabled int) {
+func (r *Stubborn) close(seed, limit int) (enabled int) {
 	clear(r.inSet)
 	r.set = r.set[:0]
 	add := func(item int) {
@@ -95,12 +96,12 @@ func (r *reducer) close(seed, limit int) (enabled int) {
 }
 
 // isFree reports whether an item is in the set, or waits for one that is.
-func (r *reducer) isFree(item int) bool {
+func (r *Stubborn) isFree(item int) bool {
 	return r.inSet[item] || !r.dependences.Enabled(item) &&
 		slices.ContainsFunc(r.needsOf(item).oneOf, func(option int) bool { return r.inSet[option] })
 }
 
-func (r *reducer) needsOf(item int) *knownNeeds {
+func (r *Stubborn) needsOf(item int) *knownNeeds {
 	known := &r.needs[item]
 	if !known.known {
 		needs := r.dependences.Needs(item)
@@ -109,7 +110,7 @@ func (r *reducer) needsOf(item int) *knownNeeds {
 	return known
 }
 
-func (r *reducer) keep(items []int) []int {
+func (r *Stubborn) keep(items []int) []int {
 	r.arena = append(r.arena, items...)
 	return r.arena[len(r.arena)-len(items):]
 }

@@ -1,6 +1,10 @@
-package model
+package reduce
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/wavecheck/wavecheck/internal/sim/model"
+)
 
 // ldsTouch is one instruction of one wave using one block of LDS between two barriers.
 type ldsTouch struct {
@@ -16,7 +20,7 @@ const loadUnit = -1
 
 // ldsRecord finds the LDS instructions that race. All others can take effect as they are issued.
 type ldsRecord struct {
-	touches   map[ldsTouch]Bytes
+	touches   map[ldsTouch]model.Bytes
 	blocks    map[uint64][]ldsTouch
 	unbounded map[uint64]bool // sites that no barrier keeps to one epoch
 	shared    map[uint64]bool
@@ -26,62 +30,57 @@ type ldsRecord struct {
 
 func newLDSRecord() ldsRecord {
 	return ldsRecord{
-		touches: map[ldsTouch]Bytes{}, blocks: map[uint64][]ldsTouch{},
+		touches: map[ldsTouch]model.Bytes{}, blocks: map[uint64][]ldsTouch{},
 		unbounded: map[uint64]bool{}, shared: map[uint64]bool{}, adopted: map[uint64]bool{},
 	}
 }
 
-// noteLDS notes the LDS side of an instruction, and reports whether it must be queued.
-func (st *Stepper) noteLDS(g *group, w *wavefront, t *transfer) bool {
-	site, record := t.instr.Addr, &st.knowledge.lds
-	if st.inPlace != nil {
-		return g.kernel.sampling.site(site)
-	}
-	if st.knowledge.fixed {
+// DefersLDS notes the LDS side of an instruction, and reports whether it must be queued.
+func (p *policy) DefersLDS(g *model.Group, w *model.Wavefront, t *model.Transfer) bool {
+	site, record := t.Instr.Addr, &p.knowledge.lds
+	if p.knowledge.fixed {
 		return record.adopted[site]
 	}
-	touch := ldsTouch{epoch: g.epoch, site: site, wave: w.index}
-	if t.loadsToLDS() {
+	touch := ldsTouch{epoch: notesOf(g).epoch, site: site, wave: w.Index}
+	if t.LoadsToLDS() {
 		touch.wave, touch.writes = loadUnit, otherWrites
-	} else if t.writes() {
-		touch.writes = updatesOf(t.instr, &t.instr.Access)
+	} else if t.Writes() {
+		touch.writes = updatesOf(t.Instr, &t.Instr.Access)
 	}
-	if t.loadsToLDS() || w.signalled || w.admitted {
-		st.noteUnbounded(site)
+	if t.LoadsToLDS() || w.Signalled || w.Admitted {
+		p.noteUnbounded(site)
 	}
-	st.ldsLines = appendLDSLines(st.ldsLines[:0], t.operands)
-	for _, line := range st.ldsLines {
-		if touch.block = line.addr; !line.bytes.Without(record.touches[touch]).Empty() {
-			if st.notes.ldsTouches == nil {
-				st.notes.ldsTouches = map[ldsTouch]Bytes{}
+	p.ldsLines = model.AppendLDSLines(p.ldsLines[:0], t.Operands)
+	for _, line := range p.ldsLines {
+		if touch.block = line.Addr; !line.Bytes.Without(record.touches[touch]).Empty() {
+			if p.notes.ldsTouches == nil {
+				p.notes.ldsTouches = map[ldsTouch]model.Bytes{}
 			}
-			st.notes.ldsTouches[touch] = st.notes.ldsTouches[touch].or(line.bytes)
+			p.notes.ldsTouches[touch] = p.notes.ldsTouches[touch].Or(line.Bytes)
 		}
 	}
 	return record.adopted[site]
 }
 
 // noteUncoveredLDS is called where a wave lets a barrier open.
-func (st *Stepper) noteUncoveredLDS(w *wavefront) {
-	for i := range w.flights {
-		if f := &w.flights[i]; f.usesLDS {
-			st.noteUnbounded(f.instr.Addr)
-		}
+func (p *policy) noteUncoveredLDS(w *model.Wavefront) {
+	for in := range w.UncoveredLDS() {
+		p.noteUnbounded(in.Addr)
 	}
 }
 
-func (st *Stepper) noteUnbounded(site uint64) {
-	if !st.knowledge.fixed && !st.knowledge.lds.unbounded[site] && !slices.Contains(st.notes.unbounded, site) {
-		st.notes.unbounded = append(st.notes.unbounded, site)
+func (p *policy) noteUnbounded(site uint64) {
+	if !p.knowledge.fixed && !p.knowledge.lds.unbounded[site] && !slices.Contains(p.notes.unbounded, site) {
+		p.notes.unbounded = append(p.notes.unbounded, site)
 	}
 }
 
-func (r *ldsRecord) learnTouch(touch ldsTouch, bytes Bytes) (grew bool) {
+func (r *ldsRecord) learnTouch(touch ldsTouch, bytes model.Bytes) (grew bool) {
 	known, seen := r.touches[touch]
 	if !seen {
 		r.blocks[touch.block] = append(r.blocks[touch.block], touch)
 	}
-	r.touches[touch] = known.or(bytes)
+	r.touches[touch] = known.Or(bytes)
 	r.loadsIn = r.loadsIn || touch.wave == loadUnit
 	return r.findRaces(touch)
 }

@@ -1,4 +1,4 @@
-package model
+package live
 
 import (
 	"encoding/binary"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
 	"github.com/wavecheck/wavecheck/internal/sim/memory"
+	"github.com/wavecheck/wavecheck/internal/sim/model"
 	"github.com/wavecheck/wavecheck/internal/sim/wave"
 )
 
@@ -60,13 +61,22 @@ func (r *watchedRead) samePlace(other *watchedRead) bool {
 
 func (w *spinWatch) spins() bool { return w.repeats > len(w.reads) }
 
-// watchForSpin notes a memory instruction, whose global lanes lie in one allocation or, if that is nil, in several.
-func (st *Stepper) watchForSpin(g *group, w *wavefront, r *wave.Request, a *memory.Allocation) {
-	if !st.state.isFlat(st.Machine) || g.kernel.sampling.none() || r.Global|r.LDS == 0 || a != nil && a.ReadOnly {
+func (p *policy) OnStart(g *model.Group) {
+	for _, w := range g.Waves {
+		w.Notes = &spinWatch{}
+	}
+}
+
+func watchOf(w *model.Wavefront) *spinWatch { return w.Notes.(*spinWatch) }
+
+// OnIssue notes a memory instruction, whose global lanes lie in one allocation or, if that is nil, in several.
+func (p *policy) OnIssue(g *model.Group, w *model.Wavefront, t *model.Transfer, a *memory.Allocation) {
+	r := t.Operands
+	if p.isTrial() || samplingOf(g).none() || r.Global|r.LDS == 0 || a != nil && a.ReadOnly {
 		return
 	}
-	watch := &w.spin
-	bytes, base, lanes := g.lds, uint64(0), r.LDS
+	watch := watchOf(w)
+	bytes, base, lanes := g.LDS, uint64(0), r.LDS
 	if a != nil {
 		bytes, base, lanes = a.Bytes, a.Base, r.Global
 	}
@@ -83,7 +93,7 @@ func (st *Stepper) watchForSpin(g *group, w *wavefront, r *wave.Request, a *memo
 	if r.Instr.Op.Class == isa.Store && !watch.frees(&read) {
 		watch.reset()
 	} else if watch.note(&read); watch.spins() && watch.lock == nil {
-		w.spent = quantum
+		w.Yield()
 	}
 }
 
@@ -91,12 +101,12 @@ func (w *spinWatch) frees(store *watchedRead) bool {
 	return slices.ContainsFunc(w.reads, func(r watchedRead) bool { return r.instr.Op.Class == isa.Atomic && r.samePlace(store) })
 }
 
-// pausesBefore reports whether a wave ends its step before an atomic. Accesses that are not late take no step of
+// Yields reports whether a wave ends its step before an atomic. Accesses that are not late take no step of
 // their own, so a loop could otherwise free a lock and take it again without any other wave ever finding it free.
-func (st *Stepper) pausesBefore(w *wavefront, in *wave.Instr) bool {
+func (p *policy) Yields(w *model.Wavefront, in *wave.Instr) bool {
 	const oneIn = 32
-	return in.Op.Class == isa.Atomic && in.Returns() && st.state.isFlat(st.Machine) &&
-		(in == w.spin.lock && w.spin.spins() || st.inPlace.random.IntN(oneIn) == 0)
+	return in.Op.Class == isa.Atomic && in.Returns() && !p.isTrial() &&
+		(in == watchOf(w).lock && watchOf(w).spins() || p.random.IntN(oneIn) == 0)
 }
 
 func (w *spinWatch) note(read *watchedRead) {
@@ -141,20 +151,20 @@ func (w *spinWatch) restsAt(in *wave.Instr) bool {
 	return false
 }
 
-// Spins reports whether a wave of a state that runs in place is likely to do nothing new if it takes a step.
-func (s *State) Spins(group, wave int) bool {
-	w := s.groups[group].waves[wave]
-	if !w.spin.spins() {
+// spins reports whether a wave is likely to do nothing new if it takes a step.
+func spins(w *model.Wavefront) bool {
+	watch := watchOf(w)
+	if !watch.spins() {
 		return false
 	}
-	for i := range w.spin.reads {
-		if w.spin.changed(&w.spin.reads[i]) {
-			w.spin.reset()
+	for i := range watch.reads {
+		if watch.changed(&watch.reads[i]) {
+			watch.reset()
 			return false
 		}
 	}
-	if lock := w.spin.lock; lock != nil && len(w.queue) == 0 {
-		return w.registers != nil && w.registers.Next() == lock
+	if lock := watch.lock; lock != nil && len(w.Queue) == 0 {
+		return w.Registers != nil && w.Registers.Next() == lock
 	}
-	return !slices.ContainsFunc(w.queue, func(r request) bool { return !w.spin.restsAt(r.instr) })
+	return !slices.ContainsFunc(w.Queue, func(r model.Request) bool { return !watch.restsAt(r.Instr) })
 }

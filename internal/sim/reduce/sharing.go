@@ -1,4 +1,4 @@
-package model
+package reduce
 
 import (
 	"maps"
@@ -6,26 +6,24 @@ import (
 
 	"github.com/wavecheck/wavecheck/internal/gpu/access"
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
+	"github.com/wavecheck/wavecheck/internal/sim/model"
 	"github.com/wavecheck/wavecheck/internal/sim/wave"
 )
 
 // sharedLine says how a line is used.
 type sharedLine struct {
-	shared    bool // two agents that can run together touch a byte, and one of them writes it
-	contended bool // they can be waves of one CU, so the order in which they issue matters
-	personal  bool // not shared, but both read and written
+	model.LineUse      // its Notes point back here, once it is adopted
+	shared        bool // two agents that can run together touch a byte, and one of them writes it
+	personal      bool // not shared, but both read and written
 
-	cached    Bytes         // what loads read through a cache that can go stale
-	levels    access.Caches // those caches
-	loaders   uint64        // the workgroups of those loads, by loaderBit
-	scalar    bool          // a scalar load reads it
-	commutes  bool          // all its writes can happen in any order
-	heldDirty bool          // a write can stay in an L2
-	slot      int           // its place in a footprint
+	loaders   uint64 // the workgroups of the loads that a cache can answer, by loaderBit
+	scalar    bool   // a scalar load reads it
+	commutes  bool   // all its writes can happen in any order
+	heldDirty bool   // a write can stay in an L2
+	slot      int    // its place in a footprint
 }
 
-// anyUse allows for every use of a shared line.
-var anyUse = sharedLine{shared: true, cached: wholeLine, levels: ^access.DieL2, loaders: ^uint64(0), scalar: true}
+func factsOf(line *model.LineUse) *sharedLine { return line.Notes.(*sharedLine) }
 
 var unused sharedLine
 
@@ -52,7 +50,7 @@ type lineTouch struct {
 
 // usage is how one agent, or all, have used a line.
 type usage struct {
-	read, written, cached Bytes
+	read, written, cached model.Bytes
 	levels, stays         access.Caches
 	updates               updates
 }
@@ -77,13 +75,13 @@ func updatesOf(in *wave.Instr, a *access.Access) updates {
 
 func (u updates) commute() bool { return u&otherWrites == 0 && u&(u-1) == 0 }
 
-func newUsage(bytes Bytes, reads bool, writes updates, a *access.Access) usage {
-	only := func(applies bool) Bytes { return Bytes{bytes[0] * flag(applies), bytes[1] * flag(applies)} }
+func newUsage(bytes model.Bytes, reads bool, writes updates, a *access.Access) usage {
+	only := func(applies bool) model.Bytes { return model.Bytes{bytes[0] * flag(applies), bytes[1] * flag(applies)} }
 	return usage{only(reads), only(writes != 0), only(a.Hits != 0), a.Hits, a.Stays, writes}
 }
 
 func (u usage) or(v usage) usage {
-	return usage{u.read.or(v.read), u.written.or(v.written), u.cached.or(v.cached), u.levels | v.levels, u.stays | v.stays, u.updates | v.updates}
+	return usage{u.read.Or(v.read), u.written.Or(v.written), u.cached.Or(v.cached), u.levels | v.levels, u.stays | v.stays, u.updates | v.updates}
 }
 
 func (u usage) conflicts(v usage) bool {
@@ -103,37 +101,45 @@ func (k *Knowledge) used(line uint64) *sharedLine {
 	return &unused
 }
 
-// classify notes a piece of an access, and returns its line if that is shared.
-func (st *Stepper) classify(g *group, w *wavefront, t *transfer, p *piece) *sharedLine {
-	k, addr := g.kernel, st.LineOf(p.addr)
-	if st.inPlace != nil {
-		return k.sampling.line(addr)
-	}
-	a := st.accessOn(addr, k.Device, t.access)
+// DefersLine notes a piece of an access, and returns its line if that is shared.
+func (p *policy) DefersLine(g *model.Group, w *model.Wavefront, t *model.Transfer, piece *model.Piece) *model.LineUse {
+	k, addr := g.Kernel, p.machine.LineOf(piece.Addr)
+	a := p.machine.AccessOn(addr, k.Device, t.Access)
 	var writes updates
-	if t.writes() {
-		writes = updatesOf(t.instr, &a)
+	if t.Writes() {
+		writes = updatesOf(t.Instr, &a)
 	}
-	u := newUsage(p.bytes, !t.writes() || t.isAtomic() && !writes.commute(), writes, &a)
-	st.noteLine(addr, agent{int32(k.stream), int32(k.order), int32(g.id), int16(w.index), t.path == scalarPath}, u)
-	line := st.knowledge.used(addr)
+	u := newUsage(piece.Bytes, !t.Writes() || t.IsAtomic() && !writes.commute(), writes, &a)
+	p.noteLine(addr, agent{int32(k.Stream), int32(k.Order), int32(g.ID), int16(w.Index), t.Path == model.ScalarPath}, u)
+	line := p.knowledge.used(addr)
 	if line.shared {
-		return line
+		return &line.LineUse
 	}
 	// Were another workgroup to stand in for this one, a line that both use would pass for unshared.
-	g.pinned = g.pinned || line.personal || t.writes()
+	if notes := notesOf(g); !notes.pinned && (line.personal || t.Writes()) {
+		notes.pinned = true
+		g.Notes = &notes
+	}
 	return nil
 }
 
-func (st *Stepper) noteLine(line uint64, a agent, u usage) {
+func (p *policy) DefersHost(stream int, addr uint64, bytes model.Bytes, writes bool) *model.LineUse {
+	p.noteLine(addr, agent{stream: int32(stream), group: model.NoGroup}, newUsage(bytes, !writes, otherWrites*updates(flag(writes)), &access.Access{}))
+	if line := p.knowledge.used(addr); line.shared {
+		return &line.LineUse
+	}
+	return nil
+}
+
+func (p *policy) noteLine(line uint64, a agent, u usage) {
 	touch := lineTouch{line, a}
-	if known := st.knowledge.touches[touch]; st.knowledge.fixed || known.or(u) == known {
+	if known := p.knowledge.touches[touch]; p.knowledge.fixed || known.or(u) == known {
 		return
 	}
-	if st.notes.touches == nil {
-		st.notes.touches = map[lineTouch]usage{}
+	if p.notes.touches == nil {
+		p.notes.touches = map[lineTouch]usage{}
 	}
-	st.notes.touches[touch] = st.notes.touches[touch].or(u)
+	p.notes.touches[touch] = p.notes.touches[touch].or(u)
 }
 
 func (k *Knowledge) learnTouch(touch lineTouch, u usage) {
@@ -150,25 +156,25 @@ func (k *Knowledge) learnTouch(touch lineTouch, u usage) {
 	k.touches[touch] = u
 
 	line := &record.learned
-	if u.conflicts(record.all) && !line.contended {
+	if u.conflicts(record.all) && !line.Contended {
 		for _, other := range record.agents {
 			adds := other.runsWith(touch.agent) && (!line.shared || other.mayShareCU(touch.agent))
 			if adds && u.conflicts(k.touches[lineTouch{touch.line, other}]) {
-				line.shared, line.contended = true, line.contended || other.mayShareCU(touch.agent)
+				line.shared, line.Contended = true, line.Contended || other.mayShareCU(touch.agent)
 			}
 		}
 	}
 	record.all = record.all.or(u)
 	line.personal = !line.shared && !record.all.read.Empty() && !record.all.written.Empty()
-	line.cached, line.levels = record.all.cached, record.all.levels
+	line.Cached, line.Levels = record.all.cached, record.all.levels
 	line.scalar, line.heldDirty = line.scalar || touch.agent.scalar, record.all.stays != 0
 	line.commutes = record.all.updates.commute()
 	if u.levels != 0 {
 		line.loaders |= loaderBit(int(touch.agent.stream), int(touch.agent.group))
 	}
 
-	line.slot = record.adopted.slot
-	k.sharingGrew = k.sharingGrew || line.shared != record.adopted.shared || line.contended != record.adopted.contended
+	line.slot, line.Notes = record.adopted.slot, record.adopted.Notes
+	k.sharingGrew = k.sharingGrew || line.shared != record.adopted.shared || line.Contended != record.adopted.Contended
 	k.loadsGrew = k.loadsGrew || line.personal != record.adopted.personal || line.shared && *line != record.adopted
 }
 
@@ -183,6 +189,7 @@ func (k *Knowledge) adoptLines() {
 			record.learned.slot = ldsSlots + shared%maxSlots
 			shared++
 		}
+		record.learned.Notes = &record.adopted
 		record.adopted = record.learned
 	}
 }

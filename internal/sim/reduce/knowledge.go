@@ -1,10 +1,11 @@
-package model
+package reduce
 
 import (
 	"maps"
 	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
+	"github.com/wavecheck/wavecheck/internal/sim/model"
 )
 
 // Knowledge is what runs of a launch have shown: which lines and LDS accesses are shared, and what a wave in
@@ -22,6 +23,7 @@ type Knowledge struct {
 	sharingGrew bool // what is shared has changed, and so have the states
 	loadsGrew   bool // only which caches and bytes are loaded has
 	fixed       bool // it learns nothing
+	everything  bool // it defers every request, and so need learn nothing
 }
 
 // NewKnowledge returns knowledge of nothing.
@@ -29,17 +31,28 @@ func NewKnowledge() *Knowledge {
 	return &Knowledge{lines: map[uint64]*lineRecord{}, touches: map[lineTouch]usage{}, lds: newLDSRecord()}
 }
 
+// Everything returns the knowledge of the oracle, whose steppers allow all that the rules do.
+func Everything() *Knowledge {
+	k := NewKnowledge()
+	k.everything = true
+	return k
+}
+
 // notes are the facts that one stepper has met and the knowledge lacks.
 type notes struct {
 	touches    map[lineTouch]usage
-	ldsTouches map[ldsTouch]Bytes
+	ldsTouches map[ldsTouch]model.Bytes
 	unbounded  []uint64
 	moves      []move
 }
 
 // Absorb takes over a stepper's notes.
-func (k *Knowledge) Absorb(st *Stepper) {
-	n := &st.notes
+func (k *Knowledge) Absorb(st *model.Stepper) {
+	p, learns := st.Policy.(*policy)
+	if !learns {
+		return
+	}
+	n := &p.notes
 	for touch, u := range n.touches {
 		k.learnTouch(touch, u)
 	}
@@ -94,11 +107,11 @@ func (k *Knowledge) Adopt() {
 
 // Sharing returns the adopted part that a run's steps depend on.
 func (k *Knowledge) Sharing() finding.Sharing {
-	sharing := finding.Sharing{LDSSites: slices.Sorted(maps.Keys(k.lds.adopted))}
+	sharing := finding.Sharing{Everything: k.everything, LDSSites: slices.Sorted(maps.Keys(k.lds.adopted))}
 	for _, addr := range slices.Sorted(maps.Keys(k.lines)) {
 		if line := &k.lines[addr].adopted; line.shared {
 			sharing.Lines = append(sharing.Lines, addr)
-			if line.contended {
+			if line.Contended {
 				sharing.Contended = append(sharing.Contended, addr)
 			}
 		}
@@ -109,16 +122,22 @@ func (k *Knowledge) Sharing() finding.Sharing {
 // KnowledgeOf returns the knowledge under which a saved run can be replayed. It learns nothing more.
 func KnowledgeOf(sharing finding.Sharing) *Knowledge {
 	k := NewKnowledge()
-	k.fixed = true
+	k.fixed, k.everything = true, sharing.Everything
 	for _, addr := range sharing.Lines {
-		k.lines[addr] = &lineRecord{adopted: anyUse}
+		k.shareForAnyUse(addr)
 	}
 	for _, addr := range sharing.Contended {
-		k.lines[addr] = &lineRecord{adopted: anyUse}
-		k.lines[addr].adopted.contended = true
+		k.shareForAnyUse(addr).Contended = true
 	}
 	for _, site := range sharing.LDSSites {
 		k.lds.adopted[site] = true
 	}
 	return k
+}
+
+func (k *Knowledge) shareForAnyUse(addr uint64) *sharedLine {
+	k.lines[addr] = &lineRecord{adopted: sharedLine{LineUse: model.AnyUse, shared: true, loaders: ^uint64(0), scalar: true}}
+	line := &k.lines[addr].adopted
+	line.Notes = line
+	return line
 }
