@@ -10,6 +10,7 @@ import (
 	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
 	"github.com/wavecheck/wavecheck/internal/load/input"
 	"github.com/wavecheck/wavecheck/internal/report"
+	"github.com/wavecheck/wavecheck/internal/static/flow"
 )
 
 func newDisasmCommand() *cobra.Command {
@@ -36,12 +37,23 @@ func newDisasmCommand() *cobra.Command {
 			return noSuchFunction(paths[0], *name)
 		}
 		listing := report.NewDisassembly(cmd.OutOrStdout(), *lines)
+		var code flow.Func
+		undecoded := 0
 		for _, o := range objects {
-			if err := listing.Write(ctx, o, functionsNamed(o, *name)); err != nil {
+			listing.Object(o)
+			for _, f := range functionsNamed(o, *name) {
+				if err := ctx.Err(); err != nil {
+					return err
+				}
+				code.Load(o, f)
+				listing.Function(f, code.Insts)
+				undecoded += code.Undecoded
+			}
+			if err := listing.Flush(); err != nil {
 				return err
 			}
 		}
-		return listingStatus(cmd, loader, listing.Undecoded)
+		return listingStatus(cmd, loader, undecoded)
 	})
 	return cmd
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
 	"github.com/wavecheck/wavecheck/internal/load/input"
 	"github.com/wavecheck/wavecheck/internal/report"
@@ -24,7 +25,7 @@ func newProfileCommand() *cobra.Command {
 	name := addFunctionFlag(cmd)
 	out := addOutputFlags(cmd, report.JSON)
 	cmd.RunE = source.run(func(ctx context.Context, loader *input.Loader, paths []string) error {
-		parts, err := input.Map(ctx, loader, paths, func(o *codeobj.Object) ([]syncdiff.Profile, error) {
+		parts, err := input.Map(ctx, loader, paths, func(o *codeobj.Object) ([]finding.Profile, error) {
 			if len(functionsNamed(o, *name)) == 0 {
 				return nil, nil
 			}
@@ -33,7 +34,7 @@ func newProfileCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		profiles := append([]syncdiff.Profile{}, slices.Concat(parts...)...)
+		profiles := append([]finding.Profile{}, slices.Concat(parts...)...)
 		if *name != "" && len(profiles) == 0 {
 			return noSuchFunction(paths[0], *name)
 		}

@@ -2,22 +2,19 @@ package report
 
 import (
 	"bufio"
-	"context"
 	"fmt"
 	"io"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
-	"github.com/wavecheck/wavecheck/internal/static/flow"
+	"github.com/wavecheck/wavecheck/internal/gpu/isa"
 )
 
 // Disassembly prints machine code in the layout of llvm-objdump -d.
 type Disassembly struct {
-	Undecoded int // words, so far
-
 	out       *bufio.Writer
 	showLines bool
-	code      flow.Func
+	object    *codeobj.Object
 }
 
 // NewDisassembly returns a printer, with or without source lines.
@@ -25,32 +22,28 @@ func NewDisassembly(w io.Writer, showLines bool) *Disassembly {
 	return &Disassembly{out: bufio.NewWriterSize(w, 1<<16), showLines: showLines}
 }
 
-// Write prints some functions of an object.
-func (d *Disassembly) Write(ctx context.Context, o *codeobj.Object, functions []*codeobj.Function) error {
+// Object starts the listing of a code object.
+func (d *Disassembly) Object(o *codeobj.Object) {
+	d.object = o
 	fmt.Fprintf(d.out, "%s:\n\n", printable(o.String()))
-	for _, f := range functions {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		d.code.Load(o, f)
-		d.Undecoded += d.code.Undecoded
-		fmt.Fprintf(d.out, "%016x <%s>:\n", f.Address, printable(f.Name()))
-		d.instructions()
-		fmt.Fprintln(d.out)
-	}
-	return d.out.Flush()
 }
 
-func (d *Disassembly) instructions() {
+// Function prints one function of that object.
+func (d *Disassembly) Function(f *codeobj.Function, insts []isa.Inst) {
+	fmt.Fprintf(d.out, "%016x <%s>:\n", f.Address, printable(f.Name()))
 	var shown finding.Location
-	for i := range d.code.Insts {
-		in := &d.code.Insts[i]
+	for i := range insts {
+		in := &insts[i]
 		if d.showLines {
-			if at := d.code.Object.Location(in.Addr); at != shown && at.Line != 0 {
+			if at := d.object.Location(in.Addr); at != shown && at.Line != 0 {
 				fmt.Fprintf(d.out, "; %s\n", printable(position(at)))
 				shown = at
 			}
 		}
-		_, _ = d.out.Write(in.AppendListing(d.out.AvailableBuffer())) // Flush returns any error
+		_, _ = d.out.Write(in.AppendListing(d.out.AvailableBuffer()))
 	}
+	fmt.Fprintln(d.out)
 }
+
+// Flush ends the listing, and returns the first error in writing it.
+func (d *Disassembly) Flush() error { return d.out.Flush() }

@@ -8,15 +8,15 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/wavecheck/wavecheck/internal/static/syncdiff"
+	"github.com/wavecheck/wavecheck/internal/finding"
 )
 
 // WriteProfiles prints a table for each function, or JSON.
-func WriteProfiles(w io.Writer, format Format, profiles []syncdiff.Profile) error {
+func WriteProfiles(w io.Writer, format Format, profiles []finding.Profile) error {
 	if format == JSON {
 		return WriteJSON(w, struct {
-			Version   int                `json:"version"`
-			Functions []syncdiff.Profile `json:"functions"`
+			Version   int               `json:"version"`
+			Functions []finding.Profile `json:"functions"`
 		}{Version, profiles})
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
@@ -34,7 +34,7 @@ func WriteProfiles(w io.Writer, format Format, profiles []syncdiff.Profile) erro
 	return table.Flush()
 }
 
-func profileColumns(e syncdiff.Entry) []string {
+func profileColumns(e finding.ProfileEntry) []string {
 	place, operation := fmt.Sprintf("%#x", e.Sites[0].Address), e.Operation
 	if e.Location.Line != 0 {
 		place = fmt.Sprintf("%s:%d", filepath.Base(e.Location.File), e.Location.Line)

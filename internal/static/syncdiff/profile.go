@@ -10,38 +10,9 @@ import (
 	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
 )
 
-// Profile lists how one function synchronises, with the functions that it calls by name.
-type Profile struct {
-	Input     string  `json:"input"`
-	Target    string  `json:"target"`
-	TargetID  string  `json:"target_id"`
-	Function  string  `json:"function"`
-	Undecoded int     `json:"undecoded"`
-	Accesses  []Entry `json:"accesses"`
-}
-
-// Entry is the copies of one synchronising access, or of a fence that belongs to none.
-type Entry struct {
-	Traits
-	Sites []finding.Site `json:"sites"`
-}
-
-// Traits is what the copies of an access have in common.
-type Traits struct {
-	Location  finding.Location `json:"location"`
-	Operation string           `json:"operation"` // load, store, atomic add, ..., write-back, invalidate, barrier
-	Object    string           `json:"object,omitempty"`
-	Bytes     int              `json:"bytes,omitempty"`
-	Scope     string           `json:"scope"`
-	Order     string           `json:"order"`            // relaxed, acquire, release or acq_rel
-	Policy    string           `json:"policy,omitempty"` // what it does with the caches
-	Emulated  bool             `json:"emulated"`         // it is a compare-and-swap loop
-	Polled    bool             `json:"polled"`
-}
-
 // Profiles returns those of the functions that a name means. With no name it returns those of the functions that
 // synchronise and that no other calls. The callees of a dispatcher get profiles of their own.
-func (b *Build) Profiles(name string) (profiles []Profile) {
+func (b *Build) Profiles(name string) (profiles []finding.Profile) {
 	queue := slices.DeleteFunc(slices.Clone(b.functions), func(fn *function) bool {
 		return name == "" && fn.isCalled || name != "" && !(&codeobj.Function{Symbol: fn.symbol}).Matches(codeobj.StableSymbol(name))
 	})
@@ -53,24 +24,26 @@ func (b *Build) Profiles(name string) (profiles []Profile) {
 		g := inlined(fn, func(*function) bool { return fn.isDispatcher() })
 		listed[fn], queue = true, append(queue, g.cut...)
 		if entries := g.entries(); name != "" || len(entries)+g.undecoded > 0 {
-			profiles = append(profiles, Profile{b.input, b.target.Name, b.targetID, fn.name(), g.undecoded, entries})
+			profiles = append(profiles, finding.Profile{
+				Input: b.input, Target: b.target.Name, TargetID: b.targetID, Function: fn.name(), Undecoded: g.undecoded, Accesses: entries,
+			})
 		}
 	}
 	return profiles
 }
 
-func (g *graph) entries() []Entry {
-	entries := []Entry{}
-	index := map[Traits]int{}
+func (g *graph) entries() []finding.ProfileEntry {
+	entries := []finding.ProfileEntry{}
+	index := map[finding.AccessTraits]int{}
 	for _, s := range filter(g.steps, isListed) {
 		traits := s.describe()
 		if _, found := index[traits]; !found {
-			index[traits], entries = len(entries), append(entries, Entry{Traits: traits})
+			index[traits], entries = len(entries), append(entries, finding.ProfileEntry{AccessTraits: traits})
 		}
 		entry := &entries[index[traits]]
 		entry.Sites = append(entry.Sites, s.site())
 	}
-	slices.SortStableFunc(entries, func(a, b Entry) int { return compareLocations(a.Location, b.Location) })
+	slices.SortStableFunc(entries, func(a, b finding.ProfileEntry) int { return compareLocations(a.Location, b.Location) })
 	return entries
 }
 
@@ -81,8 +54,8 @@ func isListed(s *step) bool {
 	return s.kind != wait && !s.is(attached)
 }
 
-func (s *step) describe() Traits {
-	t := Traits{
+func (s *step) describe() finding.AccessTraits {
+	t := finding.AccessTraits{
 		Location: s.location, Operation: s.kind.String(), Object: s.object, Bytes: int(s.bytes),
 		Scope: s.meaning.Scope.String(), Policy: s.policy(), Emulated: s.is(retried), Polled: s.is(polled),
 	}
