@@ -67,7 +67,7 @@ func diffReport(result syncdiff.Result) *report.Report {
 		Rules:    map[finding.Kind]report.Rule{},
 	}
 	for kind, rule := range syncdiff.Rules {
-		r.Rules[kind] = report.Rule{Title: rule.Title, Help: rule.Title + ". Fix: " + rule.Fix + "."}
+		r.Rules[kind] = report.Rule{Title: rule.Title, Help: rule.Title + ". Fix: " + finding.Remedy{Action: rule.Action}.String() + "."}
 	}
 	for _, u := range result.Unmatched {
 		r.Unjudged = append(r.Unjudged, report.Unjudged{Input: u.String(), Reason: u.Reason})

@@ -37,7 +37,7 @@ type agreeing []finding.Finding
 
 var severityOrder = []finding.Severity{finding.Error, finding.Warning, finding.Note}
 
-// mergeTargets groups the findings that differ only in their target, the most serious first.
+// mergeTargets groups the findings that differ only in their target or, without a source line, in their file, the most serious first.
 func mergeTargets(findings []finding.Finding, hideNotes bool) (merged []agreeing) {
 	type key struct {
 		kind                         finding.Kind
@@ -48,7 +48,7 @@ func mergeTargets(findings []finding.Finding, hideNotes bool) (merged []agreeing
 	for _, group := range groupBy(findings, func(f finding.Finding) key {
 		k := key{f.Kind, f.Severity, f.Location, "", f.Message, f.Cause, f.Fix}
 		if f.Location.File == "" && len(f.Sites) > 0 {
-			k.subject = f.Input + f.Sites[0].Function
+			k.subject = f.Sites[0].Family()
 		}
 		return k
 	}) {

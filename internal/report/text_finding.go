@@ -62,7 +62,8 @@ func (p *printer) sites(same agreeing) {
 		p.line(part{faint, "   in "}, part{plain, shorten(s.Function, longestName)},
 			part{faint, strings.TrimSuffix(fmt.Sprintf(" at %#x: %s", s.Address, s.Instruction), ": ")})
 	}
-	if len(same[0].Sites) <= min(shown, len(functions)) {
+	inputs := distinct(same, func(f finding.Finding) string { return f.Input })
+	if len(same[0].Sites) <= min(shown, len(functions)) && len(inputs) == 1 {
 		return
 	}
 	var counts []string
@@ -72,6 +73,9 @@ func (p *printer) sites(same agreeing) {
 			total += len(f.Sites)
 		}
 		counts = append(counts, Plural(total, "site")+onTargets(onTarget[0].Target))
+	}
+	if len(inputs) > 1 {
+		counts = append(counts, "in "+Plural(len(inputs), "file"))
 	}
 	p.line(part{faint, "   " + strings.Join(counts, ", ")})
 }

@@ -27,6 +27,23 @@ func (c Counter) Name(t *target.Target) string {
 	return [...]string{"", "vmcnt", "vscnt", "lgkmcnt", "lgkmcnt", ""}[c]
 }
 
+// WaitForAll is the instruction that waits until nothing is outstanding on the counter.
+func (c Counter) WaitForAll(t *target.Target) string {
+	switch {
+	case t.HasScalarCounter():
+		return "s_wait_" + c.Name(t) + " 0"
+	case c == StoreCounter:
+		return "s_waitcnt_vscnt null, 0"
+	}
+	return "s_waitcnt " + c.Name(t) + "(0)"
+}
+
+// ReturnsLast reports whether a load is sure to write its registers after every earlier one that is outstanding
+// on a counter. It may then load into the same registers with no wait.
+func (a Access) ReturnsLast(t *target.Target, c Counter) bool {
+	return a.Counter == c && !a.Unordered && (c == LDSCounter || t.LoadsReturnInOrder())
+}
+
 // Capacity is how many instructions the counter can hold.
 func (c Counter) Capacity(t *target.Target) int {
 	switch {
@@ -79,7 +96,7 @@ func waitsOf(t *target.Target, in *isa.Inst) Waits {
 	case "s_waitcnt":
 		switch {
 		case t.Family >= target.GFX12:
-			return waitForAll()
+			return waitOnEveryCounter()
 		case t.Family == target.GFX11:
 			set(LoadCounter, imm>>10)
 			set(LDSCounter, imm>>4)
@@ -88,7 +105,7 @@ func waitsOf(t *target.Target, in *isa.Inst) Waits {
 			set(LDSCounter, imm>>8)
 		}
 	case "s_wait_idle":
-		w = waitForAll()
+		w = waitOnEveryCounter()
 		if t.Family == target.GFX1250 {
 			set(AsyncCounter, 0)
 		}
@@ -112,6 +129,6 @@ func waitsOf(t *target.Target, in *isa.Inst) Waits {
 	return w
 }
 
-func waitForAll() Waits {
+func waitOnEveryCounter() Waits {
 	return Waits{}.With(LoadCounter, 0).With(StoreCounter, 0).With(LDSCounter, 0).With(ScalarCounter, 0)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"runtime"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -19,6 +18,8 @@ type Result struct {
 	Findings []finding.Finding
 	Unjudged []Unjudged
 	Counts
+
+	groups []group // from which Findings are made
 }
 
 // Unjudged is a function that the rules could not be applied to, or not to all of it.
@@ -55,7 +56,11 @@ func Object(ctx context.Context, o *codeobj.Object) (Result, error) {
 		})
 	}
 	workers.Wait()
-	return Merge(append(results, Result{Counts: Counts{Objects: 1}})), ctx.Err()
+	all := gather(append(results, Result{Counts: Counts{Objects: 1}}))
+	for k := range all.groups {
+		all.groups[k].locateRemedy(o)
+	}
+	return all.worded(), ctx.Err()
 }
 
 func judge(f *flow.Func, calls func() callGraph) Result {
@@ -75,32 +80,6 @@ func judge(f *flow.Func, calls func() callGraph) Result {
 		rule.check(p)
 		p.file(rule)
 	}
-	result.Findings = p.findings
+	result.groups = p.groups
 	return result
-}
-
-// Merge adds results up. Findings that say the same of one source line become one, with the sites of all.
-// They are ordered by severity, and then by place.
-func Merge(results []Result) Result {
-	var all Result
-	groups := map[groupKey]int{}
-	for _, r := range results {
-		for _, f := range r.Findings {
-			key := keyOf(&f)
-			if k, seen := groups[key]; seen {
-				absorb(&all.Findings[k], &f)
-				continue
-			}
-			groups[key] = len(all.Findings)
-			f.Sites = slices.Clip(f.Sites)
-			all.Findings = append(all.Findings, f)
-		}
-		all.Unjudged = append(all.Unjudged, r.Unjudged...)
-		all.Objects += r.Objects
-		all.Functions += r.Functions
-		all.Instructions += r.Instructions
-		all.Undecoded += r.Undecoded
-	}
-	slices.SortStableFunc(all.Findings, compareFindings)
-	return all
 }

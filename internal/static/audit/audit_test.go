@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
@@ -30,13 +31,19 @@ func TestSitesOfOneLineMakeOneFinding(t *testing.T) {
 }
 
 func TestDoubtsOfOneLineMakeOneFinding(t *testing.T) {
-	var results []audit.Result
-	for _, cause := range []string{"stale; far", "stale; rare; or far", "stale; rare"} {
-		f := finding.Finding{Cause: cause, Location: finding.Location{File: "a.hip", Line: 1}, Sites: make([]finding.Site, 1)}
-		results = append(results, audit.Result{Findings: []finding.Finding{f}})
+	got := findings(t, testkit.HIP(t, "gfx942", `__device__ void hold(int *lock, volatile int *sum) {
+  while (atomicCAS(lock, 0, 1) != 0) {}
+  *sum = 1;
+  atomicExch(lock, 0);
+}
+__global__ void chosen(int *locks, int *sum) { hold(locks + locks[threadIdx.x], sum); }
+__global__ void some(int *lock, int *sum) { if (sum[threadIdx.x]) hold(lock, sum); }`), "wave-lock")
+	const doubts = "; it hangs if two lanes want the same lock; or it hangs if two lanes get here together"
+	if len(got) != 1 || len(got[0].Sites) != 2 || !strings.HasSuffix(got[0].Cause, doubts) {
+		t.Fatalf("got %+v, want one finding with both doubts", got)
 	}
-	if got := audit.Merge(results).Findings; len(got) != 1 || len(got[0].Sites) != 3 || got[0].Cause != "stale; far; or rare" {
-		t.Errorf("got %+v, want one finding with both doubts", got)
+	if r := got[0].Remedies[0]; r.Action != finding.TakeLockByTurns || r.At.Line != 2 || r.At.Column != 10 || r.At.What != "atomic" {
+		t.Errorf("got the remedy %#v", r)
 	}
 }
 

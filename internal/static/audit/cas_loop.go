@@ -2,7 +2,6 @@ package audit
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/gpu/access"
@@ -17,10 +16,10 @@ var casLoop = &Rule{
 with the square of their number. The compiler emits such a loop where the native instruction might
 be wrong: on fine-grained or remote memory, or for denormal numbers. Older headers write it by hand.
 
-It is a warning, since the result is right. A loop for which the GPU has no instruction is not
-reported.`,
-	Fix: `promise the compiler what is true of the memory; the finding lists what would do on its GPU.
-On gfx908, gfx90a, gfx10 and gfx11 a native atomic on fine-grained or host memory can silently do nothing.`,
+It is a warning, since the result is right, and the code does not say how the memory was allocated.
+A loop for which the GPU has no instruction is not reported.`,
+	Fix: `keep the loop if the memory can be fine-grained, as pinned host memory is: there a native atomic can
+silently lose updates. Otherwise promise the compiler what is true of the memory; the finding says how.`,
 	Target: "gfx90a",
 	Example: `__global__ void sum(float *total, const float *values) {
   atomicAdd(total + threadIdx.x % 4, values[threadIdx.x]);
@@ -47,29 +46,25 @@ func checkCASLoop(p *pass) {
 		}
 		if ways != nil {
 			p.report(retry.Inst, diagnosis{
-				finding.Warning, "a compare-and-swap loop does the work of a native atomic (" + emulation.Name + ")",
-				"each round lets one contender through, so the work grows with the square of their number",
-				adviseNative(ways, p.Access(retry.Inst).Scope),
+				severity: finding.Warning,
+				message:  "a compare-and-swap loop does the work of a native atomic (" + emulation.Name + ")",
+				cause:    "each round lets one contender through, so the work grows with the square of their number",
+				remedy:   adviseNative(ways, p.Access(retry.Inst).Scope),
 			})
 		}
 	}
 }
 
-var promiseAdvice = map[target.Promises]string{
-	target.AgentScope:    "use agent scope",
-	target.NoFineGrained: "if the memory is not fine-grained, say so with [[clang::atomic(no_fine_grained_memory)]] or -fno-atomic-fine-grained-memory",
-	target.NoRemote:      "if it is this GPU's own memory, say so with [[clang::atomic(no_remote_memory)]] or -fno-atomic-remote-memory",
-	target.NoFineGrained | target.IgnoreDenormals: "if the memory is not fine-grained and denormals may be flushed, say so with " +
-		"[[clang::atomic(no_fine_grained_memory, ignore_denormal_mode)]] or -munsafe-fp-atomics",
-}
-
-func adviseNative(ways []target.Promises, scope access.Scope) string {
-	if slices.Contains(ways, 0) || slices.Contains(ways, target.AgentScope) && scope <= access.Agent {
-		return "call the atomic operation itself: clang 22 makes it one instruction here"
+func adviseNative(ways []target.Promises, scope access.Scope) finding.Remedy {
+	switch narrows := slices.Contains(ways, target.AgentScope); {
+	case slices.Contains(ways, 0), narrows && scope <= access.Agent:
+		return finding.Remedy{Action: finding.CallAtomic}
+	case narrows:
+		return finding.Remedy{Action: finding.PromiseOwnMemory, Scope: access.Agent.String()}
+	case slices.Contains(ways, target.NoRemote):
+		return finding.Remedy{Action: finding.PromiseOwnMemory}
+	case slices.Contains(ways, target.NoFineGrained):
+		return finding.Remedy{Action: finding.PromiseCoarseGrained}
 	}
-	var advice []string
-	for _, way := range ways {
-		advice = append(advice, promiseAdvice[way])
-	}
-	return strings.Join(advice, "; or ") + "; if the loop is written by hand, also call the atomic operation instead"
+	return finding.Remedy{Action: finding.PromiseCoarseGrainedAndNormal}
 }

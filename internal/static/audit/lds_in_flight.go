@@ -36,10 +36,7 @@ seems to fill the next buffer of a pipeline.`,
 }
 
 func checkLDSInFlight(p *pass) {
-	mayBeOpen := func(i int) bool {
-		return p.Insts[i].Has(isa.LDSDirect) || p.arrives(i) && !p.Drained(i, access.LDSCounter)
-	}
-	if !slices.ContainsFunc(p.Memory, mayBeOpen) {
+	if !slices.ContainsFunc(p.Memory, p.arrives) {
 		return
 	}
 	outstanding := map[int][]int{} // for each barrier
@@ -78,22 +75,23 @@ func (p *pass) flightToLDS(i int) (flow.Flight, bool) {
 		return p.FlightOf(i), true
 	}
 	mayReachLDS := in.Op.Space == isa.LDS && !in.Has(isa.GDS) || in.Op.Space == isa.Flat
-	return flow.Flight{Inst: i, Counter: access.LDSCounter}, mayReachLDS && p.Writes(i)
+	flight := p.FlightOf(i)
+	flight.Counter = access.LDSCounter
+	return flight, mayReachLDS && p.Writes(i)
 }
 
 func (p *pass) judgeExchange(write, barrier, read int) {
+	flight, _ := p.flightToLDS(write)
 	d := diagnosis{
-		finding.Warning, "a barrier is reached with an LDS write outstanding",
-		"the barrier does not wait for the write, so another wave can read the old value after it",
-		"use __syncthreads, or wait for the write before the barrier",
+		severity: finding.Warning,
+		message:  "a barrier is reached with an LDS write outstanding",
+		cause:    "the barrier does not wait for the write, so another wave can read the old value after it",
+		remedy:   p.await(finding.AwaitLDSWrite, flight),
 	}
 	const pipelined = "it may be meant to fill a buffer that is read later"
 	if p.Insts[write].Has(isa.LDSDirect) {
-		d.fix = "wait for the load into LDS on the vector load counter before the barrier"
-		if p.Insts[write].Op.Async {
-			d.fix = "wait for the load into LDS with s_wait_asynccnt before the barrier"
-		}
-		if _, waits := p.LastWait(barrier, p.FlightOf(write).Counter); waits || p.LoopOf(barrier) != nil && p.LoopOf(write) != nil && !p.Straight(write, barrier) {
+		d.remedy.Action = finding.AwaitLoadToLDS
+		if p.WaitsBefore(barrier, flight.Counter) || p.LoopOf(barrier) != nil && p.LoopOf(write) != nil && !p.Straight(write, barrier) {
 			d = d.doubted(finding.Note, pipelined)
 		}
 		p.report(barrier, d)

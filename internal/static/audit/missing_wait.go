@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
-	"github.com/wavecheck/wavecheck/internal/gpu/access"
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
 	"github.com/wavecheck/wavecheck/internal/static/flow"
 )
@@ -36,28 +35,39 @@ overwritten, on a path that skips the wait, as where a pipelined loop runs no tu
 }
 
 func checkMissingWait(p *pass) {
-	var uses []earlyUse
 	for _, load := range p.Memory {
 		in := &p.Insts[load]
 		// From gfx12 on, image loads have counters that are not modelled.
 		if !in.Dst[0].IsReg() || in.Op.Class == isa.Call || in.Op.Space == isa.Image && p.Target.HasScalarCounter() {
 			continue
 		}
-		flight := p.FlightOf(load)
-		if flight.Touching = in.Dst[0]; flight.Counter == access.NoCounter {
-			continue
+		for flight := range p.Flights(load) {
+			flight.Touching = in.Dst[0]
+			p.judgeUses(flight)
 		}
-		uses = uses[:0]
-		awaited := p.Follow(flight, func(i int) bool {
-			use, touched, atRisk := p.useOf(load, i)
-			if touched {
-				uses = append(uses, use)
-			}
-			return atRisk
-		})
-		for _, use := range uses {
-			p.report(use.inst, p.diagnoseUse(flight, use, awaited))
+	}
+}
+
+func (p *pass) judgeUses(flight flow.Flight) {
+	var uses []earlyUse
+	collect := func(i int) bool {
+		use, touched, atRisk := p.useOf(flight, i)
+		if touched {
+			uses = append(uses, use)
 		}
+		return atRisk
+	}
+	awaited := p.Follow(flight, collect)
+	// A flat load needs its second counter only if it goes to LDS.
+	if len(uses) == 0 || flight.Counter != p.Access(flight.Inst).Counter && !p.InLDS(flight.Inst) {
+		return
+	}
+	if p.BlockOf(uses[0].inst) != p.BlockOf(flight.Inst) || uses[0].inst <= flight.Inst {
+		uses = nil
+		p.FollowFeasible(flight, collect)
+	}
+	for _, use := range uses {
+		p.report(use.inst, p.diagnoseUse(flight, use, awaited))
 	}
 }
 
@@ -68,15 +78,15 @@ type earlyUse struct {
 }
 
 // useOf says whether instruction i touches the result of an outstanding load, and whether that is still at risk after it.
-func (p *pass) useOf(load, i int) (use earlyUse, touched, atRisk bool) {
+func (p *pass) useOf(flight flow.Flight, i int) (use earlyUse, touched, atRisk bool) {
 	var buffer [isa.MaxRegs]isa.Operand
-	in, result := &p.Insts[i], p.Insts[load].Dst[0]
+	in, result := &p.Insts[i], flight.Touching
 	switch {
 	case slices.ContainsFunc(in.Reads(buffer[:0]), result.Overlaps):
 		return earlyUse{i, true}, true, false
 	case !slices.ContainsFunc(in.Writes(buffer[:0]), result.Overlaps):
 		return earlyUse{}, false, true
-	case p.returnsAfter(load, i):
+	case p.Access(i).ReturnsLast(p.Target, flight.Counter):
 		return earlyUse{}, false, in.Dst[0] != result
 	}
 	return earlyUse{i, false}, true, false
@@ -88,9 +98,10 @@ func (p *pass) diagnoseUse(flight flow.Flight, use earlyUse, awaitedElsewhere bo
 		verb = "read"
 	}
 	d := diagnosis{
-		finding.Error, fmt.Sprintf("a register is %s before the wait that covers its load", verb),
-		fmt.Sprintf("%s is still outstanding on %s", p.Insts[flight.Inst].Op.Mnemonic, flight.Counter.Name(p.Target)),
-		"wait for the load first; in inline assembly, put the load and its wait in one statement",
+		severity: finding.Error,
+		message:  fmt.Sprintf("a register is %s before the wait that covers its load", verb),
+		cause:    fmt.Sprintf("%s is still outstanding on %s", p.Insts[flight.Inst].Op.Mnemonic, flight.Counter.Name(p.Target)),
+		remedy:   p.await(finding.AwaitLoad, flight),
 	}
 	switch {
 	case p.Straight(flight.Inst, use.inst):
@@ -99,10 +110,4 @@ func (p *pass) diagnoseUse(flight flow.Flight, use earlyUse, awaitedElsewhere bo
 		return d.doubted(finding.Note, "other paths wait, and this one, which has no use for the result, may never be taken")
 	}
 	return d.doubted(finding.Warning, "a branch or a change of lanes lies between the two")
-}
-
-// returnsAfter reports whether instruction second is a load that writes its registers after the load first does.
-func (p *pass) returnsAfter(first, second int) bool {
-	a, b := p.Access(first), p.Access(second)
-	return a.Counter == b.Counter && !a.Unordered && !b.Unordered && (a.Counter == access.LDSCounter || p.Target.LoadsReturnInOrder())
 }

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
+	"github.com/wavecheck/wavecheck/internal/gpu/isa"
 	"github.com/wavecheck/wavecheck/internal/static/flow"
 )
 
@@ -16,7 +16,7 @@ type pass struct {
 	calls func() callGraph
 
 	reported map[int]diagnosis // by the rule in hand, for each instruction
-	findings []finding.Finding
+	groups   []group
 	name     string // of the function, once a finding needs it
 
 	// What has been worked out so far.
@@ -25,19 +25,18 @@ type pass struct {
 	tries          []int
 }
 
-// diagnosis is what a rule says of a site. It holds no address, count or target name, so that equal ones merge.
+// diagnosis is what a rule says of a site. Its words hold no address or target name, so that equal ones merge.
 type diagnosis struct {
-	severity            finding.Severity
-	message, cause, fix string
+	severity       finding.Severity
+	message, cause string
+	remedy         finding.Remedy // its At is the site
+	doubt          string         // why it is not graver
 }
-
-const beforeDoubt, betweenDoubts = "; ", "; or "
 
 // doubted lowers the severity to at most the given one, and says why.
 func (d diagnosis) doubted(severity finding.Severity, why string) diagnosis {
 	if rank(severity) > rank(d.severity) {
-		d.severity = severity
-		d.cause += beforeDoubt + why
+		d.severity, d.doubt = severity, why
 	}
 	return d
 }
@@ -69,14 +68,33 @@ func (p *pass) file(rule *Rule) {
 		if d.severity != finding.Note && p.inDeviceLibrary(i) {
 			d = d.doubted(finding.Note, "the code is the device library's")
 		}
-		p.findings = append(p.findings, finding.Finding{
-			Kind: rule.Name, Severity: d.severity, Message: d.message, Cause: d.cause, Fix: d.fix,
+		d.remedy.At = p.place(i)
+		g := group{remedy: d.remedy, Finding: finding.Finding{
+			Kind: rule.Name, Severity: d.severity, Message: d.message, Cause: d.cause,
 			Target: p.Target.Name, TargetID: p.Object.TargetID, Input: p.Object.Input,
 			Location: p.Object.Location(in.Addr),
 			Sites:    []finding.Site{{Function: p.name, Address: in.Addr, Instruction: in.String()}},
-		})
+		}}
+		if d.doubt != "" {
+			g.doubts = []string{d.doubt}
+		}
+		p.groups = append(p.groups, g)
 	}
 	clear(p.reported)
+}
+
+var nouns = map[isa.Class]string{
+	isa.Load: "load", isa.Store: "store", isa.Atomic: "atomic", isa.Cache: "fence", isa.Barrier: "barrier", isa.BarrierSignal: "barrier",
+}
+
+// place names instruction i in a remedy. Its source is looked up later.
+func (p *pass) place(i int) finding.Place {
+	return finding.Place{Address: p.Insts[i].Addr, What: cmp.Or(nouns[p.Insts[i].Op.Class], "instruction")}
+}
+
+// await is the remedy of waiting for a flight.
+func (p *pass) await(action finding.Action, flight flow.Flight) finding.Remedy {
+	return finding.Remedy{Action: action, Other: p.place(flight.Inst), Subject: flight.Counter.WaitForAll(p.Target)}
 }
 
 // filter returns the elements of Memory that match.
@@ -96,41 +114,4 @@ func (p *pass) near(i int) []int { return around(p.Memory, i, 256) }
 func around(sorted []int, i, reach int) []int {
 	k, _ := slices.BinarySearch(sorted, i)
 	return sorted[max(0, k-reach):min(len(sorted), k+reach)]
-}
-
-type groupKey struct {
-	diagnosis
-	kind                      finding.Kind
-	input, targetID, template string
-	location                  finding.Location
-}
-
-// keyOf groups by source line or, where there is none, by function, whatever its template arguments.
-func keyOf(f *finding.Finding) groupKey {
-	cause, _, _ := strings.Cut(f.Cause, beforeDoubt)
-	key := groupKey{diagnosis{f.Severity, f.Message, cause, f.Fix}, f.Kind, f.Input, f.TargetID, "", f.Location}
-	if f.Location.Line == 0 {
-		key.template, _, _ = strings.Cut(f.Sites[0].Function, "<")
-	}
-	return key
-}
-
-// absorb adds the sites of a finding with the same key to another, and any doubt that is new.
-func absorb(f, other *finding.Finding) {
-	f.Sites = append(f.Sites, other.Sites...)
-	_, doubts, _ := strings.Cut(other.Cause, beforeDoubt)
-	for doubt := range strings.SplitSeq(doubts, betweenDoubts) {
-		switch {
-		case strings.Contains(f.Cause, doubt):
-		case strings.Contains(f.Cause, beforeDoubt):
-			f.Cause += betweenDoubts + doubt
-		default:
-			f.Cause += beforeDoubt + doubt
-		}
-	}
-}
-
-func compareFindings(a, b finding.Finding) int {
-	return cmp.Or(rank(a.Severity)-rank(b.Severity), cmp.Compare(a.Input, b.Input),
-		cmp.Compare(a.Location.File, b.Location.File), a.Location.Line-b.Location.Line)
 }

@@ -31,7 +31,7 @@ the cache, or if the loop may change the value itself.`,
 	check: checkStalePoll,
 }
 
-const pollAtomically = "poll with an atomic load at agent scope, or at system scope if the host or another GPU writes"
+var pollAtomically = finding.Remedy{Action: finding.PollAtScope, Scope: access.Agent.String()}
 
 func checkStalePoll(p *pass) {
 	judged := map[int]bool{} // the innermost loop that waits on a read speaks for it
@@ -56,8 +56,10 @@ func checkStalePoll(p *pass) {
 
 func (p *pass) diagnoseHoisting(l *flow.Loop) diagnosis {
 	d := diagnosis{
-		finding.Error, "a loop waits on a value that is loaded only once",
-		"the compiler moved the load out of the loop, so a wave that has to wait never ends", pollAtomically,
+		severity: finding.Error,
+		message:  "a loop waits on a value that is loaded only once",
+		cause:    "the compiler moved the load out of the loop, so a wave that has to wait never ends",
+		remedy:   pollAtomically,
 	}
 	for range p.Body(l) { // only a sleep can be there, and compilers seldom move a load past one
 		return d.doubted(finding.Warning, "but a loop that sleeps may be meant to stop the wave")
@@ -102,7 +104,7 @@ func (p *pass) isAssertion(spin *flow.Spin, test flow.Test) bool {
 
 func (p *pass) diagnosePoll(spin *flow.Spin, read int) diagnosis {
 	a, caches := p.Access(read), p.staleCaches(spin, read)
-	d := diagnosis{severity: finding.Warning, message: "a loop waits on a load that can keep hitting a stale cache", fix: pollAtomically}
+	d := diagnosis{severity: finding.Warning, message: "a loop waits on a load that can keep hitting a stale cache", remedy: pollAtomically}
 	switch {
 	case caches&access.ScalarCache != 0:
 		d.cause = "it is a scalar load, and no write or fence refreshes the scalar cache"
@@ -145,10 +147,7 @@ func (p *pass) mayChange(spin *flow.Spin, read int) bool {
 
 // workgroupShares reports whether all the waves of a workgroup write through the given caches.
 func (p *pass) workgroupShares(caches access.Caches) bool {
-	k := p.Source.Kernel
-	if k == nil && len(p.Object.Kernels) > 0 {
-		k = p.Object.Kernels[0]
-	}
+	k := p.Kernel()
 	spread := k != nil && (k.WGPMode() || k.TgSplit())
 	return caches&access.ScalarCache == 0 && (caches&access.FirstLevel == 0 || !spread)
 }

@@ -54,9 +54,10 @@ func checkStaleScalarLoad(p *pass) {
 			continue
 		}
 		d := diagnosis{
-			finding.Warning, "data is read through the scalar cache after an acquire",
-			"the acquire does not invalidate the scalar cache, so this load can return an old copy",
-			"read it with a relaxed atomic load, which is always a vector load",
+			severity: finding.Warning,
+			message:  "data is read through the scalar cache after an acquire",
+			cause:    "the acquire does not invalidate the scalar cache, so this load can return an old copy",
+			remedy:   finding.Remedy{Action: finding.LoadAsVector},
 		}
 		isWritten := func(i int) bool { return p.Writes(i) && p.Related(i, load) }
 		if p.Variable(load) == nil && !p.isAwaited(load, waits) && !slices.ContainsFunc(p.near(load), isWritten) {

@@ -59,9 +59,10 @@ func (p *pass) judgePayload(spin *flow.Spin, data int) {
 		return
 	}
 	d := diagnosis{
-		finding.Warning, "a poll reads a flag and its data with separate loads",
-		"this load can return the old data just before the flag's load returns the new flag",
-		"load the flag and its data with one atomic load, or load the data after the loop",
+		severity: finding.Warning,
+		message:  "a poll reads a flag and its data with separate loads",
+		cause:    "this load can return the old data just before the flag's load returns the new flag",
+		remedy:   finding.Remedy{Action: finding.LoadWithFlag},
 	}
 	for _, flag := range flags {
 		switch {

@@ -89,15 +89,11 @@ func (p *pass) findDirt() map[int]dirtiness {
 }
 
 func (p *pass) diagnoseOvertaking(writeback, write int, dirt dirtiness) diagnosis {
-	wait := "s_waitcnt vmcnt(0)"
-	if p.Target.HasScalarCounter() {
-		wait = "s_wait_storecnt 0"
-	}
 	d := diagnosis{
-		finding.Error, "a write can pass the write-back that should precede it",
-		"no wait follows the write-back, so this write can be seen before the data that it releases",
-		"the compiler has probably dropped the wait: use one with LLVM pull request 178316, or put " +
-			`asm volatile("` + wait + `" ::: "memory") between a release fence and a relaxed write`,
+		severity: finding.Error,
+		message:  "a write can pass the write-back that should precede it",
+		cause:    "no wait follows the write-back, so this write can be seen before the data that it releases",
+		remedy:   p.await(finding.AwaitWriteBack, p.FlightOf(writeback)),
 	}
 	a, flushed := p.Access(write), p.Access(writeback)
 	staysBehind := flushed.WritesBack&^a.Stays == 0

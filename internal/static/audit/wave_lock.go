@@ -38,9 +38,10 @@ It is a note if each lane has its own lock, or if the losers give up in the end.
 }
 
 var laneDeadlock = diagnosis{
-	finding.Error, "lanes of one wave spin on a lock that is released only after the loop",
-	"the lane that gets the lock waits at the end of the loop for the lanes that wait for it",
-	"let one lane at a time run the loop, or take the lock once for the whole wave",
+	severity: finding.Error,
+	message:  "lanes of one wave spin on a lock that is released only after the loop",
+	cause:    "the lane that gets the lock waits at the end of the loop for the lanes that wait for it",
+	remedy:   finding.Remedy{Action: finding.TakeLockByTurns},
 }
 
 func checkWaveLock(p *pass) {

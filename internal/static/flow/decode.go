@@ -11,6 +11,7 @@ import (
 // recent holds short instructions that were decoded lately. Two in three of a library's repeat one of them.
 type recent struct {
 	decoder *isa.Decoder
+	mode    mode
 	keys    [1 << recentBits]uint64
 	entries [1 << recentBits]struct {
 		inst isa.Inst
@@ -32,8 +33,8 @@ func slotOf(key uint64) uint64 { return key * 0x9e3779b97f4a7c15 >> (64 - recent
 func (f *Func) decode() {
 	r := recents.Get().(*recent)
 	defer recents.Put(r)
-	if decoder := isa.NewDecoder(f.Target, f.WaveSize); decoder != r.decoder {
-		r.decoder = decoder
+	if decoder := isa.NewDecoder(f.Target, f.WaveSize); decoder != r.decoder || f.mode != r.mode {
+		r.decoder, r.mode = decoder, f.mode
 		clear(r.keys[:])
 	}
 	code, address := f.Source.Code, f.Source.Address
@@ -51,7 +52,7 @@ func (f *Func) decode() {
 			in.Addr = address
 		} else {
 			banks = r.decoder.DecodeInBanks(in, code, address, banks)
-			if s.fill(f.Target, in); banks == 0 {
+			if s.fill(f.mode, in); banks == 0 {
 				r.add(head, in, s)
 			}
 		}

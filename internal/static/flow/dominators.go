@@ -148,12 +148,12 @@ func (f *Func) Guards(b int, within *Loop) []*Value {
 
 // isChosenBy reports whether b is one arm of its dominator's branch: not a join, nor what follows a loop or a check.
 func (f *Func) isChosenBy(b, dominator int) bool {
-	for _, pred := range f.Blocks[b].Preds {
-		if pred != dominator && !f.descends(pred, b) {
-			return false
-		}
-	}
 	above := &f.Blocks[dominator]
-	return len(above.Succs) == 2 && !f.doomed(above.Succs[0]+above.Succs[1]-b) &&
+	return f.isEnteredOnlyFrom(b, dominator) && len(above.Succs) == 2 && !f.doomed(above.Succs[0]+above.Succs[1]-b) &&
 		(above.Loop == nil || f.Contains(above.Loop, b))
+}
+
+// isEnteredOnlyFrom reports whether every other edge to b closes a loop that b heads.
+func (f *Func) isEnteredOnlyFrom(b, dominator int) bool {
+	return !slices.ContainsFunc(f.Blocks[b].Preds, func(pred int) bool { return pred != dominator && !f.descends(pred, b) })
 }

@@ -28,6 +28,8 @@ func (f *Func) yieldLeaves(l *Loop, conditions []*Value, yield func(*Value) bool
 	f.trace(func(v *Value) []*Value {
 		switch inside := f.Contains(l, v.Block); {
 		case !wanted:
+		case inside && f.countsToTwo(l, v):
+			wanted = yield(v)
 		case inside && v.Op == Phi && f.isHeader(v) && v.Block == l.Header:
 			return slices.DeleteFunc(slices.Clone(f.Args(v)), func(arg *Value) bool { return !f.Contains(l, arg.Block) })
 		case inside && v.Op == Phi:
@@ -73,7 +75,7 @@ func (f *Func) Endless(l *Loop) (conditions []*Value, endless bool) {
 		return nil, false
 	}
 	for v := range f.Deciders(l) {
-		if conditions = append(conditions, v); f.Variation(l, v) != Invariant {
+		if conditions = append(conditions, v); f.Variation(l, v) != Invariant || f.picksLanes(v) {
 			return nil, false
 		}
 	}
@@ -82,6 +84,17 @@ func (f *Func) Endless(l *Loop) (conditions []*Value, endless bool) {
 	}
 	guards := f.Guards(l.Header, nil)
 	return guards[:min(1, len(guards))], true
+}
+
+// picksLanes reports whether v compares a value with what one lane holds of it. That holds for some lane in every
+// turn, which is how a compiler serves a register index or a descriptor that differs between lanes.
+func (f *Func) picksLanes(v *Value) bool {
+	if v.Op != Equal {
+		return false
+	}
+	isLaneOf := func(a, b *Value) bool { return a.Op == OneLane && f.Operand(v.Inst, f.Insts[a.Inst].Src[0], 0) == b }
+	a, b := f.Args(v)[0], f.Args(v)[1]
+	return isLaneOf(a, b) || isLaneOf(b, a)
 }
 
 func (f *Func) hasExit(l *Loop) bool {

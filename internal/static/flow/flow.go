@@ -31,6 +31,7 @@ type Func struct {
 
 	WaveSize int
 
+	mode      mode
 	summaries []summary
 	graph
 	spills
@@ -48,7 +49,10 @@ func New(o *codeobj.Object, source *codeobj.Function) *Func {
 // Load is New in the memory of the previous function, whose instructions, loops and values become invalid.
 func (f *Func) Load(o *codeobj.Object, source *codeobj.Function) {
 	f.Object, f.Source, f.Target = o, source, o.Target
-	f.WaveSize = waveSize(o, source)
+	f.WaveSize, f.mode = o.Target.WaveSize(), mode{target: o.Target}
+	if k := f.Kernel(); k != nil {
+		f.WaveSize, f.mode.tgSplit = k.WaveSize(), k.TgSplit()
+	}
 	f.values.reset()
 	f.decode()
 	f.findBlocks()
@@ -56,25 +60,30 @@ func (f *Func) Load(o *codeobj.Object, source *codeobj.Function) {
 	f.findLoops()
 }
 
-// waveSize takes a function that is not a kernel to match the kernels that may call it.
-func waveSize(o *codeobj.Object, source *codeobj.Function) int {
-	switch {
-	case source.Kernel != nil:
-		return source.Kernel.WaveSize()
-	case len(o.Kernels) > 0:
-		return o.Kernels[0].WaveSize()
+// Kernel returns the kernel whose modes the function runs in: itself, or one that may call it. There may be none.
+func (f *Func) Kernel() *codeobj.Kernel {
+	if f.Source.Kernel == nil && len(f.Object.Kernels) > 0 {
+		return f.Object.Kernels[0]
 	}
-	return o.Target.WaveSize()
+	return f.Source.Kernel
 }
 
-// Access returns the meaning of instruction i.
-func (f *Func) Access(i int) access.Access {
-	a := access.Of(f.Target, &f.Insts[i])
-	if k := f.Source.Kernel; k != nil && k.TgSplit() {
+// mode is what the meaning of an instruction depends on.
+type mode struct {
+	target  *target.Target
+	tgSplit bool
+}
+
+func (m mode) meaningOf(in *isa.Inst) access.Access {
+	a := access.Of(m.target, in)
+	if m.tgSplit {
 		return a.UnderTgSplit()
 	}
 	return a
 }
+
+// Access returns the meaning of instruction i.
+func (f *Func) Access(i int) access.Access { return f.mode.meaningOf(&f.Insts[i]) }
 
 // Index returns the instruction that starts at an address.
 func (f *Func) Index(address uint64) (int, bool) { return f.indexAmong(address, 0, len(f.Insts)) }

@@ -3,18 +3,17 @@ package flow
 import (
 	"github.com/wavecheck/wavecheck/internal/gpu/access"
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
-	"github.com/wavecheck/wavecheck/internal/gpu/target"
 )
 
 // summary is what scans need to know of an instruction, in a quarter of its size.
 type summary struct {
-	touches  signature
-	writes   [2]run
-	block    int32
-	memos    int32 // see values.memos
-	waits    access.Waits
-	counter  access.Counter // its own
-	counters uint8          // a bit for each counter on which it completes in order
+	touches   signature
+	writes    [2]run
+	block     int32
+	memos     int32 // see values.memos
+	waits     access.Waits
+	counter   access.Counter // its own
+	inOrderOn uint8          // a bit for each counter on which it completes in order
 	traits
 }
 
@@ -39,7 +38,7 @@ func (t traits) has(some traits) bool { return t&some != 0 }
 var results = isa.Operand{File: isa.Vector, Count: 32}
 
 // fill works out all that does not depend on where the instruction stands.
-func (s *summary) fill(t *target.Target, in *isa.Inst) {
+func (s *summary) fill(m mode, in *isa.Inst) {
 	*s = summary{}
 	switch in.Op.Class {
 	case isa.Nop:
@@ -49,10 +48,10 @@ func (s *summary) fill(t *target.Target, in *isa.Inst) {
 			s.traits |= mayFillSlot
 		}
 	case isa.Wait:
-		s.waits, s.traits = access.Of(t, in).Waits, waits
+		s.waits, s.traits = m.meaningOf(in).Waits, waits
 	default:
 		s.addRegisters(in)
-		s.addEffects(t, in)
+		s.addEffects(m, in)
 	}
 }
 
@@ -114,21 +113,18 @@ func (s *summary) addRegisters(in *isa.Inst) {
 	}
 }
 
-func (s *summary) addEffects(t *target.Target, in *isa.Inst) {
+func (s *summary) addEffects(m mode, in *isa.Inst) {
 	switch in.Op.Class {
 	case isa.Unknown:
 		s.traits |= undecoded
 		s.waitForAll() // what seems to follow may be the rest of it
 	case isa.Load, isa.Store, isa.Atomic, isa.Cache, isa.Permute, isa.Message:
 		s.traits |= inMemory
-		a := access.Of(t, in)
+		a := m.meaningOf(in)
 		if s.counter = a.Counter; a.Unordered {
 			s.traits |= unordered
-		} else {
-			s.counters = 1 << a.Counter
-		}
-		if in.Op.Space == isa.Flat {
-			s.counters |= 1 << access.LDSCounter
+		} else if s.inOrderOn = 1 << a.Counter; in.Op.Space == isa.Flat {
+			s.inOrderOn |= 1 << access.LDSCounter
 		}
 		if in.Op.Class == isa.Store && (in.Op.Space == isa.Scratch || in.Op.Space == isa.Buffer) {
 			s.traits |= mayFillSlot

@@ -71,7 +71,7 @@ func (s *cycleSearch) visit(v *Value) {
 	*node = cycleNode{loop: s.loop, index: int32(base), low: int32(base), onStack: true}
 	s.stack = append(s.stack, v)
 	var inputs []*Value
-	if s.depth++; s.depth > maxDepth || v.Op == Opaque || v.Op == Read && s.Accumulates(v.Inst) {
+	if s.depth++; s.depth > maxDepth || v.Op == Opaque || v.Op == Read && s.Accumulates(v.Inst) || s.countsToTwo(s.loop, v) {
 		node.Variation = Advancing
 	} else if v.Op != Read || s.mayMove(s.loop, v.Inst) {
 		inputs = s.inputs(v)
@@ -99,6 +99,16 @@ func (s *cycleSearch) visit(v *Value) {
 	if node.low == node.index {
 		s.closeCycle(base)
 	}
+}
+
+// countsToTwo reports whether v is one constant in the first turn of a loop and another from then on.
+// That is all that a compiler leaves of the counter of a loop of two turns.
+func (f *Func) countsToTwo(l *Loop, v *Value) bool {
+	if v.Op != Phi || v.Inst != none || v.Block != l.Header {
+		return false
+	}
+	args := f.Args(v)
+	return len(args) == 2 && args[0].Op == Const && args[1].Op == Const && args[0] != args[1]
 }
 
 // inputs are the arguments of v, and for a choice among invariants, what makes the choice.

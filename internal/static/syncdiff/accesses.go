@@ -168,11 +168,17 @@ func (c *comparison) mustBeWhole(s *step) bool {
 	})
 }
 
+func isSwap(s *step) bool { return s.atomic == isa.AtomicCmpSwap }
+
 func isSwapLoop(s *step) bool { return s.is(retried) }
 
 func (c *comparison) checkNative(g group) bool {
-	strong, weak := c.lost(g, property{func(s *step) bool { return s.kind == readModifyWrite && s.atomic != isa.AtomicCmpSwap }, isSwapLoop})
-	if len(strong) > 0 && numSites(g[c.weak], isSwapLoop) > numSites(g[c.strong], isSwapLoop) {
+	strong, weak := c.lost(g, property{func(s *step) bool { return s.kind == readModifyWrite && !isSwap(s) }, isSwapLoop})
+	// Copies of an atomic merge, and not every build shows that a swap is retried, so it takes a new swap as well.
+	grew := func(matches func(*step) bool) bool {
+		return numSites(g[c.weak], matches) > numSites(g[c.strong], matches)
+	}
+	if len(strong) > 0 && grew(isSwapLoop) && grew(isSwap) {
 		c.report(NewRetryLoop, finding.Error, strong, weak,
 			fmt.Sprintf("%s is %s a compare-and-swap loop", strong[0].subject(), c.choose("now", "no longer")))
 		return true

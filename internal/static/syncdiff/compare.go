@@ -158,7 +158,7 @@ type findingKey struct {
 	kind              finding.Kind
 	targetID, message string
 	location          finding.Location
-	function          string // only where there is no location
+	family            string // only where there is no location
 }
 
 // findingSet merges the changes that many functions show at one line.
@@ -169,7 +169,7 @@ type findingSet struct {
 
 func (set *findingSet) add(fn *function, c change) {
 	f := finding.Finding{
-		Kind: c.kind, Severity: c.severity, Message: c.message, Fix: Rules[c.kind].Fix,
+		Kind: c.kind, Severity: c.severity, Message: c.message,
 		Target: fn.build.target.Name, TargetID: fn.build.targetID, Input: fn.build.input,
 	}
 	shown := c.steps[newSide]
@@ -181,14 +181,16 @@ func (set *findingSet) add(fn *function, c change) {
 	for _, s := range shown {
 		f.Sites = append(f.Sites, s.site())
 	}
+	remedy := finding.Remedy{Action: Rules[c.kind].Action}
 	if len(shown) == 0 {
 		f.Sites = []finding.Site{{Function: fn.name(), Address: fn.address}}
 	} else {
-		f.Location = shown[0].location
+		f.Location, remedy.At = shown[0].location, shown[0].place()
 	}
+	f.Advise(remedy)
 	key := findingKey{f.Kind, f.TargetID, f.Message, f.Location, ""}
 	if f.Location.Line == 0 {
-		key.function = fn.symbol
+		key.family = f.Sites[0].Family()
 	}
 	if at, found := set.index[key]; found {
 		set.findings[at].Sites = append(set.findings[at].Sites, f.Sites...)

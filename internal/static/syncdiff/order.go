@@ -64,19 +64,22 @@ func (h *history) issue(source sources, c access.Counter) {
 	}
 }
 
-// await applies a wait. One for more than 0 spares the latest accesses, as far as recent has them.
-func (h *history) await(s *step, recent *[access.NumCounters][]sources) {
+// await applies the last of some steps, which is a wait.
+func (f *orderFinder) await(h *history, steps []step) {
+	last := len(steps) - 1
+	s := &steps[last]
 	for c := range access.NumCounters {
-		limit, named := s.meaning.Waits.Limit(c)
-		if !named {
+		if _, named := s.meaning.Waits.Limit(c); !named {
 			continue
 		}
 		var spared sources
-		for _, source := range recent[c][max(0, len(recent[c])-limit):] {
-			spared |= source
+		for k := max(0, last-int(s.spares[c])); k < last; k++ {
+			if group, grouped := f.groupOf[&steps[k]]; grouped {
+				spared |= sourceOf(group)
+			}
 		}
 		h.inFlight[c] &= spared
-		if s.deliberate>>c&1 != 0 {
+		if s.deliberate.has(c) {
 			h.undrained[c] = 0
 			h.fenced[waits] |= h.issued[c]
 		}
@@ -118,7 +121,6 @@ type order map[*step]*sink
 type orderFinder struct {
 	*graph
 	groupOf map[*step]int
-	recent  [access.NumCounters][]sources
 }
 
 func sourceOf(group int) sources { return 1 << min(group+1, maxSources-1) }
@@ -204,20 +206,15 @@ func flowInto(into **history, h *history, closesLoop bool) (changed bool) {
 
 // run takes a history through a block, and visits each access before it is issued.
 func (f *orderFinder) run(b int, h *history, visit func(s *step, group int)) {
-	for c := range f.recent {
-		f.recent[c] = f.recent[c][:0]
-	}
 	for k := range f.blocks[b].steps {
 		s := &f.blocks[b].steps[k]
 		if s.kind == wait {
-			h.await(s, &f.recent)
+			f.await(h, f.blocks[b].steps[:k+1])
 			continue
 		}
 		if group, grouped := f.groupOf[s]; grouped {
 			visit(s, group)
-			c := s.meaning.Counter
-			h.issue(sourceOf(group), c)
-			f.recent[c] = append(f.recent[c], sourceOf(group))
+			h.issue(sourceOf(group), s.meaning.Counter)
 		}
 		h.pass(s.fences())
 	}

@@ -19,7 +19,7 @@ type reader struct {
 	steps      []step
 	sources    []int // the instruction of each step
 	parameters []parameter
-	everLoaded pending
+	loads      []flow.Flight // those that fill registers
 }
 
 var seed = maphash.MakeSeed()
@@ -48,17 +48,14 @@ func (r *reader) read(o *codeobj.Object, source *codeobj.Function) {
 }
 
 func (r *reader) findSteps() {
-	deliberate := r.deliberateWaits()
+	needed := r.neededWaits()
 	var otherCode maphash.Hash
 	otherCode.SetSeed(seed)
 	for i := range r.Insts {
 		in := &r.Insts[i]
 		switch class := in.Op.Class; {
 		case class == isa.Wait:
-			s := r.add(i, wait, r.Access(i))
-			if s.deliberate = deliberate[i]; s.deliberate != 0 && (r.mayBeForRegister(i, s.deliberate) || r.mayBeForVolatile(i)) {
-				s.traits |= doubtful
-			}
+			r.addWait(i, needed[i])
 		case class == isa.Cache:
 			r.addMaintenance(i)
 		case class == isa.Barrier, class == isa.BarrierSignal:
@@ -128,6 +125,9 @@ func (r *reader) locate(s *step, i int) {
 	s.origin = &origin{function: r.fn, address: in.Addr, location: codeobj.OwnLine(frames)}
 	if len(frames) > 0 && s.location.Line == 0 {
 		s.location = r.Object.Location(in.Addr)
+	}
+	if at := slices.IndexFunc(frames, func(f codeobj.Frame) bool { return f.Location == s.location }); at >= 0 {
+		s.column = int32(frames[at].Column)
 	}
 	copy(s.code[:], r.Source.Code[in.Addr-r.Source.Address:])
 	if len(frames) == 0 || slices.ContainsFunc(frames, func(f codeobj.Frame) bool { return f.Line == 0 }) {

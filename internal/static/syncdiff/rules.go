@@ -19,20 +19,23 @@ const (
 )
 
 // Rule describes one kind of difference.
-type Rule struct{ Title, Fix string }
+type Rule struct {
+	Title  string
+	Action finding.Action
+}
 
 // Rules describes every kind.
 var Rules = map[finding.Kind]Rule{
-	NarrowerScope: {"An access has a narrower scope", "restore the scope; __hip_atomic_* and __scoped_atomic_* number their scopes differently"},
-	LostBypass:    {"An access no longer bypasses a cache", "restore the mark that made it bypass the cache, or make it an atomic with a scope"},
-	LostAcquire:   {"A later read can see an old value", "restore the acquire order or the fence, at its old scope"},
-	LostRelease:   {"An earlier access can be overtaken", "restore the release order or the fence, at its old scope"},
-	LostBarrier:   {"A barrier no longer separates two accesses", "restore the barrier"},
-	LostAtomicity: {"An atomic became a load and a store", "make the update an atomic again"},
-	LostPoll:      {"A polled load left its loop", "poll with an atomic load, which the compiler must repeat"},
-	LostAccess:    {"A synchronising access is gone", "check that nothing waits for it or relies on it"},
-	SplitAccess:   {"A polled or flag-carrying access is in pieces", "access the whole value at once, through one aligned vector type or one atomic"},
-	NewRetryLoop:  {"A compare-and-swap loop is new", "wavecheck audit --notes says what makes the atomic native on this target"},
-	Strengthened:  {"Synchronisation is stronger", "none is needed, unless the cost matters"},
-	Changed:       {"Synchronisation differs, and is not weaker", "none is needed if the change was meant"},
+	NarrowerScope: {"An access has a narrower scope", finding.RestoreScope},
+	LostBypass:    {"An access no longer bypasses a cache", finding.RestoreBypass},
+	LostAcquire:   {"A later read can see an old value", finding.RestoreAcquire},
+	LostRelease:   {"An earlier access can be overtaken", finding.RestoreRelease},
+	LostBarrier:   {"A barrier no longer separates two accesses", finding.RestoreBarrier},
+	LostAtomicity: {"An atomic became a load and a store", finding.RestoreAtomic},
+	LostPoll:      {"A polled load left its loop", finding.RestorePoll},
+	LostAccess:    {"A synchronising access is gone", finding.ReviewLostAccess},
+	SplitAccess:   {"A polled or flag-carrying access is in pieces", finding.RestoreWidth},
+	NewRetryLoop:  {"A compare-and-swap loop is new", finding.ReviewRetryLoop},
+	Strengthened:  {"Synchronisation is stronger", finding.ReviewCost},
+	Changed:       {"Synchronisation differs, and is not weaker", finding.ReviewChange},
 }

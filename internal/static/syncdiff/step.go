@@ -22,8 +22,10 @@ type step struct {
 	bytes  uint8
 	// extent is the span of an access and its nearest neighbour, which may be another piece of one wider access.
 	extent uint8
-	// deliberate has a bit for each counter that a wait drains although no register needs it.
-	deliberate uint8
+	// deliberate holds the counters that a wait drains although no register needs it.
+	deliberate counters
+	// spares says, for each counter, how many steps back the accesses reach that a partial wait leaves outstanding.
+	spares [access.NumCounters]uint16
 	// before and after are the fences that stand right next to an access.
 	before, after fences
 }
@@ -34,6 +36,7 @@ type origin struct {
 	address  uint64
 	code     [12]byte
 	location finding.Location
+	column   int32
 	emulates string // the operation that a retry loop does, if that is known
 }
 
@@ -136,6 +139,10 @@ func (o *origin) site() finding.Site {
 	var in isa.Inst
 	isa.NewDecoder(o.function.build.target, o.function.waveSize).Decode(&in, o.code[:], o.address)
 	return finding.Site{Function: o.function.name(), Address: o.address, Instruction: in.String()}
+}
+
+func (s *step) place() finding.Place {
+	return finding.Place{Location: s.location, Column: int(s.column), Address: s.address, What: s.kind.String()}
 }
 
 // subject names an access in a message.

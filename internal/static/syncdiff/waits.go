@@ -1,130 +1,99 @@
 package syncdiff
 
 import (
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/wavecheck/wavecheck/internal/gpu/access"
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
+	"github.com/wavecheck/wavecheck/internal/static/flow"
 )
 
-// registers is a set of scalar, vector and accumulation registers. Higher vector banks fold onto the first.
-type registers [3][4]uint64
+// counters is a set of wait counters.
+type counters uint8
 
-func (set *registers) update(o isa.Operand, present bool) (held bool) {
-	if !o.IsReg() {
-		return false
-	}
-	for reg := o.Reg; reg < o.Reg+uint16(o.Count); reg++ {
-		word, bit := &set[o.File-isa.Scalar][reg/64%4], uint64(1)<<(reg%64)
-		held = held || *word&bit != 0
-		if *word &^= bit; present {
-			*word |= bit
+func (set counters) has(c access.Counter) bool { return set>>c&1 != 0 }
+
+// neededWaits returns, for each wait for 0, the counters on which it fetches a register. Such waits come and go with
+// the schedule, and the rest are fences. Partial waits count for nothing here, since a compiler may distrust them.
+func (r *reader) neededWaits() map[int]counters {
+	needed := map[int]counters{}
+	r.loads = r.loads[:0]
+	for _, i := range r.Memory {
+		if in := &r.Insts[i]; !in.Dst[0].IsReg() || in.Op.Class == isa.Call {
+			continue
 		}
-	}
-	return held
-}
-
-// pending holds, for each counter, the registers whose loads may be outstanding.
-type pending [access.NumCounters]registers
-
-func (p *pending) include(other *pending) (grew bool) {
-	for c := range p {
-		for file := range p[c] {
-			for w, word := range other[c][file] {
-				grew = grew || word&^p[c][file][w] != 0
-				p[c][file][w] |= word
-			}
-		}
-	}
-	return grew
-}
-
-// deliberateWaits finds the waits that are fences, and for each the counters that it drains as one.
-// The rest only fetch a register, and come and go with the schedule.
-func (r *reader) deliberateWaits() map[int]uint8 {
-	deliberate := map[int]uint8{}
-	r.everLoaded = pending{}
-	arriving := make([]pending, len(r.Blocks))
-	settled := make([]bool, len(r.Blocks))
-	for again := true; again; {
-		again = false
-		for b, block := range r.Blocks {
-			if settled[b] {
-				continue
-			}
-			settled[b] = true
-			leaving := arriving[b]
-			for i := block.First; i < block.End; i++ {
-				r.track(&leaving, i, deliberate)
-			}
-			for _, succ := range block.Succs {
-				if arriving[succ].include(&leaving) {
-					settled[succ], again = false, again || succ <= b
+		for flight := range r.Flights(i) {
+			flight.Touching, flight.Unordered = r.Insts[i].Dst[0], true
+			r.loads = append(r.loads, flight)
+			flight.Covered = func(wait int) {
+				// Compilers drain loads ahead of a loop, so as not to wait in it.
+				if next, found := r.afterWaits(wait); !found || indexesRegisters(&r.Insts[next]) || r.uses(next, flight.Touching) {
+					needed[wait] |= 1 << flight.Counter
 				}
 			}
+			r.Follow(flight, func(k int) bool { return !r.isFetchedFor(k, flight) })
 		}
 	}
-	return deliberate
+	return needed
 }
 
-func (r *reader) track(p *pending, i int, deliberate map[int]uint8) {
-	in := &r.Insts[i]
-	if in.Op.Class == isa.Wait {
-		deliberate[i] = r.drain(p, i)
-		return
-	}
-	if in.Op.Class < isa.Message || in.Op.Class > isa.Permute || !in.Returns() {
-		return
-	}
-	counter := r.Access(i).Counter
-	for _, set := range [...]*pending{p, &r.everLoaded} {
-		set[counter].update(in.Dst[0], true)
-		if in.Op.Space == isa.Flat {
-			set[access.LDSCounter].update(in.Dst[0], true)
+// isFetchedFor reports whether instruction i needs what a load brings, which a partial wait must then have fetched.
+func (r *reader) isFetchedFor(i int, load flow.Flight) bool {
+	return r.uses(i, load.Touching) && !r.Access(i).ReturnsLast(r.Target, load.Counter)
+}
+
+// uses reports whether instruction i reads or writes any of some registers.
+func (r *reader) uses(i int, registers isa.Operand) bool {
+	var buffer [2 * isa.MaxRegs]isa.Operand
+	registers.Half = isa.Whole
+	return slices.ContainsFunc(r.Insts[i].Writes(r.Insts[i].Reads(buffer[:0])), registers.Overlaps)
+}
+
+// addWait adds the step of wait i, given the counters on which a register needs it.
+func (r *reader) addWait(i int, needed counters) {
+	s := r.add(i, wait, r.Access(i))
+	for c := range access.NumCounters {
+		switch limit, named := s.meaning.Waits.Limit(c); {
+		case limit > 0:
+			s.spares[c] = r.stepsSpared(i, c)
+		case named && !needed.has(c) && c != access.ScalarCounter && !r.isRoutine(i):
+			s.deliberate |= 1 << c
 		}
 	}
+	if s.deliberate != 0 && (r.mayBeForRegister(i, s.deliberate) || r.mayBeForVolatile(i)) {
+		s.traits |= doubtful
+	}
+}
+
+// stepsSpared counts back from wait i, which is the latest step, to the earliest access that it leaves outstanding.
+func (r *reader) stepsSpared(i int, c access.Counter) uint16 {
+	earliest := i
+	for spared := range r.Spared(i, c) {
+		earliest = spared
+	}
+	k, _ := slices.BinarySearch(r.sources, earliest)
+	return uint16(min(len(r.steps)-1-k, math.MaxUint16))
 }
 
 // mayBeForRegister reports whether wait i holds up arithmetic on a register that loads on each of some counters
 // also fill. Compilers leave such waits behind when one that they add later makes them needless.
-func (r *reader) mayBeForRegister(i int, counters uint8) bool {
+func (r *reader) mayBeForRegister(i int, drained counters) bool {
 	next, _ := r.afterWaits(i)
-	in := &r.Insts[next]
-	var buffer [2 * isa.MaxRegs]isa.Operand
-	used := in.Writes(in.Reads(buffer[:0]))
-	for c, loaded := range r.everLoaded {
-		if counters>>c&1 != 0 && !slices.ContainsFunc(used, func(o isa.Operand) bool { return loaded.update(o, false) }) {
-			return false
-		}
+	if r.Insts[next].Op.Class != isa.ALU {
+		return false
 	}
-	return in.Op.Class == isa.ALU
-}
-
-// drain applies wait i, and returns the counters on which it has no reason but to order memory.
-func (r *reader) drain(p *pending, i int) (counters uint8) {
-	next, found := r.afterWaits(i)
 	var buffer [2 * isa.MaxRegs]isa.Operand
 	used := r.Insts[next].Writes(r.Insts[next].Reads(buffer[:0]))
-	limits := r.Access(i).Waits
-	for c := range access.NumCounters {
-		limit, named := limits.Limit(c)
-		if !named {
-			continue
-		}
-		// Compilers drain loads ahead of a loop, so as not to wait in it.
-		needed := (!found || indexesRegisters(&r.Insts[next])) && p[c] != registers{}
-		for _, o := range used {
-			needed = p[c].update(o, false) || needed
-		}
-		if limit == 0 {
-			p[c] = registers{}
-			if !needed && c != access.ScalarCounter && !r.isRoutine(i, next) {
-				counters |= 1 << c
+	for k := range r.loads {
+		if load := &r.loads[k]; drained.has(load.Counter) && slices.ContainsFunc(used, load.Touching.Overlaps) {
+			if drained &^= 1 << load.Counter; drained == 0 {
+				break
 			}
 		}
 	}
-	return counters
+	return drained == 0
 }
 
 // indexesRegisters reports whether an instruction starts a move to or from a register that is chosen at run time.
@@ -166,7 +135,8 @@ func (r *reader) isFiller(i int) bool {
 
 // isRoutine reports whether wait i belongs to the calling convention, to the acquire of the access before it, or to a
 // volatile load.
-func (r *reader) isRoutine(i, next int) bool {
+func (r *reader) isRoutine(i int) bool {
+	next, _ := r.afterWaits(i)
 	previous := r.beforeWaits(i)
 	switch class := r.Insts[next].Op.Class; {
 	case previous < 0, class == isa.SetPC, class == isa.Call:

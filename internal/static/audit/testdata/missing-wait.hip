@@ -47,11 +47,16 @@ __global__ void in_the_next_turn(int *p, int n) {
   asm volatile(WAIT(0) : "+v"(value));
 }
 
+__global__ void overwritten_past_its_wait(int *p, int n) {
+  int value;
+  asm volatile(GET " %0, %1, off\n s_cmp_eq_u32 %2, 0\n s_cbranch_scc1 2f\n" WAIT(0) "2: v_mov_b32 %0, 0" : "=&v"(value) : "v"(p), "s"(n) : "scc");  // want note
+}
+
 // The rest are correct.
 
 __global__ void skipped_with_its_wait(int *p, int n) {
   int value;
-  asm volatile("s_cmp_eq_u32 %2, 0\n s_cbranch_scc1 1f\n" GET " %0, %1, off\n1: s_cbranch_scc1 2f\n" WAIT(0) "2: v_mov_b32 %0, 0" : "=&v"(value) : "v"(p), "s"(n) : "scc");  // want note
+  asm volatile("s_cmp_eq_u32 %2, 0\n s_cbranch_scc1 1f\n" GET " %0, %1, off\n1: s_cbranch_scc1 2f\n" WAIT(0) "2: v_mov_b32 %0, 0" : "=&v"(value) : "v"(p), "s"(n) : "scc");
 }
 
 __global__ void other_half(int *p) {

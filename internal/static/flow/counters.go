@@ -1,25 +1,42 @@
 package flow
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/gpu/access"
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
 )
 
-// Flight asks what can run while an instruction is outstanding.
+// This file is the one static account of the wait counters. It follows one instruction at a time along every
+// path, and counts the later ones that a partial wait can tell it from.
+
+// Flight is an instruction that is outstanding on a counter.
 type Flight struct {
-	Inst      int
-	Counter   access.Counter
+	Inst    int
+	Counter access.Counter
+	// Unordered is set if only a wait for 0 covers it.
 	Unordered bool
 	// Touching limits the visits to instructions that may use these registers. Without it they are those of Memory.
 	Touching isa.Operand
+	// Covered, if set, is called with each wait that ends a path.
+	Covered func(wait int)
 }
 
 // FlightOf returns the flight of instruction i on its own counter.
 func (f *Func) FlightOf(i int) Flight {
 	s := &f.summaries[i]
 	return Flight{Inst: i, Counter: s.counter, Unordered: s.has(unordered)}
+}
+
+// Flights yields the flights of instruction i. A flat access has a second one, on the LDS counter.
+func (f *Func) Flights(i int) iter.Seq[Flight] {
+	return func(yield func(Flight) bool) {
+		if flight := f.FlightOf(i); flight.Counter != access.NoCounter && yield(flight) && f.Insts[i].Op.Space == isa.Flat {
+			flight.Counter = access.LDSCounter
+			yield(flight)
+		}
+	}
 }
 
 type follower struct {
@@ -77,12 +94,15 @@ func (f *Func) followBlock(flight *Flight, from position, end int, visit func(in
 	for i := from.inst; i < end; i++ {
 		s := &f.summaries[i]
 		if s.has(waits) && s.waits.Covers(flight.Counter, flight.Unordered, later) {
+			if flight.Covered != nil {
+				flight.Covered(i)
+			}
 			return 0, covered
 		}
 		if (s.touches.meets(wanted) || everyAccess && s.has(inMemory)) && !visit(i) {
 			return 0, stopped
 		}
-		if s.counters>>flight.Counter&1 != 0 && !flight.Unordered {
+		if s.inOrderOn>>flight.Counter&1 != 0 && !flight.Unordered {
 			if later++; later >= capacity {
 				return 0, covered // a full counter waits for its oldest entry
 			}
@@ -91,17 +111,20 @@ func (f *Func) followBlock(flight *Flight, from position, end int, visit func(in
 	return later, outstanding
 }
 
-// Straight reports whether instruction j follows i with no branch and no change of lanes between them.
-func (f *Func) Straight(i, j int) bool {
-	if j <= i || f.BlockOf(i) != f.BlockOf(j) {
-		return false
-	}
-	for k := i + 1; k < j; k++ {
-		if f.summaries[k].has(setsExec) {
-			return false
+// Spared yields the instructions of its own block that a wait leaves outstanding on a counter, latest first.
+func (f *Func) Spared(wait int, c access.Counter) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		memory := f.MemoryIn(f.BlockOf(wait))
+		before, _ := slices.BinarySearch(memory, wait)
+		for _, i := range slices.Backward(memory[:before]) {
+			if flight := f.FlightOf(i); flight.Counter == c {
+				_, end := f.followBlock(&flight, position{inst: i + 1}, wait+1, func(int) bool { return true })
+				if end == covered || !yield(i) {
+					return
+				}
+			}
 		}
 	}
-	return true
 }
 
 // Awaits reports whether instruction i is always done before the next run of j is issued.
@@ -114,31 +137,15 @@ func (f *Func) Awaits(i, j int) bool {
 	return !overtaken
 }
 
-// Drained reports whether the few blocks before instruction i show that nothing is outstanding on a counter there.
-func (f *Func) Drained(i int, c access.Counter) bool {
-	const farthest = 32
-	return f.drained(f.BlockOf(i), i, c, farthest)
-}
-
-func (f *Func) drained(b, end int, c access.Counter, blocksLeft int) bool {
-	block := &f.Blocks[b]
-	for i := end - 1; i >= block.First; i-- {
-		switch s := &f.summaries[i]; {
-		case s.has(waits) && s.waits.Covers(c, true, 0):
-			return true
-		case s.counters>>c&1 != 0:
-			return false
-		}
-	}
-	return blocksLeft > 0 && !slices.ContainsFunc(block.Preds, func(pred int) bool {
-		return !f.drained(pred, f.Blocks[pred].End, c, (blocksLeft-1)/len(block.Preds))
+// WaitsBefore reports whether a wait on a counter precedes instruction i in its block.
+func (f *Func) WaitsBefore(i int, c access.Counter) bool {
+	return slices.ContainsFunc(f.summaries[f.Blocks[f.BlockOf(i)].First:i], func(s summary) bool {
+		_, named := s.waits.Limit(c)
+		return named
 	})
 }
 
-// LastWait returns the limit of the last wait on a counter before instruction i in its block.
-func (f *Func) LastWait(i int, c access.Counter) (limit int, ok bool) {
-	for first := f.Blocks[f.BlockOf(i)].First; i > first && !ok; i-- {
-		limit, ok = f.summaries[i-1].waits.Limit(c)
-	}
-	return limit, ok
+// Straight reports whether instruction j follows i with no branch and no change of lanes between them.
+func (f *Func) Straight(i, j int) bool {
+	return i < j && f.BlockOf(i) == f.BlockOf(j) && !slices.ContainsFunc(f.summaries[i+1:j], func(s summary) bool { return s.has(setsExec) })
 }

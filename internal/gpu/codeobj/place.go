@@ -1,0 +1,17 @@
+package codeobj
+
+import (
+	"slices"
+
+	"github.com/wavecheck/wavecheck/internal/finding"
+)
+
+// Place returns the instruction at an address as a remedy names it. what is a noun, such as "store".
+func (o *Object) Place(address uint64, what string) finding.Place {
+	p := finding.Place{Location: o.Location(address), Address: address, What: what}
+	frames := o.Frames(address)
+	if i := slices.IndexFunc(frames, func(f Frame) bool { return f.Location == p.Location }); i >= 0 {
+		p.Column = frames[i].Column
+	}
+	return p
+}
