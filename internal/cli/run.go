@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"al.essio.dev/pkg/shellescape"
-	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
@@ -51,11 +50,10 @@ func newRunCommand() *cobra.Command {
 		if err := checkRunOptions(options, out.path); err != nil {
 			return err
 		}
-		if options.Runs > 1 && isTerminal(os.Stderr) {
-			bar := progressbar.NewOptions(options.Runs, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionShowCount(), progressbar.OptionClearOnFinish())
-			options.Progress = func() { _ = bar.Add(1) }
-		}
+		options.Progress = &hip.Progress{}
+		stopShowing := showRunProgress(options.Progress, options.Runs)
 		results, err := hip.Run(cmd.Context(), options)
+		stopShowing()
 		if err != nil {
 			return err
 		}
@@ -116,7 +114,8 @@ func rootCause(err error) error {
 	return err
 }
 
-func runWarnings(results *verdict.Results) (warnings []string) {
+func runWarnings(results *verdict.Results) []string {
+	warnings := results.Warnings
 	if results.Summary.Launches == 0 && results.Summary.Passed > 0 {
 		warnings = append(warnings, "the program launched no kernel, so no GPU code was checked")
 	}

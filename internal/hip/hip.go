@@ -35,7 +35,7 @@ type Options struct {
 	Patience time.Duration
 
 	Stdin, Stdout, Stderr *os.File
-	Progress              func() // called after each of several runs; may be nil
+	Progress              *Progress // may be nil
 }
 
 // Run runs the program under each seed. It kills whatever child processes the caller gains in the meantime.
@@ -48,33 +48,36 @@ func Run(ctx context.Context, options Options) (*verdict.Results, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer library.Close()
+	options.Progress = cmp.Or(options.Progress, &Progress{})
 	family, err := process.AdoptOrphans()
 	if err != nil {
 		return nil, err
 	}
-	outcomes, err := runSeeds(ctx, &options, library)
+	outcomes, err := runSeeds(ctx, &options, library, family)
 	results := verdict.Judge(options.Command[0], options.Target, outcomes)
 	results.Interrupted = results.Interrupted || ctx.Err() != nil
 	results.Killed = family.KillAll()
 	return results, err
 }
 
-func newRun(o *Options, seed uint64) *process.Run {
-	return &process.Run{Command: o.Command, GPUs: queue.Options{
+func newRun(o *Options, family process.Family, seed uint64) *process.Run {
+	return &process.Run{Command: o.Command, Family: family, GPUs: queue.Options{
 		Target: o.Target, Devices: o.Devices, ComputeUnits: o.ComputeUnits, Seed: seed, NoFastPath: o.NoFastPath, Patience: o.Patience,
+		Started: o.Progress.started,
 	}}
 }
 
-func runSeeds(ctx context.Context, options *Options, library shim.Library) ([]*verdict.Outcome, error) {
+func runSeeds(ctx context.Context, options *Options, library shim.Library, family process.Family) ([]*verdict.Outcome, error) {
 	if options.Runs == 1 {
-		r := newRun(options, options.Seed)
+		r := newRun(options, family, options.Seed)
 		return []*verdict.Outcome{&r.Outcome}, r.Execute(ctx, library, process.Streams{In: options.Stdin, Out: options.Stdout, Err: options.Stderr})
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	all := batch{progress: options.Progress}
 	for i := 0; i < options.Runs && ctx.Err() == nil; i++ {
-		group.Go(func() error { return all.run(ctx, newRun(options, options.Seed+uint64(i)), library) })
+		group.Go(func() error { return all.run(ctx, newRun(options, family, options.Seed+uint64(i)), library) })
 	}
 	err := group.Wait()
 	slices.SortFunc(all.outcomes, func(a, b *verdict.Outcome) int { return cmp.Compare(a.Seed, b.Seed) })
@@ -87,7 +90,7 @@ type batch struct {
 	outcomes []*verdict.Outcome
 	shown    *verdict.Outcome
 	output   streams
-	progress func()
+	progress *Progress
 }
 
 func (b *batch) run(ctx context.Context, r *process.Run, library shim.Library) error {
@@ -105,9 +108,7 @@ func (b *batch) run(ctx context.Context, r *process.Run, library shim.Library) e
 	if b.shown == nil || r.Outcome.ShowsMoreThan(b.shown) {
 		b.shown, b.output, output = &r.Outcome, output, b.output
 	}
-	if b.progress != nil {
-		b.progress()
-	}
+	b.progress.finished()
 	return errors.Join(err, output.close())
 }
 

@@ -21,6 +21,7 @@ const (
 	InvalidDevice               Status = 101
 	InvalidImage                Status = 200
 	InvalidContext              Status = 201
+	NotSupported                Status = 801
 	UnsupportedLimit            Status = 215
 	FileNotFound                Status = 301
 	InvalidHandle               Status = 400
@@ -98,7 +99,7 @@ var descriptions = map[Status]description{
 	HostMemoryNotRegistered:     {"hipErrorHostMemoryNotRegistered", "pointer does not correspond to a registered memory region"},
 	LaunchFailure:               {"hipErrorLaunchFailure", "unspecified launch failure"},
 	CooperativeLaunchTooLarge:   {"hipErrorCooperativeLaunchTooLarge", "too many blocks in cooperative launch"},
-	801:                         {"hipErrorNotSupported", "operation not supported"},
+	NotSupported:                {"hipErrorNotSupported", "operation not supported"},
 	900:                         {name: "hipErrorStreamCaptureUnsupported"},
 	901:                         {name: "hipErrorStreamCaptureInvalidated"},
 	902:                         {name: "hipErrorStreamCaptureMerge"},

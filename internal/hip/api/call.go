@@ -49,6 +49,7 @@ var allCalls = func() calls {
 	for _, group := range []calls{
 		errorCalls, deviceCalls, allocationCalls, poolCalls, pointerCalls, copyCalls,
 		streamCalls, eventCalls, moduleCalls, functionCalls, launchCalls,
+		ipcCalls, systemCalls,
 	} {
 		maps.Copy(all, group)
 	}

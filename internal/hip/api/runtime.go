@@ -17,6 +17,8 @@ type Program struct {
 	MajorVersion uint64 // of the HIP that it links; zero if unknown
 	// Command has the process do something. The channel closes when it is done.
 	Command func(shim.Command) (<-chan struct{}, error)
+	// Warn adds a warning to the report.
+	Warn func(text string)
 }
 
 // Runtime is what HIP keeps for one process. It is used under its client's lock.

@@ -102,7 +102,7 @@ func (h deviceHost) Print(text []byte, toStderr bool) error {
 
 func (h deviceHost) Allocate(size uint64) pointer {
 	const slabAlignment = 2 << 20
-	b, err := h.Heap.Allocate("malloc slab", max(size, 1), slabAlignment, heap.Like(abi.DeviceMemory, target.Coarse, h.device, 0))
+	b, err := h.View.Allocate("malloc slab", max(size, 1), slabAlignment, heap.Like(abi.DeviceMemory, target.Coarse, h.device, 0))
 	if err != nil {
 		return 0
 	}

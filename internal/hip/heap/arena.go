@@ -1,6 +1,11 @@
 package heap
 
 import (
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+
 	"golang.org/x/sys/unix"
 
 	"github.com/wavecheck/wavecheck/internal/hip/abi"
@@ -14,12 +19,21 @@ const (
 	GuardBytes = 64 << 10 // unmapped around each span, so that an overrun hits nothing
 )
 
-// Arena hands out spans of the memory that the program shares with the simulator. It reuses an address as late
-// as it can, so that a use after free finds nothing there.
-type Arena struct {
-	bytes []byte
-	spans memory.Map
+// Addresses is the memory that the processes of a run share with the simulator. No two of them get the same address,
+// and one is reused as late as can be, so that a use after free finds nothing there.
+type Addresses struct {
+	Bytes    []byte        // what the processes see at shim.ArenaBase
+	Launches atomic.Uint64 // numbers the room that each launch gets past the arena
+
+	mutex sync.Mutex
+	taken memory.Map
 	next  uint64
+}
+
+// Arena hands out the spans of one heap.
+type Arena struct {
+	*Addresses
+	spans memory.Map
 }
 
 // AlignUp rounds up to a multiple of a power of two.
@@ -30,11 +44,13 @@ func (a *Arena) Reserve(size, alignment uint64) (*memory.Allocation, error) {
 	if size > shim.ArenaBytes {
 		return nil, abi.OutOfMemory
 	}
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
 	for _, start := range []uint64{a.next, 0} {
 		if offset, ok := a.gap(start, size, alignment); ok {
-			span := &memory.Allocation{Base: shim.ArenaBase + offset, Bytes: a.bytes[offset:][:size:size]}
+			span := &memory.Allocation{Base: shim.ArenaBase + offset, Bytes: a.Bytes[offset:][:size:size]}
 			a.next = offset + size
-			return span, a.spans.Add(span)
+			return span, errors.Join(a.taken.Add(span), a.spans.Add(span))
 		}
 	}
 	return nil, abi.OutOfMemory
@@ -44,9 +60,9 @@ func (a *Arena) Reserve(size, alignment uint64) (*memory.Allocation, error) {
 func (a *Arena) SpanAt(at uint64) *memory.Allocation { return a.spans.Find(at) }
 
 // gap finds the first room for a span after an offset.
-func (a *Arena) gap(start, size, alignment uint64) (uint64, bool) {
+func (a *Addresses) gap(start, size, alignment uint64) (uint64, bool) {
 	offset := AlignUp(start+GuardBytes, alignment)
-	for _, span := range a.spans.All() {
+	for _, span := range a.taken.All() {
 		if span.Base-shim.ArenaBase >= offset+size+GuardBytes {
 			break
 		}
@@ -57,6 +73,17 @@ func (a *Arena) gap(start, size, alignment uint64) (uint64, bool) {
 
 // Release gives a span's pages back to the system.
 func (a *Arena) Release(span *memory.Allocation) error {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
 	a.spans.Remove(span)
-	return unix.Madvise(a.bytes[span.Base-shim.ArenaBase:][:AlignUp(uint64(len(span.Bytes)), PageBytes)], unix.MADV_REMOVE)
+	a.taken.Remove(span)
+	return unix.Madvise(a.Bytes[span.Base-shim.ArenaBase:][:AlignUp(uint64(len(span.Bytes)), PageBytes)], unix.MADV_REMOVE)
+}
+
+// Close releases every span.
+func (a *Arena) Close() (err error) {
+	for _, span := range slices.Clone(a.spans.All()) {
+		err = errors.Join(err, a.Release(span))
+	}
+	return err
 }

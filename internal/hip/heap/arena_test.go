@@ -21,7 +21,7 @@ func TestSpansAreZeroAlignedAndApart(t *testing.T) {
 	}
 	defer func() { t.Log(unix.Munmap(bytes)) }()
 	rapid.Check(t, func(t *rapid.T) {
-		a := &Arena{bytes: bytes}
+		a := &Arena{Addresses: &Addresses{Bytes: bytes}}
 		release := func(span *memory.Allocation) {
 			if err := a.Release(span); err != nil {
 				t.Fatal(err)

@@ -23,15 +23,22 @@ type Heap struct {
 	onHost    map[*Block]bool
 	mirrors   map[*memory.Allocation]*mirror
 	freed     []freedBlock
-	counts    map[string]int // of the blocks that each call has given
+	counts    map[origin]int // of the blocks that each call has given
+	suffixes  map[HostMemory]string
 	usedBytes map[int]uint64 // by device
 }
 
-// New returns an empty heap in the bytes that processes see at shim.ArenaBase.
-func New(arena []byte) *Heap {
+// origin is a HIP function, as one process calls it.
+type origin struct {
+	process HostMemory
+	call    string
+}
+
+// New returns an empty heap.
+func New(addresses *Addresses) *Heap {
 	return &Heap{
-		Arena: Arena{bytes: arena}, blocks: map[*memory.Allocation]*Block{}, onHost: map[*Block]bool{},
-		mirrors: map[*memory.Allocation]*mirror{}, counts: map[string]int{}, usedBytes: map[int]uint64{},
+		Arena: Arena{Addresses: addresses}, blocks: map[*memory.Allocation]*Block{}, onHost: map[*Block]bool{},
+		mirrors: map[*memory.Allocation]*mirror{}, counts: map[origin]int{}, suffixes: map[HostMemory]string{}, usedBytes: map[int]uint64{},
 	}
 }
 
@@ -40,6 +47,9 @@ type Block struct {
 	*memory.Allocation
 	Class abi.MemoryType
 	Flags uint32
+
+	owner  HostMemory         // nil once it has freed a block that others hold open
+	opened map[HostMemory]int // how often each other process has opened it
 }
 
 // Like describes a block that has no bytes yet.
@@ -57,31 +67,31 @@ func (h *Heap) AnyOnHost() bool { return len(h.onHost) > 0 }
 func (h *Heap) FreeBytes(device int) uint64 { return DeviceBytes - h.usedBytes[device] }
 
 // Allocate maps zeroed memory.
-func (h *Heap) Allocate(origin string, size, alignment uint64, like Block) (*Block, error) {
-	if size > h.FreeBytes(like.Home) {
+func (v View) Allocate(call string, size, alignment uint64, like Block) (*Block, error) {
+	if size > v.FreeBytes(like.Home) {
 		return nil, abi.OutOfMemory
 	}
-	span, err := h.Arena.Reserve(size, alignment)
+	span, err := v.Arena.Reserve(size, alignment)
 	if err != nil {
 		return nil, err
 	}
 	span.Home, span.Kind, like.Allocation = like.Home, like.Kind, span
 	if like.Class != abi.HostMemory {
-		h.usedBytes[like.Home] += size
+		v.usedBytes[like.Home] += size
 	}
-	return &like, h.Track(origin, &like)
+	return &like, v.Track(call, &like)
 }
 
 // Track maps a block that has its bytes, and names it after a call, as in hipMalloc#3.
-func (h *Heap) Track(origin string, b *Block) error {
-	h.counts[origin]++
-	b.Name = fmt.Sprintf("%s#%d", origin, h.counts[origin])
-	if err := h.Space.Add(b.Allocation); err != nil {
+func (v View) Track(call string, b *Block) error {
+	v.counts[origin{v.Own, call}]++
+	b.Name, b.owner = fmt.Sprintf("%s#%d%s", call, v.counts[origin{v.Own, call}], v.suffixes[v.Own]), v.Own
+	if err := v.Space.Add(b.Allocation); err != nil {
 		return err
 	}
-	h.blocks[b.Allocation] = b
+	v.blocks[b.Allocation] = b
 	if b.OnHost() {
-		h.onHost[b] = true
+		v.onHost[b] = true
 	}
 	return nil
 }
@@ -112,8 +122,11 @@ func (h *Heap) Untrack(b *Block) {
 	delete(h.mirrors, b.Allocation)
 }
 
-// Release undoes Allocate.
+// Release undoes Allocate. A block that another process holds open lasts until that one closes it.
 func (h *Heap) Release(b *Block) error {
+	if b.owner = nil; len(b.opened) > 0 {
+		return nil
+	}
 	h.Untrack(b)
 	if b.Class != abi.HostMemory {
 		h.usedBytes[b.Home] -= uint64(len(b.Bytes))
@@ -138,10 +151,10 @@ func (h *Heap) Holder(at uint64) *Block {
 	return cmp.Or(h.blocks[a], &Block{Allocation: a, Class: abi.DeviceMemory})
 }
 
-// Freeable returns the block at an address, unless it was registered or mapped rather than allocated.
-func (h *Heap) Freeable(at uint64) (*Block, error) {
-	b := h.BlockAt(at)
-	return b, abi.Valid(b != nil && h.Arena.SpanAt(at) == b.Allocation)
+// Freeable returns the block at an address, if this process has allocated it, rather than registered, mapped or opened it.
+func (v View) Freeable(at uint64) (*Block, error) {
+	b := v.BlockAt(at)
+	return b, abi.Valid(b != nil && b.owner == v.Own && v.Arena.SpanAt(at) == b.Allocation)
 }
 
 // Within returns the allocations that start in a range.

@@ -20,12 +20,12 @@ type View struct {
 }
 
 // DeviceRange returns the bytes of a range that a device can address, and nil for a process's own memory.
-func (h *Heap) DeviceRange(at, size uint64) ([]byte, error) {
-	a := h.Space.Find(at)
+func (v View) DeviceRange(at, size uint64) ([]byte, error) {
+	a := v.Space.Find(at)
 	switch {
-	case a == nil && at-shim.ArenaBase >= shim.ArenaBytes, h.mirrors[a] != nil:
+	case a == nil && at-shim.ArenaBase >= shim.ArenaBytes, v.mirrors[a] != nil:
 		return nil, abi.Valid(at != 0)
-	case a == nil, size > a.End()-at:
+	case a == nil, size > a.End()-at, !v.Reaches(a):
 		return nil, abi.InvalidValue
 	}
 	return a.Bytes[at-a.Base:][:size], nil

@@ -4,7 +4,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/wavecheck/wavecheck/internal/hip/queue"
 	"github.com/wavecheck/wavecheck/internal/hip/shim"
 )
 
@@ -40,7 +39,7 @@ func (c *commands) outstanding() bool {
 func (p *process) command(c shim.Command) (<-chan struct{}, error) {
 	done := p.commands.add()
 	if p.link.Send(c) != nil {
-		return nil, queue.ErrStopped
+		p.commands.acknowledge() // it has gone, and the thread that drives its work may be another process's
 	}
 	if !waitFor(done) {
 		p.client.NoteTiming()

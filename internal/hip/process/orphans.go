@@ -1,11 +1,9 @@
 package process
 
 import (
-	"bytes"
-	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
+	"strconv"
 
 	"golang.org/x/sys/unix"
 )
@@ -46,17 +44,26 @@ func reaped(pid int, status *unix.WaitStatus) bool {
 }
 
 func children() (pids []int) {
-	paths, _ := filepath.Glob("/proc/[0-9]*/stat")
-	for _, path := range paths {
-		// The name between the ID and the state may hold anything, a parenthesis included.
-		stat, _ := os.ReadFile(path)
-		var pid, parent int
-		var state string
-		_, idErr := fmt.Sscan(string(stat), &pid)
-		_, err := fmt.Sscan(string(stat[bytes.LastIndexByte(stat, ')')+1:]), &state, &parent)
-		if idErr == nil && err == nil && parent == os.Getpid() {
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil && statusAt(folderOf(pid)).parent == os.Getpid() {
 			pids = append(pids, pid)
 		}
 	}
 	return pids
+}
+
+// holds reports whether a process descends from the program. Orphans have this process for their parent, so it can tell.
+func (f Family) holds(pid int) bool {
+	for child, at := pid, pid; at > 1; {
+		switch s := statusAt(folderOf(at)); {
+		case s.parent == os.Getpid():
+			return !slices.Contains(f.strangers, at)
+		case s.state == "" && at != pid && statusAt(folderOf(child)).parent != at:
+			at = pid // an ancestor has just ended, and its children have a new parent
+		default:
+			child, at = at, s.parent
+		}
+	}
+	return false
 }

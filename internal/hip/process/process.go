@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
+	"io"
+	"slices"
 	"sync"
+	"syscall"
 
 	"github.com/wavecheck/wavecheck/internal/hip/api"
 	"github.com/wavecheck/wavecheck/internal/hip/queue"
@@ -17,33 +19,56 @@ import (
 // process is one process of the program.
 type process struct {
 	*Run
-	*os.File // its memory
 	link     *shim.Process
+	watcher  watcher
 	client   *queue.Client
 	runtime  *api.Runtime
 	commands commands
 	stop     context.CancelCauseFunc
 }
 
-func (p *process) join(gpus *queue.GPUs) {
-	p.client = gpus.Join(p)
-	p.runtime = api.New(p.client, api.Program{Name: p.Command[0], PID: p.link.PID, MajorVersion: p.link.MajorVersion, Command: p.command})
-}
+// errGone is why a process stops that has ended by itself.
+var errGone = errors.New("gone")
 
 func (p *process) Stop(cause error) { p.stop(cause) }
+
+func (p *process) Name() string { return fmt.Sprint("pid ", p.link.PID) }
 
 func (p *process) Busy() bool { return p.commands.outstanding() }
 
 func (p *process) Threads() int {
 	const shimThreads = 1
-	threads, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", p.link.PID))
-	return len(threads) - shimThreads
+	return len(threadsOf(int(p.link.PID))) - shimThreads
 }
 
-// serve answers a process until it ends, fails, or the context does. It returns what stopped it, if anything.
-func (p *process) serve(ctx context.Context, gpus *queue.GPUs) error {
+func (p *process) Computing() bool {
+	return slices.ContainsFunc(threadsOf(int(p.link.PID)), func(folder string) bool { return statusAt(folder).state == "R" })
+}
+
+func (p *process) ReadAt(data []byte, at int64) (int, error) {
+	return forgiveIfGone(data, p.link.Memory.ReadAt, at)
+}
+
+func (p *process) WriteAt(data []byte, at int64) (int, error) {
+	return forgiveIfGone(data, p.link.Memory.WriteAt, at)
+}
+
+// forgiveIfGone keeps the memory of a process that has just ended from failing the call of another that drives its work.
+func forgiveIfGone(data []byte, transfer func([]byte, int64) (int, error), at int64) (int, error) {
+	n, err := transfer(data, at)
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return len(data), nil
+	}
+	return n, err
+}
+
+// serve answers a process until it ends, fails, or the context does, and records what became of it.
+func (p *process) serve(ctx context.Context, gpus *queue.GPUs) {
 	ctx, p.stop = context.WithCancelCause(ctx)
-	p.join(gpus)
+	p.client = gpus.Join(p)
+	p.runtime = api.New(p.client, api.Program{
+		Name: p.Command[0], PID: p.link.PID, MajorVersion: p.link.MajorVersion, Command: p.command, Warn: p.warn,
+	})
 	var workers sync.WaitGroup
 	gone := make(chan struct{})
 	connected, disconnect := context.WithCancel(context.Background())
@@ -55,23 +80,52 @@ func (p *process) serve(ctx context.Context, gpus *queue.GPUs) error {
 	})
 
 	<-ctx.Done()
-	p.client.Leave()
+	cause, ending := context.Cause(ctx), "was stopped"
+	if errors.Is(cause, errGone) {
+		cause, ending = nil, p.judgeExit()
+	} else if errors.Is(cause, queue.ErrStopped) {
+		cause = nil
+	}
+	p.record(func(o *verdict.Outcome) { o.Stopped(cause) })
+	last, err := p.client.Leave(ending)
 	// Asking first lets the process flush what it has printed.
 	if p.link.Send(shim.Stop()) == nil {
 		waitFor(gone)
 	}
-	err := p.link.Disconnect()
+	err = errors.Join(err, p.link.Disconnect())
 	disconnect()
 	workers.Wait()
-	if cause := context.Cause(ctx); !errors.Is(cause, queue.ErrStopped) {
-		err = errors.Join(cause, err)
+	if last != nil {
+		p.record(last.Report)
+		err = errors.Join(err, last.Heap.Arena.Close())
 	}
-	return errors.Join(err, p.link.Release())
+	p.record(func(o *verdict.Outcome) { o.Stopped(err) })
+}
+
+// judgeExit says how the process has ended, and ends the run if it was a rank that crashed: the others would wait for it.
+// A launcher ends its ranks with SIGTERM when it is done, and a process that shares nothing may be a death test.
+func (p *process) judgeExit() string {
+	exit, known := p.watcher.exit()
+	ending, shares := describeExit(exit, known), false
+	p.client.Do(func() error {
+		shares = p.client.Shares()
+		return nil
+	})
+	asked := []syscall.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP}
+	if shares && known && exit.Signaled() && !slices.Contains(asked, exit.Signal()) {
+		p.record(func(o *verdict.Outcome) { o.Crashed(p.Name(), exit.Signal()) })
+		p.end()
+	}
+	return ending
+}
+
+func (p *process) warn(text string) {
+	p.record(func(o *verdict.Outcome) { o.Warn(text) })
 }
 
 // listen accepts threads and acknowledgements until the process ends.
 func (p *process) listen(connected context.Context, workers *sync.WaitGroup) {
-	defer p.stop(queue.ErrStopped)
+	defer p.stop(errGone)
 	for {
 		switch connection, err := p.link.Next(); {
 		case err != nil:
@@ -119,7 +173,7 @@ func (p *process) inherit() error {
 	if p.link.ForkedAfterUse != 0 {
 		return verdict.UnsupportedError("a HIP call in a process that was forked after its parent's first, which HIP does not allow either")
 	}
-	for _, request := range p.journal.inherit(p.link.Hello) {
+	for _, request := range p.journal.inherit(p.link) {
 		if _, err := p.handle(api.NewThread(), request); err != nil {
 			return err
 		}

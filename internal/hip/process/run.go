@@ -21,39 +21,51 @@ import (
 type Run struct {
 	Command []string
 	GPUs    queue.Options
+	Family  Family
 	Outcome verdict.Outcome
 
 	journal      journal
 	outcomeMutex sync.Mutex
+	end          context.CancelFunc // asks the program to end, and soon kills it
 }
 
 // Streams are the standard streams of a run. A nil one is the null device.
 type Streams struct{ In, Out, Err *os.File }
 
+// seedVariable lets the seed choose among a Triton kernel's configurations.
+const seedVariable = "WAVECHECK_SEED"
+
 // Execute runs the program to its end. An error means that nothing can be judged.
-func (r *Run) Execute(ctx context.Context, library shim.Library, files Streams) error {
-	r.Outcome.Seed, r.journal.calls = r.GPUs.Seed, map[uint64][]shim.Request{}
-	door, err := shim.NewDoor()
+func (r *Run) Execute(ctx context.Context, library shim.Library, files Streams) (err error) {
+	r.Outcome.Seed, r.journal.calls, r.GPUs.Sharing = r.GPUs.Seed, map[uint64][]shim.Request{}, &queue.Sharing{}
+	arena, err := shim.NewArena()
 	if err != nil {
 		return err
 	}
-	program := r.command(ctx, files)
-	program.Env = slices.Concat(os.Environ(), library.Environment(), []string{door.Variable()})
-	program.ExtraFiles = door.ExtraFiles()
+	defer func() { err = errors.Join(err, arena.Close()) }()
+	listener, err := shim.Listen()
+	if err != nil {
+		return err
+	}
+	var running context.Context
+	running, r.end = context.WithCancel(ctx)
+	defer r.end()
+	program := r.command(running, files)
+	program.Env = slices.Concat(os.Environ(), library.Environment(), []string{listener.Variable(), fmt.Sprint(seedVariable, "=", r.GPUs.Seed)})
 	if err := program.Start(); err != nil {
 		if errors.Is(err, syscall.ENOENT) {
 			err = fmt.Errorf("cannot run %s: its interpreter or loader is missing, or its #! line ends in CRLF", r.Command[0])
 		}
-		return errors.Join(err, door.Close())
+		return errors.Join(err, listener.Close())
 	}
 
 	// The processes outlive an interrupt, so that their handlers can still make calls.
 	serving, stop := context.WithCancelCause(context.WithoutCancel(ctx))
 	var processes sync.WaitGroup
-	processes.Go(func() { r.accept(serving, door, &processes) })
+	processes.Go(func() { r.accept(serving, listener, arena, &processes) })
 	err = program.Wait()
 	stop(queue.ErrStopped)
-	closed := door.Close()
+	closed := listener.Close()
 	processes.Wait()
 	if program.ProcessState == nil {
 		return errors.Join(err, closed)
@@ -75,31 +87,37 @@ func (r *Run) command(ctx context.Context, files Streams) *exec.Cmd {
 	return program
 }
 
-func (r *Run) accept(ctx context.Context, door *shim.Door, processes *sync.WaitGroup) {
+func (r *Run) accept(ctx context.Context, listener *shim.Listener, arena *shim.Arena, processes *sync.WaitGroup) {
+	addresses := &heap.Addresses{Bytes: arena.Bytes}
 	for {
-		link, err := door.Accept()
+		link, err := listener.Accept(r.Family.holds)
 		if err != nil {
 			if ctx.Err() == nil {
-				r.record(nil, errors.Join(err, door.Close()))
+				r.record(func(o *verdict.Outcome) { o.Stopped(err) })
+				r.end()
 			}
 			return
 		}
 		processes.Go(func() {
-			gpus := queue.New(r.GPUs, heap.New(link.Arena))
-			p := &process{Run: r, File: link.Memory, link: link}
-			r.record(gpus, p.serve(ctx, gpus))
+			p := &process{Run: r, link: link, watcher: watch(int(link.PID))}
+			defer p.watcher.close()
+			stopWaiting := context.AfterFunc(ctx, func() { _ = link.Disconnect() })
+			err := link.Greet(arena)
+			defer link.Memory.Close()
+			if !stopWaiting() || err != nil {
+				_ = link.Disconnect() // it ended before its first call
+				return
+			}
+			p.serve(ctx, queue.New(r.GPUs, heap.New(addresses)))
 		})
 	}
 }
 
-// record adds what became of a process and its GPUs to the outcome.
-func (r *Run) record(gpus *queue.GPUs, err error) {
+// record changes the outcome.
+func (r *Run) record(change func(*verdict.Outcome)) {
 	r.outcomeMutex.Lock()
 	defer r.outcomeMutex.Unlock()
-	r.Outcome.Stopped(err)
-	if gpus != nil {
-		gpus.Report(&r.Outcome)
-	}
+	change(&r.Outcome)
 }
 
 // journal keeps the registrations of each process, for those that it forks.
@@ -115,10 +133,10 @@ func (j *journal) add(pid uint64, request shim.Request) {
 }
 
 // inherit returns what a new process has from its parent, and forgets what its ID has registered before an exec.
-func (j *journal) inherit(hello shim.Hello) []shim.Request {
+func (j *journal) inherit(child *shim.Process) []shim.Request {
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
-	delete(j.calls, hello.PID)
-	parents := j.calls[hello.ForkedFrom]
-	return parents[:min(hello.InheritedCalls, uint64(len(parents)))]
+	delete(j.calls, child.PID)
+	parents := j.calls[child.ForkedFrom]
+	return parents[:min(child.InheritedCalls, uint64(len(parents)))]
 }

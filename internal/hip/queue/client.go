@@ -2,7 +2,6 @@ package queue
 
 import (
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/wavecheck/wavecheck/internal/hip/heap"
@@ -18,23 +17,28 @@ type Host interface {
 	Threads() int
 	// Busy reports whether a callback or a print has yet to return.
 	Busy() bool
+	// Computing reports whether some thread is on a core, or waits for one.
+	Computing() bool
+	// Name tells it from the other processes in a report.
+	Name() string
 	// Stop starts to end the process. It must not wait.
 	Stop(cause error)
 }
 
 // Client is one process's use of the GPUs. All its methods but Do, Call, Watch and Leave need the lock that Do holds.
 type Client struct {
-	gpus           *GPUs
+	gpus, first    *GPUs // they differ once it has moved to the shared ones
 	host           Host
 	null           []*Stream // by device
 	unseen         []*Stream // all those with work that the program has not seen end, and some more
 	waitingThreads int
 	stopped        bool
+	launchFailed   bool // and no call has said so yet
 }
 
 // Join adds a process.
 func (g *GPUs) Join(host Host) *Client {
-	c := &Client{gpus: g, host: host}
+	c := &Client{gpus: g, first: g, host: host}
 	for device := range g.Devices {
 		c.null = append(c.null, c.NewStream("the null stream", device, 0))
 	}
@@ -50,29 +54,20 @@ func (c *Client) GPUs() *GPUs { return c.gpus }
 // Memory returns memory as the process addresses it.
 func (c *Client) Memory() heap.View { return heap.View{Heap: c.gpus.Heap, Own: c.host} }
 
-// Leave ends the process's calls.
-func (c *Client) Leave() {
-	c.gpus.mutex.Lock()
-	defer c.gpus.mutex.Unlock()
-	c.stopped = true
-	c.gpus.clients = slices.DeleteFunc(c.gpus.clients, func(other *Client) bool { return other == c })
-}
-
 // Do does some work under the lock, and reports whether the process may go on. A failure stops every client,
 // and is given to this one as the cause.
 func (c *Client) Do(work func() error) bool {
-	g := c.gpus
-	g.mutex.Lock()
-	defer g.mutex.Unlock()
+	c.lock()
+	defer c.unlock()
 	if c.stopped {
 		return false
 	}
 	if err := work(); errors.Is(err, ErrStopped) {
 		c.stop(err)
 	} else if err != nil {
-		g.failure = err
+		c.gpus.failure = err
 		c.stop(err)
-		for _, other := range g.clients {
+		for _, other := range c.gpus.clients {
 			other.stop(ErrStopped)
 		}
 	}
@@ -92,7 +87,7 @@ func (c *Client) Call(thread any, work func() error) bool {
 		g := c.gpus
 		g.timed = g.timed || g.caller != thread && g.pending > 0
 		g.caller = thread
-		defer func() { g.lastCall = time.Now() }()
+		defer func() { c.gpus.lastCall = time.Now() }()
 		return work()
 	})
 }

@@ -25,6 +25,8 @@ type Options struct {
 	NoFastPath   bool
 	// Patience is how long kernels may wait for a host that is not waiting for them, before that counts as a hang.
 	Patience time.Duration
+	Sharing  *Sharing            // of the run
+	Started  func(kernel string) // is told of each launch that starts
 }
 
 // GPUs is the devices, their memory and their pending work. Any number of clients share them, under one lock.
@@ -32,9 +34,10 @@ type GPUs struct {
 	Options // the first client to need Target sets it, if it is empty
 	Heap    *heap.Heap
 
-	mutex      sync.Mutex
-	clients    []*Client
-	failure    error
+	mutex   sync.Mutex
+	clients []*Client
+	failure error
+	membership
 	random     *rand.Rand
 	standstill standstill
 
@@ -44,10 +47,11 @@ type GPUs struct {
 	hostCalls int   // pending operations that call a program
 	ticks     int64 // the simulated clock
 
-	simulation *live.Simulation // nil until the first launch
-	running    []*Operation
-	launches   int // submitted
-	slices     int
+	simulation  *live.Simulation // nil until the first launch
+	running     []*Operation
+	launches    int      // submitted
+	unsupported []string // why launches have failed
+	slices      int
 
 	caller                any  // the thread of the newest call
 	timed                 bool // the host's timing has had a say, so the seed may not repeat the run
@@ -62,10 +66,10 @@ func New(options Options, memory *heap.Heap) *GPUs {
 // Report adds what the GPUs did to the outcome of a run, once every client has left.
 func (g *GPUs) Report(o *verdict.Outcome) {
 	o.Timed, o.TargetID = o.Timed || g.timed, cmp.Or(g.Target, o.TargetID)
+	o.Launches, o.Unsupported = o.Launches+g.launches, append(o.Unsupported, g.unsupported...)
 	if g.simulation == nil {
 		return
 	}
-	o.Launches += g.launches
 	if g.failure == nil {
 		o.Unfinished = append(o.Unfinished, g.simulation.Whereabouts()...)
 	}

@@ -29,7 +29,7 @@ const HostcallArgument = "hidden_hostcall_buffer"
 func (g *GPUs) NextSegments() uint64 {
 	const stride, slots = 4 << 20, 64 * maxPending
 	g.launches++
-	return shim.ArenaBase + shim.ArenaBytes + uint64(g.launches%slots)*stride
+	return shim.ArenaBase + shim.ArenaBytes + g.Heap.Arena.Launches.Add(1)%slots*stride
 }
 
 // The steps that kernels take before the runtime looks at them again. A wave that has called the host spins until then.
@@ -53,6 +53,7 @@ func (g *GPUs) startKernel(op *Operation) (err error) {
 		return err
 	}
 	g.running, g.standstill = append(g.running, op), standstill{}
+	g.Started(op.Kernel.Dispatch.Kernel.ShortName())
 	g.simulation.IgnoreHostcalls(g.Heap.Space.Find(op.Kernel.Services[HostcallArgument]))
 	g.simulation.Start(op.Kernel.Dispatch, !g.NoFastPath && len(g.busy) == 1)
 	return nil
@@ -114,7 +115,10 @@ func (g *GPUs) explain() error {
 	f := g.simulation.Failure()
 	d := f.Dispatch
 	if f.Unsupported {
-		return verdict.UnsupportedError(fmt.Sprintf("%s, in %s", f.Message, d.Kernel.ShortName()))
+		return g.failRunning(verdict.UnsupportedError(fmt.Sprintf("%s, in %s", f.Message, d.Kernel.ShortName())))
+	}
+	if !g.simulation.Faulted() && g.operationOf(d).stream.client.launchFailed {
+		return g.failRunning(verdict.UnsupportedError(d.Kernel.ShortName() + " waits for a kernel that is unsupported"))
 	}
 	found := &verdict.FoundError{Finding: f.Finding, Kernel: d.Kernel.ShortName(), Launch: fmt.Sprintf("grid=%s block=%s", shape(d.Grid), shape(d.Block))}
 	switch freed := g.Heap.FreedAt(f.Unmapped); {
@@ -126,6 +130,9 @@ func (g *GPUs) explain() error {
 	case f.Unmapped-shim.ArenaBase >= shim.ArenaBytes && g.operationOf(d).stream.client.Memory().Read(f.Unmapped, []byte{0}) == nil:
 		found.Cause = "the address is in the program's own memory, which no GPU can reach"
 		found.Advise(finding.Remedy{Action: finding.ShareWithGPU})
+	}
+	if !g.simulation.Faulted() {
+		found.Cause += g.describeProcesses()
 	}
 	return found
 }

@@ -26,7 +26,7 @@ func (c *Client) Enqueue(s *Stream, call string, operations ...*Operation) error
 		g.pending++
 		g.hostCalls += count(op.CallsHost)
 	}
-	return c.await(func() bool { return g.pending < maxPending })
+	return c.await(func() bool { return c.gpus.pending < maxPending })
 }
 
 func (g *GPUs) finish(op *Operation) {

@@ -11,8 +11,9 @@ import (
 
 // standstill is a time during which no pending work can advance. It is a hang unless the program may still act.
 type standstill struct {
-	since  time.Time // zero until the first look at the host's memory
-	digest uint64    // of that memory, taken before the kernels last looked at it
+	since  time.Time // the last look at the host's memory; zero until the first
+	waited time.Duration
+	digest uint64 // of that memory, taken before the kernels last looked at it
 }
 
 // Disturb tells the kernels that memory has changed from outside.
@@ -32,12 +33,13 @@ func (g *GPUs) judgeStandstill() error {
 		if g.Heap.AnyOnHost() {
 			g.Disturb()
 		}
-		g.standstill.since, g.standstill.digest = time.Now(), digest
+		g.standstill = standstill{since: time.Now(), digest: digest}
 		return nil
 	}
 	busy := slices.ContainsFunc(g.clients, func(c *Client) bool { return c.host.Busy() })
 	mayAct := slices.ContainsFunc(g.clients, func(c *Client) bool { return c.host.Threads() != c.waitingThreads })
-	if busy || mayAct && time.Since(g.standstill.since) < g.Patience {
+	g.standstill.since, g.standstill.waited = time.Now(), g.standstill.waited+g.patienceSpent(time.Since(g.standstill.since))
+	if busy || mayAct && g.standstill.waited < g.Patience {
 		return nil
 	}
 	if len(g.running) > 0 {
@@ -55,7 +57,7 @@ func (g *GPUs) blockedStream() error {
 	found := &verdict.FoundError{Finding: finding.Finding{
 		Kind: finding.Hang, Severity: finding.Error,
 		Message: "a stream never gets past " + g.busy[i].pending[0].Awaits,
-		Cause:   "no kernel is running, and the program does not write the value",
+		Cause:   "no kernel is running, and the program does not write the value" + g.describeProcesses(),
 	}}
 	found.Advise(finding.Remedy{Action: finding.WriteAwaited})
 	return found
@@ -94,6 +96,7 @@ func (c *Client) advanceUnasked() error {
 	}
 	g.timed = true
 	return c.drive(func() bool {
+		g := c.gpus
 		g.host.SawAll()
 		return g.pending == 0 || g.lastCall != lastCall && (quiet || time.Since(start) > neglect)
 	})

@@ -13,11 +13,11 @@ func (c *Client) drive(done func() bool) error {
 		if err != nil {
 			return err
 		}
-		c.gpus.mutex.Unlock()
+		c.unlock()
 		if !advanced {
 			time.Sleep(time.Millisecond)
 		}
-		if c.gpus.mutex.Lock(); c.stopped {
+		if c.lock(); c.stopped {
 			return ErrStopped
 		}
 	}
@@ -33,7 +33,10 @@ func (c *Client) await(done func() bool) error {
 
 // Await returns once some operations have ended.
 func (c *Client) Await(operations ...*Operation) error {
-	return c.await(func() bool { return c.sawEnd(operations) })
+	if err := c.await(func() bool { return c.sawEnd(operations) }); err != nil {
+		return err
+	}
+	return c.takeLaunchFailure()
 }
 
 // sawEnd reports whether some operations have ended, for a program that is told so.
@@ -59,7 +62,7 @@ func (c *Client) Query(operations ...*Operation) error {
 	const steps = 4
 	for range steps {
 		if c.sawEnd(operations) {
-			return nil
+			return c.takeLaunchFailure()
 		}
 		if _, err := c.gpus.advance(); err != nil {
 			return err

@@ -1,38 +1,27 @@
 // Package shim builds the stand-in libamdhip64 and speaks to its copies inside a program.
 //
-// Nothing listens. The program inherits one end of a socket pair, the door. Each of its processes
-// sends a socket of its own through the door, and each thread sends one through its process's.
+// Each process connects to the run's listener, and each of its threads sends a socket through that connection.
 package shim
 
 import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"os"
-	"slices"
-	"strconv"
 	"strings"
-	"sync"
 
 	"golang.org/x/sys/unix"
 )
 
-// Device memory lies at the same addresses in every run, clear of what the sanitizers reserve.
 const (
-	ArenaBase  = 0x2000_0000_0000
-	ArenaBytes = 256 << 30
-)
-
-const (
-	doorFD       = 101 // above those that shells and test drivers pick
-	doorVariable = "WAVECHECK_SOCKET"
-	nameBytes    = 128
-	maxWords     = 16
-	textBytes    = 4096
-	register     = "__hipRegister" // starts the names of the calls that compiled code makes before main
+	socketVariable = "WAVECHECK_SOCKET"
+	pythonVariable = "WAVECHECK_PYTHON"
+	nameBytes      = 128
+	maxWords       = 16
+	textBytes      = 4096
+	register       = "__hipRegister" // starts the names of the calls that compiled code makes before main
 )
 
 const (
@@ -44,59 +33,13 @@ const (
 // constants gives the C side the values that both sides must agree on.
 var constants = map[string]any{
 	"ARENA_BASE": ArenaBase, "ARENA_BYTES": ArenaBytes,
-	"DOOR_FD": doorFD, "DOOR_VARIABLE": doorVariable, "REGISTER": register,
+	"SOCKET_VARIABLE": socketVariable, "PYTHON_VARIABLE": pythonVariable, "REGISTER": register,
 	"NAME_BYTES": nameBytes, "MAX_WORDS": maxWords, "TEXT_BYTES": textBytes,
 	"COMMAND_CALL": commandCall, "COMMAND_PRINT": commandPrint, "COMMAND_STOP": commandStop,
 }
 
-// Door is where the processes of one program announce themselves.
-type Door struct {
-	ours   *net.UnixConn
-	theirs *os.File
-	inode  uint64
-}
-
-// NewDoor makes the socket pair.
-func NewDoor() (*Door, error) {
-	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return nil, os.NewSyscallError("socketpair", err)
-	}
-	door := &Door{theirs: os.NewFile(uintptr(ends[1]), "door")}
-	var status unix.Stat_t
-	door.ours, err = connect(os.NewFile(uintptr(ends[0]), "door"))
-	if err = errors.Join(err, unix.Fstat(ends[1], &status)); err != nil {
-		return nil, errors.Join(err, door.theirs.Close())
-	}
-	door.inode = status.Ino
-	return door, nil
-}
-
-// ExtraFiles is the value for the program's exec.Cmd.
-func (d *Door) ExtraFiles() []*os.File { return append(slices.Clip(inherited()), d.theirs) }
-
-// inherited holds the descriptors below the door's that this process was started with, such as a shell's <(...).
-// Naming the door in ExtraFiles would otherwise close them.
-var inherited = sync.OnceValue(func() []*os.File {
-	const first = 3
-	files := make([]*os.File, doorFD-first)
-	for i := range files {
-		if flags, err := unix.FcntlInt(uintptr(first+i), unix.F_GETFD, 0); err == nil && flags&unix.FD_CLOEXEC == 0 {
-			files[i] = os.NewFile(uintptr(first+i), "inherited file")
-		}
-	}
-	return files
-})
-
-// Variable is the entry for the program's environment.
-func (d *Door) Variable() string { return doorVariable + "=" + strconv.FormatUint(d.inode, 10) }
-
-// Close ends Accept.
-func (d *Door) Close() error { return errors.Join(d.ours.Close(), d.theirs.Close()) }
-
 // Hello is what a process says of itself.
 type Hello struct {
-	PID            uint64
 	MajorVersion   uint64 // of the HIP that it was linked against; zero if it loaded HIP by name
 	ForkedFrom     uint64 // zero unless it inherited registrations
 	InheritedCalls uint64 // how many of them
@@ -106,37 +49,26 @@ type Hello struct {
 // Process is one process of the program.
 type Process struct {
 	Hello
+	PID     uint64
 	Memory  *os.File // its address space, for ReadAt and WriteAt
-	Arena   []byte   // what it sees at ArenaBase
 	control *net.UnixConn
 }
 
-// Accept waits for a process to make its first HIP call.
-func (d *Door) Accept() (*Process, error) {
-	p := &Process{}
-	files, err := receive(d.ours, &p.Hello)
-	if err != nil {
-		return nil, err
+// Greet gives the process its device memory, and sets Hello and Memory. It fails if the process has gone.
+func (p *Process) Greet(arena *Arena) error {
+	if _, _, err := p.control.WriteMsgUnix([]byte{0}, unix.UnixRights(arena.descriptor), nil); err != nil {
+		return err
 	}
-	if len(files) != 3 {
-		return nil, errors.Join(errMalformed, closeAll(files))
+	files, err := receive(p.control, &p.Hello)
+	if err != nil || len(files) != 1 {
+		return errors.Join(errMalformed, err, closeAll(files))
 	}
-	p.Memory = files[1]
-	if p.control, err = connect(files[0]); err != nil {
-		return nil, errors.Join(err, closeAll(files[1:]))
-	}
-	p.Arena, err = unix.Mmap(int(files[2].Fd()), 0, ArenaBytes, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED|unix.MAP_NORESERVE)
-	if err = errors.Join(err, files[2].Close()); err != nil {
-		return nil, errors.Join(fmt.Errorf("mapping device memory: %w", err), p.Disconnect(), p.Memory.Close())
-	}
-	return p, nil
+	p.Memory = files[0]
+	return nil
 }
 
-// Disconnect ends Next, and with it the process if it has used the GPU.
+// Disconnect ends Greet and Next, and with them the process if it has used the GPU.
 func (p *Process) Disconnect() error { return p.control.Close() }
-
-// Release frees Memory and Arena.
-func (p *Process) Release() error { return errors.Join(p.Memory.Close(), unix.Munmap(p.Arena)) }
 
 // Next waits for a new thread, or returns nil when the process has carried out its oldest command.
 func (p *Process) Next() (*Thread, error) {
@@ -239,7 +171,7 @@ func connect(file *os.File) (*net.UnixConn, error) {
 
 // receive reads one message into a value, and returns the files that came with it.
 func receive(socket *net.UnixConn, value any) ([]*os.File, error) {
-	message, rights := make([]byte, binary.Size(value)), make([]byte, unix.CmsgSpace(3*4))
+	message, rights := make([]byte, binary.Size(value)), make([]byte, unix.CmsgSpace(4))
 	size, rightsSize, _, _, err := socket.ReadMsgUnix(message, rights)
 	if err != nil {
 		return nil, err

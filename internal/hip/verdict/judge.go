@@ -23,6 +23,7 @@ type Results struct {
 	Results     []finding.Result
 	Summary     Summary
 	Interrupted bool
+	Warnings    []string
 	Killed      int // processes that the program left running
 }
 
@@ -55,6 +56,7 @@ func Judge(program, targetID string, outcomes []*Outcome) *Results {
 		r.Interrupted = r.Interrupted || o.Interrupted
 		r.Summary.Passed += count(o.passed())
 		r.Summary.Launches += o.Launches
+		r.Warnings = append(r.Warnings, o.Warnings...)
 		if o.failed() {
 			r.Summary.FailingSeeds = append(r.Summary.FailingSeeds, o.Seed)
 		}
@@ -63,6 +65,7 @@ func Judge(program, targetID string, outcomes []*Outcome) *Results {
 		}
 		whole.TargetID, lacking = cmp.Or(whole.TargetID, o.TargetID), append(lacking, o.Unsupported...)
 	}
+	r.Warnings = slices.Compact(slices.Sorted(slices.Values(r.Warnings)))
 	whole.TargetID = cmp.Or(whole.TargetID, PreferredTarget)
 	whole.Target, _, _ = strings.Cut(whole.TargetID, ":")
 	whole.Samples = r.Summary.Passed + len(r.Summary.FailingSeeds)

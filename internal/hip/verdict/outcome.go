@@ -3,7 +3,11 @@ package verdict
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"slices"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/sim/live"
@@ -30,6 +34,8 @@ type Outcome struct {
 	Found       []*FoundError
 	Unsupported []string
 	Refusal     error
+	Warnings    []string
+	crashed     bool
 
 	TargetID   string
 	Launches   int
@@ -59,8 +65,29 @@ func (o *Outcome) Stopped(err error) {
 		o.Found = append(o.Found, found)
 	} else if lack, ok := errors.AsType[UnsupportedError](err); ok {
 		o.Unsupported = append(o.Unsupported, string(lack))
-	} else if o.Refusal == nil {
+	} else if o.Refusal == nil && !o.crashed {
 		o.Refusal = err
+	}
+}
+
+// Crashed records that a process which shares GPUs with others was killed. What goes wrong around that is its effect.
+func (o *Outcome) Crashed(process string, signal syscall.Signal) {
+	if o.crashed {
+		return
+	}
+	o.crashed, o.Refusal = true, nil
+	o.Found = append(o.Found, &FoundError{Finding: finding.Finding{
+		Kind: ProgramFailure, Severity: finding.Error,
+		Message: fmt.Sprintf("a rank, %s, is killed by %s (%v)", process, unix.SignalName(signal), signal),
+		Cause:   "it shared its GPUs with other processes, which would wait for it, so the run was ended",
+		Fix:     "see the program's own output",
+	}})
+}
+
+// Warn adds a warning, once.
+func (o *Outcome) Warn(text string) {
+	if !slices.Contains(o.Warnings, text) {
+		o.Warnings = append(o.Warnings, text)
 	}
 }
 

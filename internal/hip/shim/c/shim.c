@@ -10,19 +10,20 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 typedef uint64_t word;
 
 struct hello {
-  word pid, major_version, forked_from, inherited_calls, forked_after_use;
+  word major_version, forked_from, inherited_calls, forked_after_use;
 };
 
 struct request {
@@ -41,6 +42,7 @@ static pthread_key_t connection_key;  // each thread's socket, plus one
 static int control = -1;              // this process's socket
 static bool used;                     // a call other than a registration has been made
 static word registrations;            // inherited ones included
+static word pid;
 static struct hello self;
 
 static _Noreturn void fail(const char* what) {
@@ -48,24 +50,43 @@ static _Noreturn void fail(const char* what) {
   _exit(2);
 }
 
-static void send_message(int socket, const void* bytes, size_t size, const int* files, int count) {
-  union {
-    struct cmsghdr header;
-    char space[CMSG_SPACE(3 * sizeof(int))];
-  } rights = {.header = {.cmsg_len = CMSG_LEN(count * sizeof(int)),
-                         .cmsg_level = SOL_SOCKET,
-                         .cmsg_type = SCM_RIGHTS}};
+// Room for the one file that a message may carry.
+union rights {
+  struct cmsghdr header;
+  char space[CMSG_SPACE(sizeof(int))];
+};
+
+enum { no_file = -1 };
+
+static void send_message(int socket, const void* bytes, size_t size, int file) {
+  union rights rights = {.header = {.cmsg_len = CMSG_LEN(sizeof file),
+                                    .cmsg_level = SOL_SOCKET,
+                                    .cmsg_type = SCM_RIGHTS}};
   struct iovec data = {(void*)bytes, size};
   struct msghdr message = {.msg_iov = &data, .msg_iovlen = 1};
-  if (count > 0) {
-    memcpy(CMSG_DATA(&rights.header), files, count * sizeof(int));
+  if (file != no_file) {
+    memcpy(CMSG_DATA(&rights.header), &file, sizeof file);
     message.msg_control = &rights;
-    message.msg_controllen = CMSG_SPACE(count * sizeof(int));
+    message.msg_controllen = sizeof rights;
   }
   if (TEMP_FAILURE_RETRY(sendmsg(socket, &message, MSG_NOSIGNAL)) < 0) {
     fail("cannot reach the simulator");
   }
-  for (int i = 0; i < count; ++i) close(files[i]);
+  if (file != no_file) close(file);
+}
+
+static int receive_file(int socket) {
+  union rights rights;
+  word unused;
+  struct iovec data = {&unused, sizeof unused};
+  struct msghdr message = {
+      .msg_iov = &data, .msg_iovlen = 1, .msg_control = &rights, .msg_controllen = sizeof rights};
+  int file = no_file;
+  if (TEMP_FAILURE_RETRY(recvmsg(socket, &message, MSG_CMSG_CLOEXEC)) > 0 &&
+      CMSG_FIRSTHDR(&message) != NULL) {
+    memcpy(&file, CMSG_DATA(&rights.header), sizeof file);
+  }
+  return file;
 }
 
 // The simulator closes its end only after it has said why, or when it has been killed.
@@ -79,28 +100,36 @@ static void open_pair(int ends[2]) {
   if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0) fail("socketpair");
 }
 
-// The descriptor may have been closed and reused since, so the environment names its inode too.
-static int inherited_socket(void) {
-  const char* inode = getenv(DOOR_VARIABLE);
-  struct stat status;
-  if (inode == NULL || fstat(DOOR_FD, &status) < 0 || status.st_ino != strtoull(inode, NULL, 10)) {
-    errno = EBADF;
-    fail("not started by `wavecheck run`, or a parent process closed the inherited socket");
-  }
-  return DOOR_FD;
+static _Noreturn void fail_as_stranger(void) {
+  errno = EACCES;
+  fail("only a program that `wavecheck run` has started, and its descendants, reach the simulator");
 }
 
-static int map_arena(void) {
-  int arena = memfd_create("wavecheck", MFD_CLOEXEC);
-  // A forked child replaces the mapping that it inherited.
-  int placement = self.forked_from ? MAP_FIXED : MAP_FIXED_NOREPLACE;
-  if (arena < 0 || ftruncate(arena, ARENA_BYTES) < 0 ||
-      mmap((void*)ARENA_BASE, ARENA_BYTES, PROT_READ | PROT_WRITE,
-           MAP_SHARED | MAP_NORESERVE | placement, arena, 0) != (void*)ARENA_BASE) {
+// Anybody may take a name that has fallen free, so the listener must be this user's.
+static int connect_to_simulator(void) {
+  const char* name = getenv(SOCKET_VARIABLE);
+  struct sockaddr_un address = {.sun_family = AF_UNIX};  // a leading zero: no file has the name
+  if (name == NULL || strlen(name) >= sizeof address.sun_path - 1) fail_as_stranger();
+  strcpy(address.sun_path + 1, name);
+  socklen_t size = offsetof(struct sockaddr_un, sun_path) + 1 + strlen(name);
+  int end = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+  if (end < 0 || TEMP_FAILURE_RETRY(connect(end, (struct sockaddr*)&address, size)) < 0) {
+    fail("cannot reach the simulator");
+  }
+  struct ucred listener;
+  size = sizeof listener;
+  if (getsockopt(end, SOL_SOCKET, SO_PEERCRED, &listener, &size) < 0 || listener.uid != geteuid()) {
+    fail_as_stranger();
+  }
+  return end;
+}
+
+static void map_arena(int arena) {
+  if (mmap((void*)ARENA_BASE, ARENA_BYTES, PROT_READ | PROT_WRITE,
+           MAP_SHARED | MAP_NORESERVE | MAP_FIXED_NOREPLACE, arena, 0) != (void*)ARENA_BASE) {
     fail("cannot map device memory");
   }
   madvise((void*)ARENA_BASE, ARENA_BYTES, MADV_DONTDUMP);
-  return arena;
 }
 
 // Finds the release of HIP that an object was linked against, since some answers differ by release.
@@ -128,16 +157,17 @@ static int note_major_version(struct dl_phdr_info* object, size_t size, void* ve
 }
 
 static void connect_process(void) {
-  int door = inherited_socket();
-  int ends[2];
-  open_pair(ends);
+  control = connect_to_simulator();
+  int arena = receive_file(control);
+  if (arena == no_file) fail_as_stranger();
+  if (!self.forked_from) map_arena(arena);
+  close(arena);
   // Opened here because a process may always read itself, whatever the ptrace policy.
   int memory = open("/proc/self/mem", O_RDWR | O_CLOEXEC);
   if (memory < 0) fail("/proc/self/mem");
-  self.pid = getpid();
+  pid = getpid();
   dl_iterate_phdr(note_major_version, &self.major_version);
-  send_message(door, &self, sizeof self, (int[]){ends[1], memory, map_arena()}, 3);
-  control = ends[0];
+  send_message(control, &self, sizeof self, memory);
 }
 
 static void close_connection(void* value) { close((intptr_t)value - 1); }
@@ -150,7 +180,7 @@ static void forget_parent(void) {
   if (control >= 0) {
     close(control);
     self = (struct hello){
-        .forked_from = self.pid, .inherited_calls = registrations, .forked_after_use = used};
+        .forked_from = pid, .inherited_calls = registrations, .forked_after_use = used};
   }
   control = -1;
   used = false;
@@ -187,7 +217,7 @@ static _Noreturn void* serve_commands(void* unused) {
   for (struct command command;;) {
     receive_message(control, &command, sizeof command);
     obey(&command);
-    send_message(control, &command.kind, sizeof(word), NULL, 0);
+    send_message(control, &command.kind, sizeof(word), no_file);
   }
 }
 
@@ -216,7 +246,7 @@ static int thread_connection(bool registers) {
   if (known != 0) return known - 1;
   int ends[2];
   open_pair(ends);
-  send_message(control, &self.pid, sizeof(word), &ends[1], 1);
+  send_message(control, &pid, sizeof pid, ends[1]);
   pthread_setspecific(connection_key, (void*)(intptr_t)(ends[0] + 1));
   return ends[0];
 }
@@ -232,7 +262,7 @@ static word forward(const char* name, const word arguments[MAX_WORDS]) {
   memcpy(request.arguments, arguments, sizeof request.arguments);
   int connection = thread_connection(strncmp(name, REGISTER, strlen(REGISTER)) == 0);
   word result;
-  send_message(connection, &request, sizeof request, NULL, 0);
+  send_message(connection, &request, sizeof request, no_file);
   receive_message(connection, &result, sizeof result);
   errno = saved_errno;
   return result;
