@@ -71,8 +71,8 @@ func (c *call) exportMemory(result, at pointer) error {
 }
 
 func (c *call) openMemory(result pointer, handle ipcHandle, flags uint32) error {
-	const lazyEnablePeerAccess = 1
-	if result == 0 || flags != lazyEnablePeerAccess {
+	const lazyEnablePeerAccess = 1 // zero before HIP 6
+	if result == 0 || flags != lazyEnablePeerAccess && (flags != 0 || c.version >= 6) {
 		return abi.InvalidValue
 	}
 	exports, err := c.exports()

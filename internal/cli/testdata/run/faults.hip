@@ -192,6 +192,20 @@ __global__ void halts() { asm volatile("s_sethalt 1"); }
 
 CASE(unknown_instruction) { halts<<<1, 1>>>(); }
 
+CASE(goes_on_after_unknown_instruction) {
+  for (int i = 0; i < 2; ++i) {
+    halts<<<1, 1>>>();
+    EQUAL(hipDeviceSynchronize(), hipErrorNotSupported);
+    passes();
+  }
+  printf("went on\n");
+}
+
+CASE(prints_variables) {
+  for (char **name = operands; *name; ++name) printf("%s ", getenv(*name));
+  printf("\n");
+}
+
 CASE(crashes) {
   passes();
   raise(SIGSEGV);
