@@ -81,6 +81,7 @@ func (op *Opcode) classify(format encoding.Format) {
 	if op.Unit == ScalarUnit {
 		op.ReadsSCC, op.WritesSCC = matches(op.Name, readsSCC), matches(op.Name, writesSCC)
 	}
+	op.MatrixProduct = matches(op.Name, matrixProducts)
 	if op.Class == CondBranch {
 		if op.Cond = conditions[op.Name]; op.Cond == NoCond {
 			op.Cond = IfDebug
@@ -125,7 +126,13 @@ func (op *Opcode) classifyAccess() {
 			op.Bytes = 1
 		}
 	}
-	if matches(op.Name, "image_* *_addtid_* *_tr* *_src2_* s_scratch_* cluster_*") {
+	if op.Transposes = matches(op.Name, "*_load*_tr*"); op.Transposes && matches(op.Name, "*_tr_b? *_tr_b16") {
+		op.Bytes = 8 // gfx950 names the element last
+		if strings.Contains(op.Name, "b96") {
+			op.Bytes = 12
+		}
+	}
+	if matches(op.Name, "image_* *_addtid_* *_src2_* s_scratch_* cluster_*") {
 		op.Bytes = 0
 	}
 }

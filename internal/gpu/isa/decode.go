@@ -54,6 +54,9 @@ func (d *Decoder) decode(in *Inst, code []byte, addr uint64, banks uint8) bool {
 	for i := range maxWords {
 		w[i] = binary.LittleEndian.Uint32(head[4*i:])
 	}
+	if d.startsWithScales(w[0]) && d.decodeScaled(in, code, addr, banks) {
+		return true
+	}
 	*in = Inst{}
 	in.Addr, in.WaveSize = addr, d.waveSize
 	ok := d.decodeWords(in, &w, banks) && int(in.Size) <= len(code)

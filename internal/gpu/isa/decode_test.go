@@ -103,7 +103,7 @@ func TestOperandsOfMemoryInstructions(t *testing.T) {
 // TestEveryAccessIsUnderstood guards the rules that read an operation's meaning off its name.
 func TestEveryAccessIsUnderstood(t *testing.T) {
 	const (
-		withoutSize = "image_* *_format_* *_addtid_* *_tr* *_src2_* *_block s_scratch_* cluster_* *_store_lds_*"
+		withoutSize = "image_* *_format_* *_addtid_* *_src2_* *_block s_scratch_* cluster_* *_store_lds_*"
 		unusual     = "image_* *_src2_* ds_append ds_consume ds_wrap_* ds_condxchg32_* *_ordered_add_* *_barrier_arrive_*"
 	)
 	for _, gpu := range target.All() {

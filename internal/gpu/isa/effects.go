@@ -33,7 +33,7 @@ var effectsByName = []struct {
 	{comparesToEXEC, "v_cmpx_*"},
 	{keepsPartOfResult, `s_cmov* s_bitset* v_writelane_b32 v_permlane*16_b32 v_permlane*16_var_b32 v_smfmac_* v_swmmac_*
 		v_cvt_pkaccum_* v_cvt_pk_??8_f32 v_cvt_sr_??8_* v_cvt_scalef32_*pk_??[48]_* v_cvt_scalef32_sr_??8_*
-		v_cvt_scalef32_f16_* ds_bvh_*`},
+		v_cvt_scalef32_f16_* v_cvt_sr_*f16_f32 ds_bvh_*`},
 	{updatesEXEC, "s_*_saveexec_* s_*_wrexec_*"},
 	{readsEXEC, "s_cbranch_exec*"},
 	{readsVCC, "s_cbranch_vcc* v_div_fmas_*"},

@@ -91,7 +91,9 @@ func (in *Inst) imageAddressWords(w *encoding.Words) (words uint8) {
 
 // encoded returns the instruction in the form from which fields are read.
 func (in *Inst) encoded() (w encoding.Words) {
-	copy(w[:], in.words[:])
+	if copy(w[:], in.words[:]); in.Has(Scaled) {
+		return encoding.Words{w[2], w[3]}
+	}
 	return w
 }
 

@@ -48,6 +48,7 @@ const (
 	GDS               // a ds instruction uses the global data share
 	TFE               // a load writes a status word after its data
 	ScaleOffset       // the offset register counts elements, not bytes
+	Scaled            // a matrix product has scales for A and B, as Src[3] and Src[4]
 )
 
 // Has reports whether any of the flags is set.

@@ -12,15 +12,18 @@ type Opcode struct {
 	Unit   Unit
 	Cond   Cond // what a CondBranch tests
 	Packed bool // op_sel and op_sel_hi choose each source's halves (v_pk_*, v_fma_mix*)
+	// MatrixProduct is set for MFMA, WMMA and their sparse forms, which use every lane whatever EXEC holds.
+	MatrixProduct bool
 
 	ReadsSCC  bool
 	WritesSCC bool
 
 	Space      Space
-	Bytes      uint8 // moved for each lane and address; 0 if more than the address decides (format, transpose, addtid)
+	Bytes      uint8 // moved for each lane and address; 0 if more than the address decides (format, addtid)
 	Signed     bool  // a load of under 4 bytes is sign-extended
 	D16        Half  // the half that a d16 load fills, or that a d16_hi store takes
 	TwoAddress bool  // an LDS form that uses both Offset and Offset2
+	Transposes bool  // a load hands its elements to other lanes
 	Async      bool  // a load into LDS with a counter of its own; Data holds the LDS address
 	Atomic     AtomicOp
 	AtomicType AtomicType

@@ -90,7 +90,11 @@ func separator(position int) string {
 }
 
 func (p *printer) instruction() {
-	p.add(p.Op.Mnemonic)
+	if p.Has(Scaled) {
+		p.add(p.scaledMnemonic())
+	} else {
+		p.add(p.Op.Mnemonic)
+	}
 	if !p.row.Bare {
 		p.add(p.layout.Suffix)
 	}
@@ -100,6 +104,12 @@ func (p *printer) instruction() {
 			p.add(separator(printed))
 			p.place(place)
 			printed++
+		}
+	}
+	if p.Has(Scaled) {
+		for _, scale := range p.Src[3:] {
+			p.add(", ")
+			p.operand(scale, &p.places[0])
 		}
 	}
 	p.modifiers()

@@ -11,7 +11,8 @@ import (
 
 // modifierOrder is the order in which LLVM prints modifiers.
 var modifierOrder = strings.Fields(`
-	bitop3 index_key matrix_a_fmt matrix_b_fmt matrix_a_reuse matrix_b_reuse op_sel op_sel_hi neg_lo neg_hi byte_sel scale_sel
+	bitop3 index_key matrix_a_fmt matrix_b_fmt matrix_a_scale matrix_b_scale matrix_a_scale_fmt matrix_b_scale_fmt
+	matrix_a_reuse matrix_b_reuse op_sel op_sel_hi neg_lo neg_hi byte_sel scale_sel
 	clamp omod cbsz abid blgp neg dst_sel dst_unused src0_sel src1_sel dpp_ctrl dpp8 row_mask bank_mask bound_ctrl fi
 	dmask dim unorm format idxen offen offset scale_offset glc sc0 slc nt dlc scc sc1 th scope nv lds r128 a16 tfe lwe da d16 gds`)
 
@@ -34,6 +35,11 @@ func (p *printer) modifiers() {
 		if rank := slices.Index(modifierOrder, m.Name); rank >= 0 && !slices.Contains(p.row.Omits, m.Name) {
 			all = append(all, modifier{rank, m.Name, p.raw.Get(m.Bits), int(m.Width)})
 		}
+	}
+	if p.Has(Scaled) {
+		p.scaleModifiers(func(name string, value uint32, width int) {
+			all = append(all, modifier{slices.Index(modifierOrder, name), name, value, width})
+		})
 	}
 	slices.SortFunc(all, func(a, b modifier) int { return a.rank - b.rank })
 	for _, m := range all {

@@ -25,6 +25,8 @@ type alu struct {
 
 	moved        [1]part // an instruction with M0 added to its registers
 	movedSources [3]source
+
+	products *productSpace
 }
 
 var aluPool = sync.Pool{New: func() any {

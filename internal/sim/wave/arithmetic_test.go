@@ -2,12 +2,11 @@ package wave
 
 import (
 	"math"
-	"math/bits"
 	"math/rand/v2"
 	"testing"
 
+	"github.com/wavecheck/wavecheck/internal/sim/wave/number"
 	"github.com/wavecheck/wavecheck/internal/testkit"
-	"github.com/x448/float16"
 )
 
 // Division and square root compile to long sequences whose hard cases lie at the ends of the exponent range.
@@ -41,9 +40,9 @@ __global__ void kernel(Case* cases) {
 		for c := range count {
 			double := func(i int) float64 { return math.Float64frombits(le.Uint64(l.data[48*c+8*i:])) }
 			single := func(i int) float64 {
-				return flush(float64(math.Float32frombits(le.Uint32(l.data[48*c+32+4*i:]))), smallest)
+				return number.Flush(float64(math.Float32frombits(le.Uint32(l.data[48*c+32+4*i:]))), smallest)
 			}
-			round := func(v float64) float64 { return flush(float64(float32(v)), smallest) }
+			round := func(v float64) float64 { return number.Flush(float64(float32(v)), smallest) }
 			for _, check := range [][4]float64{
 				{double(2), double(0) / double(1), double(0), double(1)}, {double(3), math.Sqrt(double(0)), double(0)},
 				{single(2), round(single(0) / single(1)), single(0), single(1)}, {single(3), round(math.Sqrt(single(0))), single(0)},
@@ -83,20 +82,6 @@ __global__ __launch_bounds__(64) void kernel(volatile unsigned (*data)[64]) {
 	}
 }
 
-func TestHalvesAgreeWithALibrary(t *testing.T) {
-	for i := range uint32(1 << 16) {
-		if got, want := float32(f16.decode(i)), float16.Frombits(uint16(i)).Float32(); math.Float32bits(got) != math.Float32bits(want) {
-			t.Fatalf("%#x decodes to %x, want %x", i, got, want)
-		}
-		for _, raw := range []uint32{bits.Reverse32(i), i<<12 | 0x30000000, i<<12 | 0x40000001} {
-			v := math.Float32frombits(raw)
-			if got, want := f16.encode(float64(v), toNearest), float16.Fromfloat32(v).Bits(); got != uint32(want) {
-				t.Fatalf("%x encodes to %#x, want %#x", v, got, want)
-			}
-		}
-	}
-}
-
 func TestSegmentsOfTwoOverPi(t *testing.T) {
 	// An angle of 2^100 turns by 2^100 * 2/pi quarters, of which only the last few matter.
 	angle, quarters := math.Ldexp(1, 100), 0.0
@@ -105,27 +90,5 @@ func TestSegmentsOfTwoOverPi(t *testing.T) {
 	}
 	if got, want := math.Sin(quarters*math.Pi/2), math.Sin(angle); math.Abs(got-want) > 1e-12 {
 		t.Errorf("the sine is %v, want %v", got, want)
-	}
-}
-
-func TestByteFloats(t *testing.T) {
-	for _, c := range []struct {
-		format            byteFloat
-		smallest, largest float64
-		overflow          uint32
-	}{
-		{gfx942ByteFloats["fp8"], 0x1p-10, 240, 0x80}, {gfx942ByteFloats["bf8"], 0x1p-17, 57344, 0x80},
-		{openByteFloats["fp8"], 0x1p-9, 448, 0x7f}, {openByteFloats["bf8"], 0x1p-16, 57344, 0x7c},
-	} {
-		f := c.format
-		testkit.Equal(t, "the range", []float64{f.decode(1), f.decode(f.largest)}, []float64{c.smallest, c.largest})
-		testkit.Equal(t, "overflows", []uint32{f.encode(1.1 * c.largest), f.encode(math.Inf(1))}, []uint32{c.overflow, c.overflow})
-		testkit.Equal(t, "a NaN stays one", math.IsNaN(f.decode(f.encode(math.NaN()))), true)
-		testkit.Equal(t, "a negative underflow", f.decode(f.encode(-c.smallest/4)), 0)
-		for code := range f.largest {
-			middle := (f.decode(code) + f.decode(code+1)) / 2
-			got := []uint32{f.encode(middle * 0.999), f.encode(middle), f.encode(-middle * 1.001)}
-			testkit.Equal(t, "rounding", got, []uint32{code, code + code&1, (code + 1) | byteSign})
-		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
+	"github.com/wavecheck/wavecheck/internal/sim/wave/number"
 )
 
 // Atomic applies a lane's operation to r.Bytes of memory, in place. It only reads r.
@@ -114,14 +115,14 @@ func (r *Request) floatAtomic(lane int, old, data, second uint64) uint64 {
 		return math.Float64bits(a + b)
 	case r.Instr.flushesAtomic && r.Global>>lane&1 != 0:
 		smallest := f32.smallestNormal()
-		return uint64(f32.flushBits(f32.encode(flush(a, smallest)+flush(b, smallest), toNearest)))
+		return uint64(f32.flushBits(f32.encode(number.Flush(a, smallest)+number.Flush(b, smallest), number.ToNearest)))
 	}
-	return uint64(f32.encode(a+b, toNearest))
+	return uint64(f32.encode(a+b, number.ToNearest))
 }
 
 func addHalves(k kind, a, b uint64) (sum uint64) {
 	for shift := 0; shift < 32; shift += 16 {
-		sum |= uint64(k.encode(k.decode(uint32(uint16(a>>shift)))+k.decode(uint32(uint16(b>>shift))), toNearest)) << shift
+		sum |= uint64(k.encode(k.decode(uint32(uint16(a>>shift)))+k.decode(uint32(uint16(b>>shift))), number.ToNearest)) << shift
 	}
 	return sum
 }

@@ -1,6 +1,10 @@
 package wave
 
-import "math"
+import (
+	"math"
+
+	"github.com/wavecheck/wavecheck/internal/sim/wave/number"
+)
 
 // relation is a set of the ways in which two numbers can compare.
 type relation uint8
@@ -102,7 +106,7 @@ func classify(x *alu) {
 
 func classOf(v, smallestNormal float64) uint32 {
 	if math.IsNaN(v) {
-		return bit[uint32](!isSignalling(v))
+		return bit[uint32](!number.IsSignalling(v))
 	}
 	size := math.Abs(v)
 	rank := bit[uint32](size > 0) + bit[uint32](size >= smallestNormal) + bit[uint32](size > math.MaxFloat64)

@@ -24,10 +24,7 @@ const (
 )
 
 // compileDPP makes an instruction read its first source from other lanes.
-func compileDPP(in *Instr, parts []part) error {
-	if len(parts) > 1 || parts[0].indexed != 0 {
-		return unsupported(in, "with DPP")
-	}
+func compileDPP(in *Instr) error {
 	var pattern laneMap
 	var enabled uint64
 	for lane := range uint(in.WaveSize) {

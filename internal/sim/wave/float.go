@@ -1,6 +1,10 @@
 package wave
 
-import "math"
+import (
+	"math"
+
+	"github.com/wavecheck/wavecheck/internal/sim/wave/number"
+)
 
 func (t table) addFloats() {
 	t.addFor("f16 bf16 f32 f64", "*", onReals, ops{
@@ -42,12 +46,12 @@ func fusedMultiplyAdd(x *alu) {
 		x.mapReals(func(a, b, c float64) float64 { return math.FMA(a, b, c) })
 		return
 	}
-	x.mapReals(func(a, b, c float64) float64 { return sumToOdd(float64(a*b), c) })
+	x.mapReals(func(a, b, c float64) float64 { return number.SumToOdd(float64(a*b), c) })
 }
 
 func unfusedMultiplyAdd(x *alu) {
 	k := x.part.sources[0]
-	x.mapReals(func(a, b, c float64) float64 { return k.decode(k.flushBits(k.encode(a*b, toNearest))) + c })
+	x.mapReals(func(a, b, c float64) float64 { return k.decode(k.flushBits(k.encode(a*b, number.ToNearest))) + c })
 }
 
 // zeroWins makes a product +0 if either factor is zero, whatever the other is.
@@ -65,7 +69,7 @@ func zeroWins(run func(*alu)) func(*alu) {
 
 func fraction(x *alu) {
 	width, _ := x.part.result.layout()
-	belowOne := 1 - powerOfTwo(-1-int(width))
+	belowOne := 1 - number.PowerOfTwo(-1-int(width))
 	x.mapReals(func(a, _, _ float64) float64 { return min(a-math.Floor(a), belowOne) })
 }
 
@@ -109,7 +113,7 @@ func (w *Wave) preferNumber(a, b, extreme float64) float64 {
 	switch {
 	case !math.IsNaN(extreme):
 		return extreme
-	case math.IsNaN(a) && math.IsNaN(b), w.mode&modeIEEE != 0 && (isSignalling(a) || isSignalling(b)):
+	case math.IsNaN(a) && math.IsNaN(b), w.mode&modeIEEE != 0 && (number.IsSignalling(a) || number.IsSignalling(b)):
 		return preferNaN(a, b, extreme)
 	case math.IsNaN(a):
 		return b
@@ -120,9 +124,9 @@ func (w *Wave) preferNumber(a, b, extreme float64) float64 {
 func preferNaN(a, b, extreme float64) float64 {
 	switch {
 	case math.IsNaN(a):
-		return quiet(a)
+		return number.Quiet(a)
 	case math.IsNaN(b):
-		return quiet(b)
+		return number.Quiet(b)
 	}
 	return extreme
 }
@@ -175,9 +179,11 @@ func (t table) addConversions() {
 	})
 	t.add("u32 f16", 0, ops{"pack_b32_f16": binary32(func(a, b uint32) uint32 { return a | b<<16 })})
 	t.add("u32 f32", onReals|packsResult, ops{
-		"cvt_pk_rtz_f16_f32": packReals(func(_ *alu, v float64) uint32 { return f16.encode(v, towardZero) }),
-		"cvt_pk_f16_f32":     packReals(func(x *alu, v float64) uint32 { return f16.encode(v, rounding(x.modeFor(f16, modeRounding))) }),
-		"cvt_pk_bf16_f32":    packReals(func(_ *alu, v float64) uint32 { return bf16.encode(v, toNearest) }),
+		"cvt_pk_rtz_f16_f32": packReals(func(_ *alu, v float64) uint32 { return f16.encode(v, number.TowardZero) }),
+		"cvt_pk_f16_f32": packReals(func(x *alu, v float64) uint32 {
+			return f16.encode(x.limitHalf(v), number.Rounding(x.modeFor(f16, modeRounding)))
+		}),
+		"cvt_pk_bf16_f32": packReals(func(_ *alu, v float64) uint32 { return bf16.encode(v, number.ToNearest) }),
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/wavecheck/wavecheck/internal/gpu/access"
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
+	"github.com/wavecheck/wavecheck/internal/sim/wave/matrix"
 )
 
 // Class says what the caller must do about an instruction.
@@ -36,10 +37,14 @@ type Instr struct {
 	indexes    bool
 	readsClock bool
 	shuffle    shuffle // which lanes of one source it reads, if not each lane's own
-	touched    RegSet
+	// wholeWave holds the operands that it uses in every lane, active or not.
+	wholeWave []isa.Operand
+	keepsPart bool // of its result, in a way that the operand does not show
+	touched   RegSet
 
 	destination   isa.Operand // of a memory instruction
-	flushesAtomic bool        // its f32 addition treats denormals in global memory as zero
+	transpose     *matrix.Transpose
+	flushesAtomic bool // its f32 addition treats denormals in global memory as zero
 
 	isa.Inst
 	Access access.Access
@@ -60,6 +65,8 @@ func (p *Program) compile(in *Instr) {
 		err = p.compileAccess(in)
 	case op.Class == isa.Permute:
 		err = p.compilePermute(in)
+	case op.MatrixProduct:
+		err = p.compileProduct(in)
 	case op.Unit == isa.VectorUnit && op.Class != isa.Nop:
 		err = p.compileVector(in)
 	case op.Class == isa.ALU, op.Class == isa.Other:

@@ -135,7 +135,8 @@ func TestRefusals(t *testing.T) {
 		target, code, message string
 		fault                 bool
 	}{
-		{"gfx942", "v_mfma_f32_4x4x1_16b_f32 a[0:3], v0, v1, a[0:3]", "v_mfma_f32_4x4x1_16b_f32", false},
+		{"gfx942", "v_mfma_f32_16x16x4_f32 a[0:3], v0, v1, a[0:3] cbsz:1", "beyond its blocks", false},
+		{"gfx950", "s_mov_b32 exec_lo, 1; ds_read_b64_tr_b16 v[2:3], v0", "with inactive lanes", false},
 		{"gfx942", ".long 0xffffffff", "undecoded instruction .long 0xffffffff", false},
 		{"gfx942", "s_store_dword s0, s[20:21], 0", "s_store_dword", false},
 		{"gfx942", "v_add_f32 v1, v0, v0 mul:2", "output modifier", false},

@@ -65,6 +65,7 @@ func (t table) addBitwise() {
 		"bfi_b32":      func(x *alu) { x.map3(func(a, b, c uint32) uint32 { return a&b | c&^a }) },
 		"xnor_b32":     binary32(func(a, b uint32) uint32 { return ^(a ^ b) }),
 		"bcnt_u32_b32": binary32(func(a, b uint32) uint32 { return uint32(bits.OnesCount32(a)) + b }),
+		"prng_b32":     unary(nextRandom),
 		"bfrev_b32":    unary(bits.Reverse32),
 		"ctz_i32_b32":  unary(func(a uint32) uint32 { return firstOne(uint64(a)) }),
 		"clz_i32_u32":  unary(func(a uint32) uint32 { return leadingZeros(uint64(a), 32) }),

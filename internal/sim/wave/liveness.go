@@ -146,6 +146,14 @@ func (l *liveSet) stepBack(in *Instr) {
 		case activeLanes:
 		}
 	}
+	if in.keepsPart {
+		l.noteRead(in.Dst[0])
+	}
+	for _, o := range in.wholeWave {
+		if o.File == isa.Vector {
+			mark(l.inactive[:], o, true)
+		}
+	}
 	l.noteRead(execRegisters)
 	if in.readsClock {
 		l.flags |= liveClock

@@ -57,7 +57,6 @@ const (
 	anyRounding                       // is right in every rounding mode
 	takesSigns                        // takes neg and abs on integer sources
 	packsResult                       // reads alu.real, but writes the bits of its result itself
-	mayOverflow                       // is changed by FP16_OVFL, though its result is no f16
 )
 
 // table holds operations by their isa.Opcode.Name, without the leading v_.

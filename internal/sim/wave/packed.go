@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
+	"github.com/wavecheck/wavecheck/internal/sim/wave/number"
 )
 
 // packedParts splits an operation on two 16-bit halves, or on two words, into one part for each.
@@ -154,6 +155,6 @@ func (t table) addFloatDots() {
 func dotHalves(result, k kind) func(*alu) {
 	return ternary(func(a, b, c uint32) uint32 {
 		sum := math.FMA(k.decode(a&0xffff), k.decode(b&0xffff), result.decode(c))
-		return result.encode(math.FMA(k.decode(a>>16), k.decode(b>>16), sum), toNearest)
+		return result.encode(math.FMA(k.decode(a>>16), k.decode(b>>16), sum), number.ToNearest)
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/wavecheck/wavecheck/internal/gpu/target"
+	"github.com/wavecheck/wavecheck/internal/sim/wave/number"
 )
 
 // Every floating-point operation is written once, on float64. Its sources are widened, which is exact, and its
@@ -37,15 +38,13 @@ func (x *alu) denormals(k kind) uint32 {
 }
 
 func (x *alu) computeReals(in *Instr, p *part) error {
-	mode := toNearest
+	mode := number.ToNearest
 	if p.result.isFloat() {
-		mode = rounding(x.modeFor(p.result, modeRounding))
+		mode = number.Rounding(x.modeFor(p.result, modeRounding))
 	}
 	switch {
-	case mode != toNearest && p.traits&anyRounding == 0:
+	case mode != number.ToNearest && p.traits&anyRounding == 0:
 		return unsupported(in, "in a rounding mode other than to nearest")
-	case (p.result == f16 || p.traits&mayOverflow != 0) && x.mode&modeF16Clamps != 0:
-		return unsupported(in, "with FP16_OVFL set")
 	case p.omod != 0 && (x.mode&modeIEEE != 0 || x.denormals(p.result)&writesDenormals != 0):
 		return unsupported(in, "with an output modifier in IEEE mode or with denormals")
 	}
@@ -82,7 +81,7 @@ func (x *alu) widen(i int, k kind) {
 	}
 	if k.isFloat() && x.denormals(k)&readsDenormals == 0 {
 		smallest := k.smallestNormal()
-		x.each(func(lane uint) { to[lane] = flush(to[lane], smallest) })
+		x.each(func(lane uint) { to[lane] = number.Flush(to[lane], smallest) })
 	}
 }
 
@@ -105,23 +104,33 @@ func (x *alu) modifyOutput(p *part) {
 	})
 }
 
-func (x *alu) narrow(k kind, mode rounding) {
+func (x *alu) narrow(k kind, mode number.Rounding) {
 	from, to := &x.real[3], x.dst.words()
 	flushed := x.denormals(k)&writesDenormals == 0
 	switch {
 	case k == f64 && flushed:
-		x.each(func(i uint) { to.set(i, math.Float64bits(flush(from[i], f64.smallestNormal()))) })
+		x.each(func(i uint) { to.set(i, math.Float64bits(number.Flush(from[i], f64.smallestNormal()))) })
 		return
 	case k == f64:
 		x.each(func(i uint) { to.set(i, math.Float64bits(from[i])) })
-	case k == f32 && mode == toNearest:
+	case k == f32 && mode == number.ToNearest:
 		x.each(func(i uint) { to.low[i] = math.Float32bits(float32(from[i])) })
+	case k == f16 && x.mode&modeF16Clamps != 0:
+		x.each(func(i uint) { to.low[i] = k.encode(x.limitHalf(from[i]), mode) })
 	default:
 		x.each(func(i uint) { to.low[i] = k.encode(from[i], mode) })
 	}
 	if flushed {
 		x.each(func(i uint) { to.low[i] = k.flushBits(to.low[i]) })
 	}
+}
+
+// limitHalf applies FP16_OVFL, under which a finite result does not overflow.
+func (w *Wave) limitHalf(v float64) float64 {
+	if w.mode&modeF16Clamps != 0 && number.IsFinite(v) {
+		return number.F16.Saturate(v)
+	}
+	return v
 }
 
 // flushBits is flush on the encoding of a float of up to 32 bits.

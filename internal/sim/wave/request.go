@@ -76,6 +76,11 @@ func (p *Program) compileAccess(in *Instr) error {
 	case in.Has(isa.LDSDirect) && (op.Class != isa.Load || op.Signed || op.Space != isa.Global && op.Space != isa.Buffer):
 		return unsupported(in, "into LDS")
 	}
+	if op.Transposes {
+		if err := p.compileTranspose(in); err != nil {
+			return err
+		}
+	}
 	in.Class, in.destination = Memory, in.Dst[0]
 	if p.clearsOtherHalf() {
 		in.destination.Half = isa.Whole
@@ -107,6 +112,11 @@ func (w *Wave) Prepare(in *Instr, r *Request) error {
 	r.Lanes, r.Global, r.LDS, r.Private, r.cut = w.Exec(), 0, 0, 0, 0
 	if op.Unit == isa.ScalarMemory {
 		r.Lanes = 1
+	} else if op.Transposes {
+		var err error
+		if r.Lanes, err = w.transposingLanes(in); err != nil {
+			return err
+		}
 	}
 	r.stride = r.Bytes
 	if op.TwoAddress || op.Atomic == isa.AtomicCmpSwap || op.Atomic == isa.AtomicMaskOr {
@@ -116,6 +126,9 @@ func (w *Wave) Prepare(in *Instr, r *Request) error {
 	r.Data = slices.Grow(r.Data[:0], int(lanes)*r.stride)[:int(lanes)*r.stride]
 	if err := w.locate(in, r); err != nil {
 		return err
+	}
+	if op.Transposes {
+		r.Global &= in.transpose.Loading
 	}
 	r.Contiguous = r.isContiguous()
 	if op.Atomic == isa.AtomicOther {

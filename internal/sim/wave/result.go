@@ -32,7 +32,7 @@ var halfMasks = [...]uint32{isa.Whole: allBits, isa.Low: 0xffff, isa.High: 0xfff
 // Deliver writes the whole results of some lanes, taken from r.Lane, to the destination.
 func (w *Wave) Deliver(r *Request, lanes uint64) {
 	to := r.Instr.destination
-	if r.Bytes < 4 || !isVector(to) {
+	if r.Bytes < 4 || !isVector(to) || r.Instr.transpose != nil {
 		for lane := range setBits(lanes) {
 			w.DeliverBytes(r.Instr, int(lane), 0, r.Lane(int(lane))[:r.Bytes])
 		}
@@ -56,6 +56,10 @@ func (w *Wave) Deliver(r *Request, lanes uint64) {
 func (w *Wave) DeliverBytes(in *Instr, lane, offset int, data []byte) {
 	to := in.destination
 	if !to.IsReg() {
+		return
+	}
+	if in.transpose != nil {
+		in.transpose.Scatter(w.registers(to), lane, offset, data)
 		return
 	}
 	start, end := uint(halfFields[in.Op.D16].shift), uint(32)

@@ -2,6 +2,7 @@ package wave
 
 import (
 	"math"
+	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
 )
@@ -43,7 +44,12 @@ func (w *Wave) Touches(in *Instr, dest isa.Operand, lanes uint64) (touches, over
 	if in.shuffle.lanes != nil {
 		own, shuffled = w.shuffledLanes(in)
 	}
-	meets := func(o isa.Operand, used uint64) bool { return o.Overlaps(dest) && (!isVector(o) || used&lanes != 0) }
+	meets := func(o isa.Operand, used uint64) bool {
+		if slices.Contains(in.wholeWave, o) {
+			used = w.allLanes
+		}
+		return o.Overlaps(dest) && (!isVector(o) || used&lanes != 0)
+	}
 	source := in.shuffle.source
 	for _, o := range reads {
 		used := own

@@ -31,7 +31,10 @@ func (p *Program) compileVector(in *Instr) error {
 	if compile, ok := crossLaneOps[in.Op.Name]; ok {
 		return compile(in)
 	}
-	parts, err := p.partsOf(in)
+	if isConversion(in.Op.Name) {
+		return p.compileConversion(in)
+	}
+	parts, err := partsOf(in)
 	if err != nil {
 		return err
 	}
@@ -41,7 +44,10 @@ func (p *Program) compileVector(in *Instr) error {
 		}
 	}
 	if in.Has(isa.HasDPP | isa.HasDPP8) {
-		if err := compileDPP(in, parts); err != nil {
+		if len(parts) > 1 || parts[0].indexed != 0 {
+			return unsupported(in, "with DPP")
+		}
+		if err := compileDPP(in); err != nil {
 			return err
 		}
 	}
@@ -58,7 +64,7 @@ func (p *Program) compileVector(in *Instr) error {
 	return nil
 }
 
-func (p *Program) partsOf(in *Instr) ([]part, error) {
+func partsOf(in *Instr) ([]part, error) {
 	if in.Dual.Op != nil {
 		first, second := in.Halves()
 		x, err := plainPart(&Instr{Inst: first}, first.Op.Name)
@@ -77,8 +83,6 @@ func (p *Program) partsOf(in *Instr) ([]part, error) {
 		return only(mixedPart(in))
 	case strings.HasPrefix(name, "v_dot"):
 		return only(dotPart(in))
-	case strings.Contains(name, "_fp8"), strings.Contains(name, "_bf8"):
-		return only(p.byteFloatPart(in))
 	case strings.HasPrefix(name, "v_movrel"):
 		return only(indexedMove(in))
 	default:

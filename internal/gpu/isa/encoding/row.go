@@ -72,6 +72,11 @@ var Enumerations = map[string][]string{
 	"omod":         {"", "mul:2", "mul:4", "div:2"},
 	"matrix_a_fmt": matrixFormats("a"),
 	"matrix_b_fmt": matrixFormats("b"),
+
+	"matrix_a_scale":     {"", "matrix_a_scale:MATRIX_SCALE_ROW1"},
+	"matrix_b_scale":     {"", "matrix_b_scale:MATRIX_SCALE_ROW1"},
+	"matrix_a_scale_fmt": {"", "matrix_a_scale_fmt:MATRIX_SCALE_FMT_E5M3", "matrix_a_scale_fmt:MATRIX_SCALE_FMT_E4M3"},
+	"matrix_b_scale_fmt": {"", "matrix_b_scale_fmt:MATRIX_SCALE_FMT_E5M3", "matrix_b_scale_fmt:MATRIX_SCALE_FMT_E4M3"},
 }
 
 func matrixFormats(matrix string) []string {

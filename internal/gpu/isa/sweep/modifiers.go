@@ -15,8 +15,7 @@ func (op *operation) reusedModifiers() []encoding.ReusedModifier {
 	found := map[string][]uint8{}
 	before := modifierValues(op.base)
 	for _, pos := range op.layout.Reused {
-		b := encoding.Bit(pos)
-		for name, after := range modifierValues(op.ask(op.words.With(b, 1^op.words.Get(b)))) {
+		for name, after := range op.modifiersAfterFlip(encoding.Bit(pos)) {
 			changed := after.bits ^ before[name].bits
 			if changed == 0 {
 				continue
@@ -33,6 +32,28 @@ func (op *operation) reusedModifiers() []encoding.ReusedModifier {
 		modifiers = append(modifiers, encoding.ReusedModifier{Name: name, Bits: found[name]})
 	}
 	return modifiers
+}
+
+// modifiersAfterFlip returns the modifiers that LLVM prints once a bit is flipped.
+func (op *operation) modifiersAfterFlip(b encoding.Bits) map[string]value {
+	flipped := op.words.With(b, 1^op.words.Get(b))
+	if !strings.Contains(op.base.mnemonic, "wmma") {
+		return modifierValues(op.ask(flipped))
+	}
+	// LLVM cannot print a 6-bit factor in scalar registers, and the seed may have set a hint that the flip clears.
+	const firstVGPR = 256
+	for _, name := range []string{"src0", "src1"} {
+		f, _ := op.layout.Field(name)
+		flipped = flipped.With(f.Bits, firstVGPR)
+	}
+	after := op.ask(flipped)
+	values := modifierValues(after)
+	for name := range modifierValues(op.base) {
+		if _, kept := values[name]; !kept && after.mnemonic != "" && strings.HasSuffix(name, "_reuse") {
+			values[name] = value{}
+		}
+	}
+	return values
 }
 
 // omittedModifiers finds the selections of SDWA that the operation does not have, and the policy bits that it ignores.
