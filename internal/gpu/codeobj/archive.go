@@ -47,7 +47,7 @@ func (w *walker) archiveMember(member region) {
 		return
 	}
 	if hasPrefix(member.head(), bitcodeMagic) {
-		if _, forGPU := member.find(0, "amdgcn-"); forGPU {
+		if _, forGPU := member.find(0, "amdgcn-", "-amd-amdhsa"); forGPU {
 			w.fail(member, errBitcode)
 		}
 		return

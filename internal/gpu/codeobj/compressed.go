@@ -60,10 +60,9 @@ func (w *walker) compressedBundle(r region) (size uint64, err error) {
 	if h.total <= h.size || !r.holds(0, h.total) {
 		return 0, fmt.Errorf("truncated or damaged compressed bundle: claims %d bytes, and %d are left", h.total, r.Size())
 	}
-	if h.expanded > w.expansionLeft {
-		return h.total, fmt.Errorf("compressed bundle of %d bytes claims to expand to %d, which is past the limit", h.total, h.expanded)
+	if err := w.allowExpansion(h.expanded); err != nil {
+		return h.total, fmt.Errorf("compressed bundle of %d bytes %w", h.total, err)
 	}
-	w.expansionLeft -= h.expanded
 	expanded, release, err := w.expand(r.slice(h.size, h.total-h.size), h.method)
 	if err != nil {
 		return h.total, fmt.Errorf("damaged compressed bundle: %w", err)
@@ -132,4 +131,13 @@ func zstdFrameSize(frame region) uint64 {
 		size += checksumSize
 	}
 	return size
+}
+
+// zstdContentSize is what a frame's header says that it expands to, or 0.
+func zstdContentSize(head []byte) uint64 {
+	var header zstd.Header
+	if header.Decode(head) != nil {
+		return 0
+	}
+	return header.FrameContentSize
 }

@@ -19,6 +19,8 @@ func seeds(t testing.TB) [][]byte {
 		code, testkit.Code(t, "gfx942", path, "-S", "-Xclang", "-emit-obj"), plain,
 		compressed(1, withZlib, plain), compressed(1, withZstd, plain), compressed(3, withZstd, plain),
 		archive(archiveMember("//", []byte("a.o/\n")), archiveMember("/0", code)),
+		kpack("none", "gfx942", nil, named{"a#0", nil}), kpack(perKernel, "gfx942", nil, named{"a#0", code}), aks2(named{"k", code}),
+		wheel(named{"k.co", code}),
 	}
 }
 

@@ -10,14 +10,10 @@ import (
 	"strings"
 )
 
-const (
-	bitcodeMagic = "BC\xc0\xde"
-	kpackMagic   = "KPAK"
-)
+const bitcodeMagic = "BC\xc0\xde"
 
 var (
 	errBitcode   = errors.New("LLVM bitcode, not machine code yet: judge the linked program or library")
-	errKpack     = errors.New("the GPU code is in a kpack archive, which is not supported")
 	errNotObject = errors.New("damaged: not an object file")
 )
 
@@ -36,7 +32,7 @@ func (w *walker) hostELF(r region) {
 	var sections []hostSection
 	for _, s := range file.Sections {
 		loaded := s.Type == elf.SHT_PROGBITS && s.Flags&elf.SHF_ALLOC != 0
-		if s.Type != elf.SHT_NOBITS && (loaded || s.Flags&sectionExcluded != 0 || s.Name == ".rocm_kpack_ref") {
+		if s.Type != elf.SHT_NOBITS && (loaded || s.Flags&sectionExcluded != 0 || slices.Contains(kpackSections, s.Name)) {
 			sections = append(sections, hostSection{s.Name, s.Offset, s.FileSize})
 		}
 	}
@@ -77,6 +73,14 @@ func (w *walker) salvage(r region, damage error) {
 }
 
 func (w *walker) hostSections(r region, sections []hostSection) {
+	if i := slices.IndexFunc(sections, func(s hostSection) bool { return slices.Contains(kpackSections, s.name) }); i >= 0 {
+		link, err := ReadKpackLink(r.slice(sections[i].offset, sections[i].size))
+		if w.fail(r, err); err == nil {
+			w.linked, w.found = append(w.linked, linkedBinary{link, w.input, r.member}), true
+		}
+		// Only scraps of the bundles are left.
+		sections = slices.DeleteFunc(sections, func(s hostSection) bool { return holdsBundles(s.name) })
+	}
 	slices.SortStableFunc(sections, func(a, b hostSection) int { return cmp.Compare(a.offset, b.offset) })
 	end := uint64(0)
 	for _, s := range sections {
@@ -103,14 +107,14 @@ func (w *walker) hostSection(section region, name string) {
 		if w.wantsEntry(id) {
 			w.entry(section, id, section, uint64(section.Size()))
 		}
-	case name == ".rocm_kpack_ref":
-		w.fail(section, errKpack)
 	case name == ".llvm.offloading":
 		w.offloadImages(section)
 	default:
-		w.scan(section, name == ".hip_fatbin" || name == ".hip_fat") // Windows keeps 8 letters
+		w.scan(section, holdsBundles(name))
 	}
 }
+
+func holdsBundles(section string) bool { return section == ".hip_fatbin" || section == ".hip_fat" } // Windows keeps 8 letters
 
 // offloadImages reads what clang's newer offload driver embeds: code objects once linked, and bitcode before.
 func (w *walker) offloadImages(section region) {

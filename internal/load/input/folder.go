@@ -15,13 +15,8 @@ import (
 // folder loads the binaries below a folder or, if none has GPU code, its .hip and .cu files.
 func (w *walker) folder(ctx context.Context, root string) error {
 	files := w.list(root)
-	for _, path := range files {
-		err := w.binary(path)
-		if failure, ok := errors.AsType[*fs.PathError](err); ok {
-			w.unreadable = append(w.unreadable, &codeobj.ReadError{Input: path, Err: failure.Err})
-		} else if err != nil && !errors.Is(err, codeobj.ErrNoGPUCode) {
-			return err
-		}
+	if err := w.binaries(files...); err != nil && !errors.Is(err, codeobj.ErrNoGPUCode) {
+		return err
 	}
 	if len(w.offered) > 0 {
 		return nil

@@ -72,7 +72,7 @@ func (w *walker) named(ctx context.Context, path string) (err error) {
 	} else if toolchain.LanguageOf(path) != toolchain.NotSource {
 		err = w.source(ctx, path)
 	} else {
-		err = w.binary(path)
+		err = w.binaries(path)
 	}
 	switch {
 	case errors.Is(err, codeobj.ErrNoGPUCode):
@@ -103,21 +103,21 @@ func (w *walker) whyNothing(path string) error {
 	return errors.Join(reasons...)
 }
 
-func (w *walker) binary(path string) error {
-	for o, err := range codeobj.Select(path, w.wants) {
-		if unreadable, ok := errors.AsType[*codeobj.ReadError](err); ok && !errors.Is(err, codeobj.ErrNoGPUCode) {
+// binaries loads some files. Its error is ErrNoGPUCode if any had none.
+func (w *walker) binaries(paths ...string) (empty error) {
+	for o, err := range codeobj.SelectAll(paths, w.wants) {
+		if errors.Is(err, codeobj.ErrNoGPUCode) {
+			empty = err
+		} else if unreadable, ok := errors.AsType[*codeobj.ReadError](err); ok {
 			w.unreadable = append(w.unreadable, unreadable)
-			continue
-		}
-		if err != nil {
-			return err
-		}
-		w.submitted++
-		if err := w.submit(len(o.File()), func() (*codeobj.Object, error) { return o, nil }); err != nil {
-			return err
+		} else {
+			w.submitted++
+			if err := w.submit(len(o.File()), func() (*codeobj.Object, error) { return o, nil }); err != nil {
+				return err
+			}
 		}
 	}
-	return nil
+	return empty
 }
 
 // wants notes that an input offers a target, and reports whether it was asked for.
