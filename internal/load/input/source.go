@@ -35,9 +35,14 @@ func (w *walker) source(ctx context.Context, path string) (err error) {
 	return nil
 }
 
-// targetsOf returns the target that a source file names, else those asked for, else the defaults.
+// targetsOf returns the target that a source file or Triton's record of it names, else those asked for, else the defaults.
 func (l *Loader) targetsOf(ctx context.Context, path string) ([]string, error) {
-	own, err := l.tools.OwnTarget(ctx, path)
+	own, suitsAny, err := l.tools.OwnTarget(ctx, path)
+	if err == nil && own == "" && !toolchain.LanguageOf(path).UsesHeaders() {
+		var kernel TritonKernel
+		kernel, err = TritonKernelOf(path)
+		own = kernel.Target.Arch
+	}
 	switch {
 	case err != nil:
 		return nil, err
@@ -50,6 +55,8 @@ func (l *Loader) targetsOf(ctx context.Context, path string) ([]string, error) {
 		return l.targets, nil
 	case toolchain.LanguageOf(path) == toolchain.Assembly:
 		return nil, fmt.Errorf("%s has no .amdgcn_target directive: name its GPU with --target", path)
+	case !suitsAny:
+		return nil, fmt.Errorf("%s was compiled for one GPU, but does not say which: name it with --target", path)
 	}
 	var defaults []string
 	for _, t := range target.Defaults() {

@@ -4,7 +4,6 @@ package toolchain
 import (
 	"bytes"
 	"context"
-	"embed"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,12 +14,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wavecheck/wavecheck/include"
 	"github.com/wavecheck/wavecheck/internal/finding/source"
 )
-
-//go:embed headers
-var headers embed.FS
 
 // The sources of HIP's headers.
 const (
@@ -66,10 +61,8 @@ func New(options Options) (*Toolchain, error) {
 	if t.folder, err = os.MkdirTemp("", "wavecheck-"); err != nil {
 		return nil, fmt.Errorf("no temporary folder to build in: %w", err)
 	}
-	for _, files := range []fs.FS{headers, include.Files} {
-		if err := os.CopyFS(t.folder, files); err != nil {
-			return nil, errors.Join(err, t.Close())
-		}
+	if err := writeHeaders(t.folder); err != nil {
+		return nil, errors.Join(err, t.Close())
 	}
 	return t, nil
 }
@@ -134,6 +127,8 @@ func (t *Toolchain) buildError(path, targetID string, err error) error {
 	hint := ""
 	switch {
 	case !LanguageOf(path).UsesHeaders():
+	case slices.Contains(t.options.Flags, relocatable) && strings.Contains(err.Error(), "lld: error: undefined"):
+		hint = "\neach file is linked alone; for device code that several share, name the linked program or library"
 	case t.rocm != "" && t.options.Headers == "":
 		hint = "\nthe headers are those of the ROCm in " + t.rocm + "; --headers builtin needs no ROCm"
 	case t.rocm == "" && beyondStandIns.MatchString(err.Error()):
@@ -146,6 +141,8 @@ func (t *Toolchain) buildError(path, targetID string, err error) error {
 func AssertionsRemoved(code []byte) bool {
 	return bytes.Contains(code, []byte("__wavecheck_ndebug\x00")) // defined by headers/common/assert.h
 }
+
+const relocatable = "-fgpu-rdc"
 
 func (t *Toolchain) arguments(path, targetID string) ([]string, error) {
 	arguments := []string{"-O3", "-g", "-fdebug-compilation-dir=.", "-fno-crash-diagnostics", "-Wno-unused-command-line-argument"}
@@ -167,25 +164,12 @@ func (t *Toolchain) arguments(path, targetID string) ([]string, error) {
 	for _, folder := range t.options.Includes {
 		arguments = append(arguments, "-I", folder)
 	}
-	return append(arguments, t.options.Flags...), nil
-}
-
-func (t *Toolchain) headerArguments(language Language) []string {
-	embedded := func(name string) string { return filepath.Join(t.folder, "headers", name) }
-	arguments := []string{"-ffile-prefix-map=" + t.folder + "=" + source.BuiltinRoot, "-isystem", embedded("common"), "-idirafter", t.folder}
-	if t.rocm != "" {
-		arguments = append(arguments, "--rocm-path="+t.rocm, "-idirafter", filepath.Join(t.rocm, "include"), "-D__HIP_PLATFORM_AMD__",
-			"-include", embedded("common/wavecheck_rocm.h"))
-	} else {
-		arguments = append(arguments, "-nogpuinc", "-nogpulib", "-isystem", embedded("builtin"), "-include", embedded("builtin/hip/host_defines.h"))
+	arguments = append(arguments, t.options.Flags...)
+	if slices.Contains(arguments, relocatable) {
+		// That flag stops at bitcode, for a later link with other files. Here the file is linked alone.
+		arguments = append(arguments, "-fno-gpu-rdc", "-D__CLANG_RDC__")
 	}
-	if slices.Contains(t.options.Flags, "-mwavefrontsize64") {
-		arguments = append(arguments, "-D__WAVECHECK_WAVE64") // clang has no macro for it
-	}
-	if language == CUDA {
-		arguments = append(arguments, "-isystem", embedded("cuda"), "-include", embedded("cuda/cuda_runtime.h"))
-	}
-	return arguments
+	return arguments, nil
 }
 
 // operand keeps clang from reading a file's name as an option or a response file.

@@ -2,8 +2,11 @@ package toolchain_test
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/wavecheck/wavecheck/internal/load/toolchain"
@@ -70,5 +73,31 @@ __global__ void k() {
 }`)
 	if trap := []byte{0x02, 0x00, 0x90, 0xbf}; !bytes.Contains(o.Kernels[0].Code, trap) {
 		t.Error("the code has no s_trap 2")
+	}
+}
+
+func TestTheUsersMacrosDoNotReachTheStandIns(t *testing.T) {
+	names := strings.Fields("A B N T To From First Kernel a b i width mask delta bits count lane limit")
+	var flags []string
+	for _, name := range names {
+		flags = append(flags, "-D"+name+"=64")
+	}
+	kernel := "static_assert(" + strings.Join(names, " + ") + " == 64 * 18);\n" +
+		"__global__ void k(int2 *p) { *p = make_int2(__shfl(1, 2), atomicAdd(&p->x, hipThreadIdx_x)); }"
+	testkit.Build(t, "gfx942", testkit.Write(t, "k.cu", kernel), flags...)
+	testkit.Build(t, "gfx942", testkit.Write(t, "k.hip", "#include <hip/hip_runtime_api.h>\n#include <hip/hip_runtime.h>\n"+kernel), flags...)
+}
+
+func TestRelocatableCodeIsLinkedAlone(t *testing.T) {
+	path := testkit.Write(t, "k.hip", `#include <hip/hip_runtime.h>
+#ifdef __CLANG_RDC__
+__device__ int elsewhere();
+__global__ void k(int *p) { *p = VALUE; }
+#endif`)
+	testkit.Equal(t, "kernels", len(testkit.Build(t, "gfx942", path, "-fgpu-rdc", "-DVALUE=1").Kernels), 1)
+	tools := testkit.Must(toolchain.New(toolchain.Options{Headers: toolchain.Builtin, Flags: []string{"-fgpu-rdc", "-DVALUE=elsewhere()"}}))
+	defer tools.Close()
+	if _, err := tools.Build(t.Context(), path, "gfx942"); !regexp.MustCompile(`(?s)elsewhere.*name the linked program`).MatchString(fmt.Sprint(err)) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -4,6 +4,15 @@
 
 #include <hip/hip_runtime.h>
 
+// nvcc includes these unasked.
+#include <ctype.h>
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
 #define cudaError_t hipError_t
 #define cudaSuccess hipSuccess
 #define cudaErrorInvalidValue hipErrorInvalidValue

@@ -5,8 +5,13 @@
 #include <assert.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 #include "host_defines.h"
+
+// wavecheck writes this header and restore_macros.h. No macro of the user's acts between them.
+#include "hide_macros.h"
 
 #include "device_atomics.h"
 #include "device_functions.h"
@@ -80,3 +85,5 @@ __WAVECHECK_DEVICE int __syncthreads_or(int predicate) {
 __WAVECHECK_DEVICE int __syncthreads_and(int predicate) {
   return __syncthreads_count(!predicate) == 0;
 }
+
+#include "restore_macros.h"

@@ -5,6 +5,8 @@
 
 #include "hip_vector_types.h"
 
+#include "hide_macros.h"
+
 enum hipError_t {
   hipSuccess,
   hipErrorInvalidValue,
@@ -122,3 +124,5 @@ extern "C" hipError_t __hipPushCallConfiguration(dim3, dim3, size_t = 0, hipStre
 #define HIP_KERNEL_NAME(...) __VA_ARGS__
 #define hipLaunchKernelGGL(kernel, grid, block, lds, stream, ...) \
   (kernel)<<<(grid), (block), (lds), (stream)>>>(__VA_ARGS__)
+
+#include "restore_macros.h"

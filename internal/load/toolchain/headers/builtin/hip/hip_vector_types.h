@@ -3,6 +3,8 @@
 
 #include "host_defines.h"
 
+#include "hide_macros.h"
+
 template <class T, unsigned N>
 struct __wavecheck_components;
 template <class T>
@@ -103,3 +105,5 @@ struct dim3 {
   __host__ __device__ constexpr dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1)
       : x(x), y(y), z(z) {}
 };
+
+#include "restore_macros.h"
