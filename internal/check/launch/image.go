@@ -77,25 +77,9 @@ func variableType(o *codeobj.Object, v *codeobj.Variable) *codeobj.Type {
 	return arrayOf(scalarTypes["u8"], v.Size)
 }
 
-var notations = map[codeobj.TypeKind]memory.Notation{
-	codeobj.Signed: memory.Signed, codeobj.Float: memory.Float, codeobj.Pointer: memory.Pointer,
-}
-
 // nameElements lets reports name the scalars of an allocation. The type is read only if one does.
 func nameElements(a *memory.Allocation, typeOf func() *codeobj.Type) {
 	a.Element = func(offset uint64) memory.Element {
-		return Scalar(typeOf().ElementAt(a.Name, offset), offset)
+		return memory.Scalar(typeOf().ElementAt(a.Name, offset), offset)
 	}
-}
-
-// Scalar says how to print the element at an offset. One with no type is a single byte.
-func Scalar(e codeobj.Element, offset uint64) memory.Element {
-	if e.Type == nil || !isScalarSize(e.Type.Size) {
-		return memory.Element{Name: e.String(), Offset: offset, Size: 1}
-	}
-	element := memory.Element{Name: e.Name, Offset: offset - e.Skip, Size: int(e.Type.Size)}
-	if !isBfloat(e.Type) {
-		element.Notation = notations[e.Type.Kind]
-	}
-	return element
 }

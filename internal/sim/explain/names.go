@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wavecheck/wavecheck/internal/check/launch"
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/gpu/access"
 	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
@@ -203,7 +202,7 @@ func (n Names) elementAt(e *model.Event, addr uint64) (memory.Element, uint64) {
 	if e.LDS {
 		kernel := e.Actor.Dispatch.Kernel
 		if typed := kernel.SharedElementAt(addr); typed.Type != nil {
-			element := launch.Scalar(typed, addr)
+			element := memory.Scalar(typed, addr)
 			return element, element.Offset
 		}
 		addr &^= 3

@@ -4,9 +4,13 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/x448/float16"
+
+	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
 )
 
 // Notation says how to print the bytes of an element.
@@ -40,6 +44,20 @@ func (a *Allocation) ElementAt(addr uint64) Element {
 		word.Name = fmt.Sprintf("%s+%d", a.Name, offset)
 	}
 	return word
+}
+
+var notations = map[codeobj.TypeKind]Notation{codeobj.Signed: Signed, codeobj.Float: Float, codeobj.Pointer: Pointer}
+
+// Scalar says how to print the typed element at an offset. One with no type is a single byte.
+func Scalar(e codeobj.Element, offset uint64) Element {
+	if e.Type == nil || !slices.Contains([]uint64{1, 2, 4, 8}, e.Type.Size) {
+		return Element{Name: e.String(), Offset: offset, Size: 1}
+	}
+	element := Element{Name: e.Name, Offset: offset - e.Skip, Size: int(e.Type.Size)}
+	if isBfloat := e.Type.Kind == codeobj.Float && strings.Contains(e.Type.Name, "bf"); !isBfloat {
+		element.Notation = notations[e.Type.Kind]
+	}
+	return element
 }
 
 // Format prints the element's bytes.

@@ -17,6 +17,8 @@ type Listener interface {
 	// OnQueue tells of a request that will take effect in a later step, and OnPerform follows that step's effect.
 	OnQueue(g *Group, w *Wavefront, t *Transfer)
 	OnPerform(g *Group, w *Wavefront, t *Transfer)
+	// OnCount tells of an instruction that takes a place on a counter, and is neither an access nor a cache action.
+	OnCount(g *Group, w *Wavefront, in *wave.Instr)
 	// OnWait comes when all that a wait covers has taken effect.
 	OnWait(g *Group, w *Wavefront, in *wave.Instr)
 	// OnCache tells that an invalidate has acted, or that a write-back has been issued.
@@ -38,6 +40,7 @@ func (NoListener) OnStart(*Group)                                            {}
 func (NoListener) OnIssue(*Group, *Wavefront, *Transfer, *memory.Allocation) {}
 func (NoListener) OnQueue(*Group, *Wavefront, *Transfer)                     {}
 func (NoListener) OnPerform(*Group, *Wavefront, *Transfer)                   {}
+func (NoListener) OnCount(*Group, *Wavefront, *wave.Instr)                   {}
 func (NoListener) OnWait(*Group, *Wavefront, *wave.Instr)                    {}
 func (NoListener) OnCache(*Group, *Wavefront, *wave.Instr, *access.Access)   {}
 func (NoListener) OnArrive(*Group, *Wavefront)                               {}

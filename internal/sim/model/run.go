@@ -99,6 +99,9 @@ func (st *Stepper) execute(g *Group, w *Wavefront, in *wave.Instr, hasTurn bool)
 	case wave.Counted:
 		w.Serial++
 		st.count(w, flight{instr: in, counter: in.Access.Counter, lanes: w.Registers.Exec() | flag(in.Access.Unordered)})
+		for _, l := range st.listeners {
+			l.OnCount(g, w, in)
+		}
 	case wave.BarrierSignal:
 		if w.Signalled || w.Admitted {
 			return &Fault{Kind: Unsupported, What: "a second barrier signal before the wait for the first"}

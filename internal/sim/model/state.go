@@ -65,6 +65,7 @@ type Group struct {
 	ldsHash  uint64 // 0 if unknown
 	lastRank uint32
 	Notes    any // the policy's own; forks share it, so it is replaced and never changed
+	Watch    any // a listener's own
 
 	stamp uint64
 	hash  uint64 // 0 if unknown

@@ -1,4 +1,3 @@
-// Package monitor finds races and reads of unwritten memory from what the model does.
 package monitor
 
 import (

@@ -85,6 +85,21 @@ type Harm struct {
 	Change string
 	// Untried says why there was no second run. The suspect then counts as an error.
 	Untried string
+	// SameValue is set if there was no other value to try.
+	SameValue bool
+}
+
+// String says what the other order of a race does.
+func (h Harm) String() string {
+	switch {
+	case h.SameValue:
+		return "in this run, either order gives the same value"
+	case h.Untried != "":
+		return "the other order was not tried, since " + h.Untried
+	case h.Change != "":
+		return "in a second run, with the value of the other order, " + h.Change
+	}
+	return "no result changed in a second run with the value of the other order"
 }
 
 // Race is two unordered accesses to one byte. An Access of a copy or a fill has the Place.What "read" or "write".
@@ -121,13 +136,8 @@ func (r *Race) Finding() finding.Finding {
 	}
 	cause, remedy := r.diagnose()
 	f.Advise(remedy)
-	switch {
-	case r.Harm.Untried != "":
-		f.Cause = cause + "\nthe other order was not tried, since " + r.Harm.Untried
-	case r.Harm.Change != "":
-		f.Cause = cause + "\nin a second run, with the value of the other order, " + r.Harm.Change
-	default:
-		f.Severity, f.Cause = finding.Warning, cause+"\nno result changed in a second run with the value of the other order"
+	if f.Cause = cause + "\n" + r.Harm.String(); r.Harm.Change == "" && r.Harm.Untried == "" {
+		f.Severity = finding.Warning
 	}
 	return f
 }
@@ -155,6 +165,9 @@ func (r *Race) diagnose() (cause string, remedy finding.Remedy) {
 	case NoAcquire:
 		cause = fmt.Sprintf("%s learns that step 1 is done, but no acquire follows it, so step 2 can find an old line in a cache", r.Via)
 		remedy.Action, remedy.At, remedy.Other = finding.MakeAcquire, r.Via.Place, r.Later.Place
+		if r.Via.Place.What == "barrier" {
+			remedy.Action = finding.FenceBarrier
+		}
 	case NarrowScope:
 		cause = fmt.Sprintf("%s is atomic only within a scope that leaves the other wave out", r.Via)
 		remedy.Action, remedy.At, remedy.Other = finding.WidenScope, r.Via.Place, finding.Place{}

@@ -1,0 +1,313 @@
+package monitor
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/wavecheck/wavecheck/internal/finding"
+	"github.com/wavecheck/wavecheck/internal/sim/memory"
+)
+
+// Rerun asks for another run of what a watch has followed, from the same memory.
+type Rerun struct {
+	Watch        *Watch // to listen with
+	Groups       []int  // of an Independent dispatch, the only ones to run
+	Schedule     uint64 // 0 for that of the first run
+	Instructions uint64 // beyond which the run counts as endless
+}
+
+// Ending says how a run has ended, and how to repeat it.
+type Ending struct {
+	Instructions uint64
+	// Rerun leaves memory as it found it. It is nil if there can be no second run, and then WhyNot says why.
+	Rerun  func(Rerun) Outcome
+	WhyNot string
+}
+
+// Suspects that were harmless are tried again for this many instructions, and one in creditShare of those run since.
+const firstCredit, creditShare = 4 << 20, 8
+
+// End judges the suspects of a run that has ended, and adds to the monitor's reports.
+func (w *Watch) End(e Ending) {
+	defer w.close()
+	m := w.monitor
+	m.credit += int64(e.Instructions / creditShare)
+	for _, d := range slices.SortedFunc(maps.Values(w.divergences), func(a, b divergence) int { return cmp.Compare(a.skipped.instr.Addr, b.skipped.instr.Addr) }) {
+		m.report(m.judgementOf("barrier "+d.skipped.line()), Report{d.finding(), d.kernel.Dispatch})
+	}
+	races, reads := w.dueRaces(), w.dueReads()
+	if len(races) == 0 && len(reads) == 0 {
+		return
+	}
+	j := &judge{watch: w, Ending: e}
+	if e.Rerun != nil && w.journal != nil {
+		if first := w.Undo(); !w.Independent {
+			j.first = &Outcome{Memory: first, Instructions: e.Instructions}
+		}
+	}
+	if w.Independent {
+		j.groups = sampleGroups(reads)
+	}
+	j.judgeRaces(races)
+	j.judgeReads(reads)
+	if e.Rerun != nil && w.journal != nil {
+		w.Undo()
+	}
+	j.markCopies()
+	for _, trial := range j.trials {
+		trial.close()
+	}
+}
+
+// Fail ends the watch of a run that has not come to its end. Its races stand by the rule alone.
+func (w *Watch) Fail() {
+	clear(w.reads)
+	w.End(Ending{WhyNot: "the kernel has failed"})
+}
+
+// report adds a finding, or puts an error in the place of a warning.
+func (m *Monitor) report(j *judgement, r Report) {
+	switch j.final = r.Severity == finding.Error; {
+	case j.report == 0:
+		m.reports, j.report = append(m.reports, r), len(m.reports)+1
+	case j.final:
+		m.reports[j.report-1] = r
+	}
+}
+
+// dueRaces reports those that need no second run, and returns the others.
+func (w *Watch) dueRaces() (due []*race) {
+	for _, r := range w.races {
+		if r.isExcused() || slices.ContainsFunc(w.races, r.isPartOf) {
+			continue
+		}
+		for _, p := range []party{r.earlier, r.later} {
+			if p.site != nil && r.earlier.work == r.later.work {
+				w.monitor.judgementOf("races " + p.site.line()).final = true
+			}
+		}
+		switch isDue := r.isDue(); {
+		case !isDue:
+		case !r.differs:
+			w.monitor.report(r.judgement, r.report(Harm{SameValue: true}))
+		case r.earlier.work != r.later.work:
+			w.monitor.report(r.judgement, r.report(Harm{Untried: "the work of two streams cannot be run again"}))
+		default:
+			due = append(due, r)
+		}
+		r.launches++
+	}
+	return due
+}
+
+// isPartOf reports whether a race is that of the load of a lost update, which is then reported in its place.
+func (r *race) isPartOf(update *race) bool {
+	if update.gap.link != LostUpdate || r == update {
+		return false
+	}
+	sites := []*site{r.earlier.site, r.later.site}
+	return slices.Contains(sites, update.gap.in) && (slices.Contains(sites, update.later.site) || slices.Contains(sites, update.earlier.site))
+}
+
+func (w *Watch) dueReads() (due []*undefinedRead) {
+	m := w.monitor
+	for _, read := range w.reads {
+		// A read that comes before another wave's write is that race, and no more.
+		if read.origin <= inLDS && m.judgementOf("races "+read.site.line()).final {
+			continue
+		}
+		j := m.judgementOf(read.key)
+		if j.isDue() || !j.final && m.credit > 0 {
+			due = append(due, read)
+		}
+		j.launches++
+	}
+	slices.SortFunc(due, func(a, b *undefinedRead) int {
+		return cmp.Or(cmp.Compare(a.site.instr.Addr, b.site.instr.Addr), cmp.Compare(a.origin, b.origin), cmp.Compare(a.site.object.Input, b.site.object.Input))
+	})
+	return due
+}
+
+// judge makes the second runs for one watch.
+type judge struct {
+	Ending
+	watch  *Watch
+	groups []int
+	trials []*Watch // which hold the pages of their outcomes
+
+	first      *Outcome // to compare with; nil until there is one
+	controlled bool     // first comes from a second run with nothing changed
+	unsteady   map[*memory.Allocation]bool
+	copies     []difference // the bytes to which garbage is only copied
+}
+
+func (j *judge) run(t *trial, schedule uint64) *Outcome {
+	const patience, least = 16, 1 << 21
+	w := j.watch.monitor.newWatch(j.watch.Mode)
+	if w.trial = t; j.watch.journal != nil {
+		w.journal = &journal{pages: map[*page]*savedPage{}}
+	}
+	o := j.Rerun(Rerun{w, j.groups, schedule, patience*j.Instructions + least})
+	j.watch.monitor.credit -= int64(o.Instructions)
+	j.trials = append(j.trials, w)
+	return &o
+}
+
+// change says how a trial's outcome differs. It takes no difference for the trial's until a run with no change has been made.
+func (j *judge) change(o *Outcome, counts func(difference) bool) string {
+	space := j.watch.monitor.space
+	if j.first != nil {
+		if change := describeChange(space, j.first, o, counts); change == "" || j.controlled {
+			return change
+		}
+	}
+	if j.first, j.controlled = j.run(&trial{}, 0), true; j.first.Failure != "" {
+		j.Rerun, j.WhyNot = nil, "the kernel does not end when it is run again by itself"
+		return ""
+	}
+	return describeChange(space, j.first, o, counts)
+}
+
+func anyByte(difference) bool { return true }
+
+// judgeRaces tries all at once first, since those of a program that works are mostly harmless.
+func (j *judge) judgeRaces(races []*race) {
+	const mostTried = 12
+	var harm Harm
+	if len(races) > 1 {
+		harm = j.tryRaces(races...)
+	}
+	allHarmless := len(races) > 1 && harm == Harm{}
+	for i, r := range races {
+		if !allHarmless && i < mostTried {
+			harm = j.tryRaces(r)
+		} else if !allHarmless {
+			harm = Harm{Untried: "the kernel has too many races to try each"}
+		}
+		j.watch.monitor.report(r.judgement, r.report(harm))
+	}
+}
+
+func (j *judge) tryRaces(races ...*race) Harm {
+	applied := 0
+	for variant := 0; variant <= flag(j.watch.Late) && j.Rerun != nil; variant++ {
+		t := &trial{alterations: map[accessKey][]*alteration{}, variant: variant}
+		for _, r := range races {
+			t.add(r.alterations)
+		}
+		if change := j.change(j.run(t, 0), anyByte); change != "" {
+			return Harm{Change: change}
+		}
+		applied += t.applied
+	}
+	if applied == 0 || j.Rerun == nil {
+		return Harm{Untried: cmp.Or(j.WhyNot, "its value cannot be changed in a second run")}
+	}
+	return Harm{}
+}
+
+func (j *judge) judgeReads(reads []*undefinedRead) {
+	const mostTried = 12
+	m := j.watch.monitor
+	if len(reads) == 0 {
+		return
+	}
+	together, garbage := j.tryReads(reads...)
+	blamed := false
+	for i, read := range reads {
+		harm, garbage := together, garbage
+		if together.Change != "" && len(reads) > 1 {
+			if harm = (Harm{}); i < mostTried {
+				harm, garbage = j.tryReads(read)
+			}
+		}
+		if harm != (Harm{}) {
+			m.report(m.judgementOf(read.key), Report{read.finding(harm, garbage), read.dispatch})
+			blamed = true
+		}
+	}
+	if last := reads[len(reads)-1]; together.Change != "" && !blamed {
+		m.report(m.judgementOf(last.key), Report{last.finding(together, garbage), last.dispatch})
+	}
+}
+
+// garbageBytes make NaN and -1, zero, and the extremes of integers and of floats.
+var garbageBytes = []byte{0xff, 0x00, 0x7f, 0x80, 0xfe}
+
+// tryReads gives reads each kind of garbage, and returns the first that does harm.
+func (j *judge) tryReads(reads ...*undefinedRead) (Harm, byte) {
+	const long = 1 << 22 // instructions
+	keys, mayCopy := map[string]bool{}, true
+	for _, read := range reads {
+		keys[read.key] = true
+		// The buffers of a plan are its results, while a program may overwrite its own or never look.
+		mayCopy = mayCopy && read.origin != pastEnd && (j.watch.journal != nil || !read.whole)
+	}
+	var outcomes []*Outcome
+	isCopy := func(d difference) bool {
+		for i, o := range outcomes {
+			if d.in(o.Memory) != garbageBytes[i] {
+				return false
+			}
+		}
+		return mayCopy
+	}
+	for i := range garbageBytes {
+		if j.Rerun == nil {
+			break
+		}
+		latest := j.run(&trial{undefined: keys, garbage: garbageBytes[i : i+1]}, 0)
+		outcomes = append(outcomes, latest)
+		// What has looked like a copy so far may not any more.
+		for k, o := range outcomes {
+			if change := j.garbageChange(o, isCopy); change != "" {
+				return Harm{Change: change}, garbageBytes[k]
+			}
+		}
+		if j.Rerun != nil && latest.Instructions > long && describeChange(j.watch.monitor.space, j.first, latest, anyByte) == "" {
+			break
+		}
+	}
+	if j.Rerun == nil {
+		return Harm{Untried: j.WhyNot}, 0
+	}
+	if len(outcomes) > 1 && j.watch.journal != nil {
+		for d := range differences(j.watch.monitor.space, outcomes[0].Memory, outcomes[1].Memory) {
+			if isCopy(d) {
+				j.copies = append(j.copies, d)
+			}
+		}
+	}
+	return Harm{}, 0
+}
+
+// garbageChange leaves out what any other schedule changes too, if the garbage has led to another.
+func (j *judge) garbageChange(o *Outcome, isCopy func(difference) bool) string {
+	if j.Rerun == nil {
+		return ""
+	}
+	change := j.change(o, func(d difference) bool { return !isCopy(d) })
+	if change == "" || o.Failure != "" || !j.watch.Late || o.Instructions == j.first.Instructions {
+		return change
+	}
+	const schedules = 2
+	if j.unsteady == nil {
+		j.unsteady = map[*memory.Allocation]bool{}
+		for schedule := range uint64(schedules) {
+			for d := range differences(j.watch.monitor.space, j.first.Memory, j.run(&trial{}, schedule+1).Memory) {
+				j.unsteady[d.allocation] = true
+			}
+		}
+	}
+	return j.change(o, func(d difference) bool { return !j.unsteady[d.allocation] && !isCopy(d) })
+}
+
+// markCopies leaves the bytes unwritten that have only been copied from unwritten ones.
+func (j *judge) markCopies() {
+	for _, d := range j.copies {
+		if s := shadowOf(d.allocation); s.blank {
+			s.page(d.page-d.allocation.Base, len(d.allocation.Bytes)).markUnwritten(uint64(d.offset), uint64(d.offset+1))
+		}
+	}
+}

@@ -1,0 +1,252 @@
+package monitor
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+
+	"github.com/wavecheck/wavecheck/internal/gpu/access"
+	"github.com/wavecheck/wavecheck/internal/gpu/isa"
+	"github.com/wavecheck/wavecheck/internal/sim/wave"
+)
+
+// ldsShadow is the shadow of one workgroup's LDS. Most kernels read LDS far more than they write it, and put a
+// barrier between the two. So reads only go into a log, which that barrier drops; they reach the cells if a write
+// to the same part of LDS comes first. The parts are 64 blocks, and a set of them is a mask.
+type ldsShadow struct {
+	pages      []page
+	unwritten  []byte // 0xff for each byte that is, with room to read a lane's bytes as words
+	blockShift uint
+
+	incomplete uint64 // the blocks that may have unwritten bytes
+	unsettled  uint64 // those with a write that some wave may not know to be done
+	logged     uint64
+	log        []loggedRead
+}
+
+type loggedRead struct {
+	wave       *waveState
+	site       *site
+	stamp      stamp
+	lanes      uint64
+	contiguous bool
+	addresses  [2][64]uint64
+}
+
+const (
+	longestLog    = 256
+	widestLDSLane = 16
+)
+
+var allOnes = slices.Repeat([]byte{0xff}, pageBytes)
+
+func (s *ldsShadow) reset(size int) {
+	if size == 0 {
+		return
+	}
+	for len(s.pages) <= size>>pageShift {
+		s.pages = append(s.pages, page{})
+	}
+	for i := range s.pages {
+		s.pages[i].generation = 0
+	}
+	s.unwritten = slices.Grow(s.unwritten[:0], size+widestLDSLane)[:size+widestLDSLane]
+	for rest := s.unwritten; len(rest) > 0; {
+		rest = rest[copy(rest, allOnes):]
+	}
+	s.blockShift = uint(max(bits.Len(uint(size-1))-6, 0))
+	s.incomplete, s.unsettled, s.logged, s.log = ^uint64(0), 0, 0, s.log[:0]
+}
+
+func (s *ldsShadow) blocks(from, to uint64) uint64 {
+	return wordMask(from>>s.blockShift, (to-1)>>s.blockShift+1)
+}
+
+// extent returns the range that a request's lanes in LDS lie in.
+func extent(r *wave.Request) (from, to uint64) {
+	if first := r.Addr[0][bits.TrailingZeros64(r.LDS)]; r.Contiguous {
+		return first, first + uint64(r.Bytes*bits.OnesCount64(r.LDS))
+	}
+	from = ^uint64(0)
+	for part := range r.Parts {
+		for lane := range members(r.LDS) {
+			from, to = min(from, r.Addr[part][lane]), max(to, r.Addr[part][lane])
+		}
+	}
+	return from, to + uint64(r.Bytes)
+}
+
+func (v *visit) enterLDS(memory []byte) {
+	v.lds, v.allocation, v.base, v.memory, v.onHost, v.page = true, nil, 0, memory, false, nil
+}
+
+func (v *visit) visitLDS(memory []byte) {
+	r, s, class := v.r, &v.g.lds, v.r.Instr.Op.Class
+	from, to := extent(r)
+	blocks := s.blocks(from, to)
+	if class != isa.Load && blocks&s.logged != 0 {
+		v.l.flushLog(v.g, memory)
+	}
+	v.prepare(true, access.LDSCounter, nil)
+	v.enterLDS(memory)
+	v.alter(r.LDS)
+	if class != isa.Store && blocks&s.incomplete != 0 {
+		v.findUnwrittenLDS(blocks)
+	}
+	switch {
+	case !v.watch.findsRaces:
+	case class == isa.Load && !v.chains && blocks&s.unsettled == 0:
+		v.logRead(blocks)
+	default:
+		v.visitLanes(r.LDS, r.Addr[:r.Parts])
+	}
+	if v.page = nil; class != isa.Load {
+		s.unsettled |= blocks
+		s.markWritten(r, from, to, blocks)
+	}
+}
+
+func (s *ldsShadow) markWritten(r *wave.Request, from, to, blocks uint64) {
+	switch {
+	case blocks&s.incomplete == 0:
+	case r.Contiguous:
+		clear(s.unwritten[from:to])
+	default:
+		for part := range r.Parts {
+			for lane := range members(r.LDS) {
+				clear(s.unwritten[r.Addr[part][lane]:][:r.Bytes])
+			}
+		}
+	}
+}
+
+func (v *visit) findUnwrittenLDS(blocks uint64) {
+	r, s := v.r, &v.g.lds
+	for block := range members(blocks & s.incomplete) {
+		bytes := s.unwritten[block<<s.blockShift : min((block+1)<<s.blockShift, len(v.memory))]
+		if string(bytes) != string(zeroPage[:min(len(bytes), pageBytes)]) {
+			break
+		}
+		s.incomplete &^= 1 << block
+	}
+	if blocks&s.incomplete == 0 || !s.readsUnwritten(r) {
+		return
+	}
+	for part := range r.Parts {
+		for lane := range members(r.LDS) {
+			v.suspectRead(inLDS, lane, part, r.Addr[part][lane], func(at uint64) bool { return s.unwritten[at] != 0 })
+		}
+	}
+}
+
+func (s *ldsShadow) readsUnwritten(r *wave.Request) bool {
+	var low, high uint64
+	for part := range r.Parts {
+		addresses := &r.Addr[part]
+		for lanes := r.LDS; lanes != 0; lanes &= lanes - 1 {
+			bytes := (*[widestLDSLane]byte)(s.unwritten[addresses[bits.TrailingZeros64(lanes)&63]:])
+			low, high = low|binary.LittleEndian.Uint64(bytes[:]), high|binary.LittleEndian.Uint64(bytes[8:])
+		}
+	}
+	return low<<(64-8*min(r.Bytes, 8)) != 0 || high<<(64-8*max(r.Bytes-8, 0)) != 0
+}
+
+func (v *visit) logRead(blocks uint64) {
+	r, s := v.r, &v.g.lds
+	if len(s.log) == cap(s.log) {
+		s.log = slices.Grow(s.log, 1)
+	}
+	s.log, s.logged = s.log[:len(s.log)+1], s.logged|blocks
+	read := &s.log[len(s.log)-1]
+	read.wave, read.site, read.stamp, read.lanes, read.contiguous = v.w, v.site, v.stamp, r.LDS, r.Contiguous
+	if first := bits.TrailingZeros64(r.LDS); r.Contiguous {
+		read.addresses[0][first] = r.Addr[0][first]
+	} else {
+		copy(read.addresses[:], r.Addr[:r.Parts])
+	}
+	if len(s.log) == longestLog {
+		v.l.flushLog(v.g, v.memory)
+	}
+}
+
+// flushLog brings the logged reads to the cells. Each comes after every write that is there.
+func (l *Listener) flushLog(g *groupState, memory []byte) {
+	s, r := &g.lds, &l.logged
+	v := &l.logVisit
+	*v = visit{l: l, watch: g.watch, work: g.watch.work, g: g, r: r, horizon: g.first, role: role{records: true}}
+	v.enterLDS(memory)
+	for i := range s.log {
+		read := &s.log[i]
+		v.w, v.site, v.stamp = read.wave, read.site, read.stamp
+		r.Instr, r.Lanes, r.Bytes, r.Parts, r.Contiguous = read.site.instr, read.lanes, int(read.site.instr.Op.Bytes), 1, read.contiguous
+		if r.Instr.Op.TwoAddress {
+			r.Parts = 2
+		}
+		v.visitLanes(read.lanes, read.addresses[:r.Parts])
+	}
+	s.log, s.logged = s.log[:0], 0
+}
+
+// settleLDS comes as a barrier opens. If each wave has waited for all its accesses, nothing can race with them.
+func (l *Listener) settleLDS(g *groupState, memory []byte) {
+	s := &g.lds
+	var inFlight, loading bool
+	for i := range g.waves {
+		w := &g.waves[i]
+		inFlight = inFlight || w.arrived.done[access.LDSCounter] != w.own.issued[access.LDSCounter]
+		loading = loading || !w.arrived.done.covers(w.lastLoadToLDS)
+	}
+	if inFlight {
+		l.flushLog(g, memory)
+	}
+	if s.log, s.logged = s.log[:0], 0; !inFlight && !loading {
+		s.unsettled = 0
+	}
+}
+
+// visitLoadToLDS is the side in LDS of a load into it. Bytes that are unwritten at its source become so here.
+func (v *visit) visitLoadToLDS(memory []byte, counter access.Counter) {
+	r, s, size := v.r, &v.g.lds, uint64(v.r.LDSBytes())
+	var blocks uint64
+	for lane := range members(r.Lanes) {
+		to := uint64(r.ToLDS[lane])
+		blocks |= s.blocks(to, to+size)
+		clear(s.unwritten[to:][:size])
+	}
+	for _, at := range v.l.copiedUnwritten {
+		s.unwritten[at], s.incomplete = 0xff, s.incomplete|blocks
+	}
+	if v.l.copiedUnwritten = v.l.copiedUnwritten[:0]; !v.watch.findsRaces {
+		return
+	}
+	if blocks&s.logged != 0 {
+		v.l.flushLog(v.g, memory)
+	}
+	v.prepare(true, counter, nil)
+	v.enterLDS(memory)
+	v.role, v.signals, v.part = role{records: true}, false, 0
+	v.stamp.traits = v.stamp.traits&^(3<<scopeShift) | writes | intoLDS
+	v.w.lastLoadToLDS, v.w.released, s.unsettled = v.stamp, nil, s.unsettled|blocks
+	var from, to uint64
+	for lane := range members(r.Lanes) {
+		if at := uint64(r.ToLDS[lane]); at != to || to == from || lane != v.lane+int((to-from)/size) {
+			v.visitRun(from, to)
+			v.lane, from, to = lane, at, at
+		}
+		to += size
+	}
+	v.visitRun(from, to)
+	v.page = nil
+}
+
+// loadedIntoLDS is written for a load into LDS, as far as memory tells.
+func (v *visit) loadedIntoLDS(from, to uint64) []byte {
+	r, size := v.r, v.r.LDSBytes()
+	v.buffer = v.buffer[:0]
+	for lane := v.lane; uint64(len(v.buffer)) < to-v.start; lane++ {
+		if v.buffer = append(v.buffer, zeroPage[:size]...); r.Global>>lane&1 != 0 {
+			v.watch.monitor.space.Flat().Read(r.Addr[0][lane], v.buffer[len(v.buffer)-size:][:r.BytesOf(lane)])
+		}
+	}
+	return v.buffer[from-v.start : to-v.start]
+}

@@ -1,0 +1,126 @@
+package monitor
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/wavecheck/wavecheck/internal/finding"
+	"github.com/wavecheck/wavecheck/internal/sim/memory"
+	"github.com/wavecheck/wavecheck/internal/sim/model"
+)
+
+// Pages holds memory as a run has left it, by the address of each 4 KiB from the start of an allocation.
+// A page that it lacks is as the allocation holds it.
+type Pages map[uint64][]byte
+
+// PagesOf reads all the memory that can be written.
+func PagesOf(space *memory.Map, read func(address uint64, into []byte)) Pages {
+	pages := Pages{}
+	for _, a := range space.All() {
+		for at := a.Base; at < a.End() && !a.ReadOnly; at += pageBytes {
+			pages[at] = make([]byte, min(pageBytes, a.End()-at))
+			read(at, pages[at])
+		}
+	}
+	return pages
+}
+
+func (p Pages) at(a *memory.Allocation, page uint64) []byte {
+	if held, ok := p[page]; ok {
+		return held
+	}
+	return a.Bytes[page-a.Base : min(page+pageBytes, a.End())-a.Base]
+}
+
+// scalar returns the bytes of an element, as far as they lie in its first page.
+func (p Pages) scalar(a *memory.Allocation, e memory.Element) []byte {
+	rest := p.at(a, a.Base+e.Offset&^(pageBytes-1))[e.Offset%pageBytes:]
+	return rest[:min(e.Size, len(rest))]
+}
+
+// Outcome is what became of one run.
+type Outcome struct {
+	Failure      string // such as "the kernel hangs"; empty if it ran to its end
+	Memory       Pages
+	Instructions uint64
+}
+
+// The failures of a run that has no fault.
+const (
+	Hangs  = "the kernel hangs"
+	RunsOn = "the kernel runs many times as long"
+)
+
+// DescribeFault gives the failure of a run that has a fault, and nothing for nil.
+func DescribeFault(f *model.Fault) string {
+	switch {
+	case f == nil:
+		return ""
+	case f.Instr == nil:
+		return "a result is not the expected one"
+	}
+	at := PartyAt("", f.Actor.Dispatch.Kernel.Object, &f.Instr.Inst).Place
+	switch f.Kind {
+	case finding.BadAccess:
+		return fmt.Sprintf("%s is a bad access", at)
+	case finding.Assertion:
+		at.What = "assertion"
+	default:
+		at.What = "instruction"
+	}
+	return fmt.Sprintf("%s fails", at)
+}
+
+// difference is a byte that two runs leave differently.
+type difference struct {
+	allocation *memory.Allocation
+	page       uint64
+	offset     int
+}
+
+func (d difference) in(p Pages) byte { return p.at(d.allocation, d.page)[d.offset] }
+
+// differences yields them by rising address.
+func differences(space *memory.Map, one, other Pages) func(yield func(difference) bool) {
+	return func(yield func(difference) bool) {
+		pages := slices.AppendSeq(slices.Collect(maps.Keys(one)), maps.Keys(other))
+		slices.Sort(pages)
+		for _, page := range slices.Compact(pages) {
+			a := space.Find(page)
+			if a == nil || bytes.Equal(one.at(a, page), other.at(a, page)) {
+				continue
+			}
+			others := other.at(a, page)
+			for offset, b := range one.at(a, page) {
+				if b != others[offset] && !yield(difference{a, page, offset}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+const widestScalar = 8
+
+// describeChange says how a second run differs from the first in the bytes that count. It is empty if it does not.
+func describeChange(space *memory.Map, first, second *Outcome, counts func(difference) bool) (change string) {
+	if second.Failure != "" {
+		return second.Failure
+	}
+	changed := 0
+	for d := range differences(space, first.Memory, second.Memory) {
+		if !counts(d) {
+			continue
+		}
+		if changed++; changed == 1 {
+			e := d.allocation.ElementAt(d.page + uint64(d.offset))
+			change = fmt.Sprintf("%s ends as %s instead of %s", e.Name, e.Format(second.Memory.scalar(d.allocation, e)), e.Format(first.Memory.scalar(d.allocation, e)))
+		}
+	}
+	if changed > widestScalar {
+		change += fmt.Sprintf(", and %d bytes differ in all", changed)
+	}
+	return change
+}
