@@ -19,6 +19,12 @@ loads, so look for a load in inline assembly, and put its wait in the same state
 an index or a pointer was read before the write that makes it valid.
 `,
 	},
+	finding.RefusedLaunch: {
+		Title: "HIP refused a launch, and the program never read the error",
+		Help: `The kernel did not run, so its results are whatever the memory held. A launch by <<<>>> returns
+nothing: call hipGetLastError after it, before any other HIP call.
+`,
+	},
 	finding.Assertion: {
 		Title: "An assertion fails, or a result is not the one that the launch expects",
 		Help: `A wave trapped or entered __assert_fail, or the run ended with other values than expect gives.

@@ -53,14 +53,22 @@ extern "C" __global__ void count(int amount) { atomicAdd(&total, amount); }`
 		program := testkit.Program(t, target, "testdata/api.hip")
 		code := testkit.Code(t, target, testkit.Write(t, "module.hip", moduleSource), "-include", "hip/hip_runtime.h")
 		module := testkit.Write(t, "module.hsaco", string(code))
-		names := strings.Fields(mustPass(t, hip.Options{}, program))
-		if len(names) == 0 {
-			t.Fatal("the program lists no case")
-		}
-		for _, name := range names {
-			t.Run(target+"/"+name, func(t *testing.T) {
-				mustPass(t, hip.Options{Devices: 2, Runs: 4}, program, name, target, module)
-			})
-		}
+		runCases(t, program, target, module)
+	}
+}
+
+func TestGraphs(t *testing.T) {
+	runCases(t, testkit.Program(t, targets[0], "testdata/graphs.hip"), targets[0])
+}
+
+func runCases(t *testing.T, program, target string, operands ...string) {
+	names := strings.Fields(mustPass(t, hip.Options{}, program))
+	if len(names) == 0 {
+		t.Fatal("the program lists no case")
+	}
+	for _, name := range names {
+		t.Run(target+"/"+name, func(t *testing.T) {
+			mustPass(t, hip.Options{Devices: 2, Runs: 4}, append([]string{program, name, target}, operands...)...)
+		})
 	}
 }

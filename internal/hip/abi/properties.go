@@ -52,7 +52,8 @@ type Properties struct {
 	ManagedMemory                     int32 `attribute:"24"`
 	_                                 [2]int32
 	HostNativeAtomicSupported         int32 `attribute:"15"`
-	_                                 [2]int32
+	_                                 int32
+	PageableMemoryAccess              int32 `attribute:"65"`
 	ConcurrentManagedAccess           int32 `attribute:"9"`
 	_                                 int32
 	CanUseHostPointerForRegisteredMem int32 `attribute:"4"`
@@ -113,26 +114,26 @@ func (p *Properties) Attributes() map[int32]int32 {
 
 // OldProperties is hipDeviceProp_t before HIP 6.
 type OldProperties struct {
-	Name                                               [256]byte
-	TotalGlobalMem, SharedMemPerBlock                  int64
-	RegsPerBlock, WarpSize, MaxThreadsPerBlock         int32
-	MaxThreadsDim, MaxGridSize                         [3]int32
-	ClockRate, MemoryClockRate, MemoryBusWidth         int32
-	TotalConstMem                                      int64
-	Major, Minor, MultiProcessorCount, L2CacheSize     int32
-	MaxThreadsPerMultiProcessor, _                     int32
-	ClockInstructionRate                               int32
-	Arch                                               uint32
-	ConcurrentKernels, _, PCIBusID, _                  int32
-	MaxSharedMemoryPerMultiProcessor                   int64
-	_, CanMapHostMemory, GCNArch                       int32
-	GCNArchName                                        [256]byte
-	_, CooperativeLaunch, CooperativeMultiDeviceLaunch int32
-	_                                                  [7]int32
-	_                                                  [2]int64
-	MemPitch, TextureAlignment, TexturePitchAlignment  int64
-	_                                                  [9]int32
-	ManagedMemory, _, ConcurrentManagedAccess, _, _    int32
+	Name                                                               [256]byte
+	TotalGlobalMem, SharedMemPerBlock                                  int64
+	RegsPerBlock, WarpSize, MaxThreadsPerBlock                         int32
+	MaxThreadsDim, MaxGridSize                                         [3]int32
+	ClockRate, MemoryClockRate, MemoryBusWidth                         int32
+	TotalConstMem                                                      int64
+	Major, Minor, MultiProcessorCount, L2CacheSize                     int32
+	MaxThreadsPerMultiProcessor, _                                     int32
+	ClockInstructionRate                                               int32
+	Arch                                                               uint32
+	ConcurrentKernels, _, PCIBusID, _                                  int32
+	MaxSharedMemoryPerMultiProcessor                                   int64
+	_, CanMapHostMemory, GCNArch                                       int32
+	GCNArchName                                                        [256]byte
+	_, CooperativeLaunch, CooperativeMultiDeviceLaunch                 int32
+	_                                                                  [7]int32
+	_                                                                  [2]int64
+	MemPitch, TextureAlignment, TexturePitchAlignment                  int64
+	_                                                                  [9]int32
+	ManagedMemory, _, ConcurrentManagedAccess, PageableMemoryAccess, _ int32
 }
 
 // Old returns the same properties in the old layout.

@@ -21,10 +21,12 @@ const (
 	InvalidDevice               Status = 101
 	InvalidImage                Status = 200
 	InvalidContext              Status = 201
-	NotSupported                Status = 801
 	UnsupportedLimit            Status = 215
+	ContextAlreadyInUse         Status = 216
 	FileNotFound                Status = 301
+	OperatingSystem             Status = 304
 	InvalidHandle               Status = 400
+	IllegalState                Status = 401
 	NotFound                    Status = 500
 	NotReady                    Status = 600
 	PeerAccessAlreadyEnabled    Status = 704
@@ -34,6 +36,17 @@ const (
 	HostMemoryNotRegistered     Status = 713
 	LaunchFailure               Status = 719
 	CooperativeLaunchTooLarge   Status = 720
+	NotSupported                Status = 801
+	CaptureUnsupported          Status = 900
+	CaptureInvalidated          Status = 901
+	CaptureMerge                Status = 902
+	CaptureUnmatched            Status = 903
+	CaptureUnjoined             Status = 904
+	CaptureImplicit             Status = 906
+	CapturedEvent               Status = 907
+	CaptureWrongThread          Status = 908
+	GraphExecUpdateFailure      Status = 910
+	Unknown                     Status = 999
 )
 
 type description struct{ name, text string }
@@ -74,7 +87,7 @@ var descriptions = map[Status]description{
 	213:                         {name: "hipErrorNotMappedAsPointer"},
 	214:                         {name: "hipErrorECCNotCorrectable"},
 	UnsupportedLimit:            {"hipErrorUnsupportedLimit", "limit is not supported on this architecture"},
-	216:                         {name: "hipErrorContextAlreadyInUse"},
+	ContextAlreadyInUse:         {name: "hipErrorContextAlreadyInUse"},
 	217:                         {name: "hipErrorPeerAccessUnsupported"},
 	218:                         {name: "hipErrorInvalidKernelFile"},
 	219:                         {name: "hipErrorInvalidGraphicsContext"},
@@ -82,9 +95,9 @@ var descriptions = map[Status]description{
 	FileNotFound:                {"hipErrorFileNotFound", "file not found"},
 	302:                         {name: "hipErrorSharedObjectSymbolNotFound"},
 	303:                         {name: "hipErrorSharedObjectInitFailed"},
-	304:                         {name: "hipErrorOperatingSystem"},
+	OperatingSystem:             {name: "hipErrorOperatingSystem"},
 	InvalidHandle:               {"hipErrorInvalidHandle", "invalid resource handle"},
-	401:                         {name: "hipErrorIllegalState"},
+	IllegalState:                {name: "hipErrorIllegalState"},
 	NotFound:                    {"hipErrorNotFound", "named symbol not found"},
 	NotReady:                    {"hipErrorNotReady", "device not ready"},
 	700:                         {"hipErrorIllegalAddress", "an illegal memory access was encountered"},
@@ -100,16 +113,16 @@ var descriptions = map[Status]description{
 	LaunchFailure:               {"hipErrorLaunchFailure", "unspecified launch failure"},
 	CooperativeLaunchTooLarge:   {"hipErrorCooperativeLaunchTooLarge", "too many blocks in cooperative launch"},
 	NotSupported:                {"hipErrorNotSupported", "operation not supported"},
-	900:                         {name: "hipErrorStreamCaptureUnsupported"},
-	901:                         {name: "hipErrorStreamCaptureInvalidated"},
-	902:                         {name: "hipErrorStreamCaptureMerge"},
-	903:                         {name: "hipErrorStreamCaptureUnmatched"},
-	904:                         {name: "hipErrorStreamCaptureUnjoined"},
+	CaptureUnsupported:          {"hipErrorStreamCaptureUnsupported", "operation not permitted when stream is capturing"},
+	CaptureInvalidated:          {"hipErrorStreamCaptureInvalidated", "operation failed due to a previous error during capture"},
+	CaptureMerge:                {"hipErrorStreamCaptureMerge", "operation would result in a merge of separate capture sequences"},
+	CaptureUnmatched:            {"hipErrorStreamCaptureUnmatched", "capture was not ended in the same stream as it began"},
+	CaptureUnjoined:             {"hipErrorStreamCaptureUnjoined", "capturing stream has unjoined work"},
 	905:                         {name: "hipErrorStreamCaptureIsolation"},
-	906:                         {name: "hipErrorStreamCaptureImplicit"},
-	907:                         {name: "hipErrorCapturedEvent"},
-	908:                         {name: "hipErrorStreamCaptureWrongThread"},
-	910:                         {name: "hipErrorGraphExecUpdateFailure"},
+	CaptureImplicit:             {"hipErrorStreamCaptureImplicit", "operation would make the legacy stream depend on a capturing blocking stream"},
+	CapturedEvent:               {"hipErrorCapturedEvent", "operation not permitted on an event last recorded in a capturing stream"},
+	CaptureWrongThread:          {"hipErrorStreamCaptureWrongThread", "attempt to terminate a thread-local capture sequence from another thread"},
+	GraphExecUpdateFailure:      {name: "hipErrorGraphExecUpdateFailure"},
 	911:                         {name: "hipErrorInvalidChannelDescriptor"},
 	912:                         {name: "hipErrorInvalidTexture"},
 	1052:                        {name: "hipErrorRuntimeMemory"},

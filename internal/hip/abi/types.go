@@ -16,6 +16,7 @@ const (
 	StreamNonBlocking  = 1
 	EventDisableTiming = 2
 	EventInterprocess  = 4
+	EventFences        = 0xe000_0000 // of which an event may have one
 	EventFlags         = 0xe000_0007 // all that exist
 )
 
@@ -35,12 +36,9 @@ const (
 	HostCoarseGrained = 8
 	AttachGlobal      = 1
 	AttachHost        = 2
-)
-
-// The directions of a copy that are checked for. The pointers decide where the bytes are.
-const (
-	CopyDefault = 4
-	CopyNoCU    = 1024
+	AttachSingle      = 4
+	HostRegisterFlags = 0xf // all that exist
+	HostAllocFlags    = 7   // those of hipHostAlloc
 )
 
 // The conditions of hipStreamWaitValue.
@@ -62,6 +60,15 @@ const (
 const (
 	NoPreSync  = 1
 	NoPostSync = 2
+)
+
+// Flags of hipSetDeviceFlags, and the settings that AMD GPUs ignore.
+const (
+	DeviceSchedules     = 7    // of which a device may have one
+	DeviceFlags         = 0x1f // all that exist
+	LastCachePreference = 3
+	BanksOfFourBytes    = 1
+	BanksOfEightBytes   = 2
 )
 
 // The limits of hipDeviceGetLimit.
@@ -99,15 +106,20 @@ type PointerAttributes struct {
 	AllocationFlags            uint32
 }
 
-// The attributes of hipPointerGetAttribute that are answered.
+// The attributes of hipPointerGetAttribute that are answered, and the last that exists.
 const (
-	PointerMemoryType = 2
-	PointerOnDevice   = 3
-	PointerOnHost     = 4
-	PointerIsManaged  = 8
-	PointerDevice     = 9
-	PointerRangeStart = 11
-	PointerRangeSize  = 12
+	PointerMemoryType  = 2
+	PointerOnDevice    = 3
+	PointerOnHost      = 4
+	PointerSynchronous = 6
+	PointerBufferID    = 7
+	PointerIsManaged   = 8
+	PointerDevice      = 9
+	PointerRangeStart  = 11
+	PointerRangeSize   = 12
+	PointerMapped      = 13
+	PointerAccessFlags = 16
+	PointerLast        = 17
 )
 
 // FunctionAttributes is hipFuncAttributes.
@@ -149,29 +161,6 @@ type FatBinary struct {
 
 // FatBinaryMagic marks a wrapper whose code is in the program.
 const FatBinaryMagic = 0x48495046
-
-// Extent is hipExtent, and hipPos: bytes, rows and planes.
-type Extent struct{ Width, Height, Depth uint64 }
-
-// PitchedPointer is hipPitchedPtr.
-type PitchedPointer struct{ Pointer, Pitch, Width, Height uint64 }
-
-// Copy3D is hipMemcpy3DParms.
-type Copy3D struct {
-	From, To struct {
-		Array    uint64
-		Position Extent
-		PitchedPointer
-	}
-	Extent    Extent
-	Direction int32
-}
-
-// Placement is how hipMemPoolProps and hipMemAllocationProp both start.
-type Placement struct{ Type, HandleTypes, LocationType, Device int32 }
-
-// AllocationUncached is the Type of a Placement that skips L2.
-const AllocationUncached = 0x4000_0000
 
 // Product multiplies sizes. It saturates, so that an absurd size fails its check instead of wrapping round.
 func Product(factors ...uint64) uint64 {

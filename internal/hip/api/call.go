@@ -1,17 +1,14 @@
 package api
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"maps"
 	"reflect"
 	"strings"
-	"unsafe"
 
 	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
 	"github.com/wavecheck/wavecheck/internal/hip/abi"
-	"github.com/wavecheck/wavecheck/internal/hip/heap"
 	"github.com/wavecheck/wavecheck/internal/hip/queue"
 	"github.com/wavecheck/wavecheck/internal/hip/shim"
 	"github.com/wavecheck/wavecheck/internal/hip/verdict"
@@ -22,11 +19,15 @@ type pointer = uint64
 
 // Thread is what HIP keeps for each thread of the program.
 type Thread struct {
-	device        int
-	lastError     abi.Status
-	captureMode   int32
-	configured    []configuration
-	defaultStream map[int]*queue.Stream // by device
+	device                int
+	choseDevice           bool
+	contexts              []int // a stack of devices
+	lastError, lastResult abi.Status
+	inChevrons            bool             // the next launch is that of <<<>>>
+	unread                []*refusedLaunch // that lastError stands for
+	captureMode           int32
+	configured            []configuration
+	defaultStream         map[int]*queue.Stream // by device
 }
 
 // NewThread returns the state of a thread that has made no call.
@@ -37,7 +38,8 @@ type call struct {
 	*Runtime
 	*Thread
 	name      string
-	perThread bool // the null stream means the thread's own
+	words     []uint64 // its arguments
+	perThread bool     // the null stream means the thread's own
 }
 
 // calls maps the name of a HIP function to a func that takes a *call and then the C parameters. One that returns
@@ -50,6 +52,8 @@ var allCalls = func() calls {
 		errorCalls, deviceCalls, allocationCalls, poolCalls, pointerCalls, copyCalls,
 		streamCalls, eventCalls, moduleCalls, functionCalls, launchCalls,
 		ipcCalls, systemCalls,
+		peerCalls, contextCalls, virtualCalls, adviceCalls, fillCalls, valueCalls, libraryCalls,
+		captureCalls, graphCalls, nodeCalls, settableNodeCalls(), executableCalls, graphMemoryCalls, userObjectCalls,
 	} {
 		maps.Copy(all, group)
 	}
@@ -62,7 +66,7 @@ func (c *call) lacks(feature string, values ...any) error {
 
 // Answer carries a call out and returns its C result.
 func (p *Runtime) Answer(t *Thread, request shim.Request) (uint64, error) {
-	c := &call{Runtime: p, Thread: t}
+	c := &call{Runtime: p, Thread: t, words: request.Words}
 	c.name, c.perThread = strings.CutSuffix(request.Name, "_spt")
 	if strings.HasPrefix(c.name, "_Z") {
 		c.name, _, _ = strings.Cut(codeobj.Demangle(c.name), "(")
@@ -71,21 +75,38 @@ func (p *Runtime) Answer(t *Thread, request shim.Request) (uint64, error) {
 	if !known {
 		return 0, verdict.UnsupportedError("the HIP call " + c.name)
 	}
-	function := reflect.ValueOf(handler)
-	results := function.Call(c.arguments(function.Type(), request.Words))
-	err, _ := results[len(results)-1].Interface().(error)
-	if len(results) == 2 {
-		return results[0].Uint(), err
+	err := c.checkCaptures()
+	if err == nil {
+		var result any
+		if result, err = c.invoke(handler, c.words); result != nil {
+			return result.(uint64), err
+		}
 	}
 	status, isStatus := errors.AsType[abi.Status](err)
 	if err != nil && !isStatus {
 		return 0, err
 	}
-	// Before HIP 7, a call that succeeds clears the last error.
-	if p.version < 7 || status != abi.Success && status != abi.NotReady {
-		t.lastError = status
-	}
+	c.remember(status)
 	return uint64(status), nil
+}
+
+// invoke calls a func with some words. The result is nil if it returns only an error.
+func (c *call) invoke(handler any, words []uint64) (result any, err error) {
+	function := reflect.ValueOf(handler)
+	results := function.Call(c.arguments(function.Type(), words))
+	if len(results) == 2 {
+		result = results[0].Interface()
+	}
+	err, _ = results[len(results)-1].Interface().(error)
+	return result, err
+}
+
+// parsed reads the call's arguments, from one on, with a func that takes a word for each of its parameters.
+// It returns the words that are left.
+func parsed[T any](c *call, parse any, first int) (T, []uint64, error) {
+	result, err := c.invoke(parse, c.words[first:])
+	value, _ := result.(T)
+	return value, c.words[first+reflect.TypeOf(parse).NumIn()-1:], err
 }
 
 // arguments gives each parameter its word. A dim3 travels in two.
@@ -101,54 +122,6 @@ func (c *call) arguments(handler reflect.Type, words []uint64) []reflect.Value {
 	return values
 }
 
-func bytesOf[T any](value *T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(value)), unsafe.Sizeof(*value))
-}
-
-// get reads a value that has C's layout from the program.
-func get[T any](c *call, at pointer) (value T, err error) {
-	err = c.Read(at, bytesOf(&value))
-	return value, err
-}
-
-// put writes a value that has C's layout to the program.
-func put[T any](c *call, at pointer, value T) error { return c.Write(at, bytesOf(&value)) }
-
-// putIfWanted is put for a result that the caller may decline with a null pointer.
-func putIfWanted[T any](c *call, at pointer, value T) error {
-	if at == 0 {
-		return nil
-	}
-	return put(c, at, value)
-}
-
-// putText fills a buffer with as much of a text as fits beside its terminator.
-func (c *call) putText(at pointer, size int32, text string) error {
-	if size <= 0 {
-		return abi.InvalidValue
-	}
-	return c.Write(at, append([]byte(text[:min(len(text), int(size)-1)]), 0))
-}
-
-// maxTextBytes is far above the longest name of a template instance.
-const maxTextBytes = 1 << 20
-
-func (p *Runtime) text(at pointer) (string, error) {
-	var text []byte
-	for len(text) < maxTextBytes {
-		// The next page may be unmapped.
-		chunk := make([]byte, heap.PageBytes-at%heap.PageBytes)
-		if _, err := p.Own.ReadAt(chunk, int64(at)); err != nil {
-			break
-		}
-		part, _, ended := bytes.Cut(chunk, []byte{0})
-		if text, at = append(text, part...), at+uint64(len(chunk)); ended {
-			return string(text), nil
-		}
-	}
-	return "", abi.InvalidValue
-}
-
 func flag(set bool) int32 {
 	if set {
 		return 1
@@ -159,10 +132,15 @@ func flag(set bool) int32 {
 // handles names the objects of one kind.
 type handles[T any] map[pointer]T
 
-func (h handles[T]) add(p *Runtime, object T) pointer {
-	const first, spacing = 0x1000_0000, 64
+const firstHandle, handleSpacing = 0x1000_0000, 64
+
+func (p *Runtime) newHandle() pointer {
 	p.handleCount++
-	handle := first + spacing*p.handleCount
+	return firstHandle + handleSpacing*p.handleCount
+}
+
+func (h handles[T]) add(p *Runtime, object T) pointer {
+	handle := p.newHandle()
 	h[handle] = object
 	return handle
 }
@@ -185,19 +163,4 @@ func (h handles[T]) remove(handle pointer) (T, error) {
 	return h.find(handle)
 }
 
-var errorCalls = calls{
-	"hipGetLastError":    (*call).takeLastError,
-	"hipExtGetLastError": (*call).takeLastError,
-	"hipPeekAtLastError": func(c *call) (uint64, error) { return uint64(c.lastError), nil },
-	"hipGetErrorName":    func(c *call, s abi.Status) (pointer, error) { return c.constant(s.Name()), nil },
-	"hipGetErrorString":  func(c *call, s abi.Status) (pointer, error) { return c.constant(s.Error()), nil },
-	"hipDrvGetErrorName": func(c *call, s abi.Status, result pointer) error { return put(c, result, c.constant(s.Name())) },
-	"hipDrvGetErrorString": func(c *call, s abi.Status, result pointer) error {
-		return put(c, result, c.constant(s.Error()))
-	},
-}
-
-func (c *call) takeLastError() (uint64, error) {
-	defer func() { c.lastError = abi.Success }()
-	return uint64(c.lastError), nil
-}
+func only[T any](_ T, err error) error { return err }

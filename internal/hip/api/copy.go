@@ -2,186 +2,137 @@ package api
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
-	"strings"
 
 	"github.com/wavecheck/wavecheck/internal/hip/abi"
 	"github.com/wavecheck/wavecheck/internal/hip/queue"
 )
 
 var copyCalls = calls{
-	"hipMemcpy":           (*call).copyLinear,
-	"hipMemcpyAsync":      (*call).copyLinear,
-	"hipMemcpyWithStream": (*call).copyLinear,
-	"hipMemcpyHtoD":       (*call).copyPlain,
-	"hipMemcpyDtoH":       (*call).copyPlain,
-	"hipMemcpyDtoD":       (*call).copyPlain,
-	"hipMemcpyHtoDAsync":  (*call).copyPlain,
-	"hipMemcpyDtoHAsync":  (*call).copyPlain,
-	"hipMemcpyDtoDAsync":  (*call).copyPlain,
-	"hipMemcpyPeer":       (*call).copyPeer,
-	"hipMemcpyPeerAsync":  (*call).copyPeer,
-	"hipMemcpy2D":         (*call).copy2D,
-	"hipMemcpy2DAsync":    (*call).copy2D,
-	"hipMemcpy3D":         (*call).copy3D,
-	"hipMemcpy3DAsync":    (*call).copy3D,
+	"hipMemcpy":           transferring((*call).linearCopy),
+	"hipMemcpyAsync":      transferring((*call).linearCopy),
+	"hipMemcpyWithStream": transferring((*call).linearCopy),
+	"hipMemcpyHtoD":       copying(abi.CopyToDevice),
+	"hipMemcpyHtoDAsync":  copying(abi.CopyToDevice),
+	"hipMemcpyDtoH":       copying(abi.CopyToHost),
+	"hipMemcpyDtoHAsync":  copying(abi.CopyToHost),
+	"hipMemcpyDtoD":       copying(abi.CopyDeviceToDevice),
+	"hipMemcpyDtoDAsync":  copying(abi.CopyDeviceToDevice),
+	"hipMemcpyPeer":       transferring((*call).peerCopy),
+	"hipMemcpyPeerAsync":  transferring((*call).peerCopy),
+	"hipMemcpyBatchAsync": (*call).copyBatch,
 
-	"hipMemcpyToSymbol":        (*call).copyToSymbol,
-	"hipMemcpyToSymbolAsync":   (*call).copyToSymbol,
-	"hipMemcpyFromSymbol":      (*call).copyFromSymbol,
-	"hipMemcpyFromSymbolAsync": (*call).copyFromSymbol,
+	"hipMemcpyToSymbol":        transferring((*call).copyToSymbol),
+	"hipMemcpyToSymbolAsync":   transferring((*call).copyToSymbol),
+	"hipMemcpyFromSymbol":      transferring((*call).copyFromSymbol),
+	"hipMemcpyFromSymbolAsync": transferring((*call).copyFromSymbol),
 
-	"hipMemset":         fill[uint8],
-	"hipMemsetAsync":    fill[uint8],
-	"hipMemsetD8":       fill[uint8],
-	"hipMemsetD8Async":  fill[uint8],
-	"hipMemsetD16":      fill[uint16],
-	"hipMemsetD16Async": fill[uint16],
-	"hipMemsetD32":      fill[uint32],
-	"hipMemsetD32Async": fill[uint32],
-	"hipMemset2D":       (*call).fill2D,
-	"hipMemset2DAsync":  (*call).fill2D,
-	"hipMemset3D":       (*call).fill3D,
-	"hipMemset3DAsync":  (*call).fill3D,
+	"hipMemcpy2D":             transferring((*call).copy2D),
+	"hipMemcpy2DAsync":        transferring((*call).copy2D),
+	"hipMemcpy3D":             transferring((*call).copy3D),
+	"hipMemcpy3DAsync":        transferring((*call).copy3D),
+	"hipMemcpy3DPeer":         transferring((*call).peerCopy3D),
+	"hipMemcpy3DPeerAsync":    transferring((*call).peerCopy3D),
+	"hipMemcpy3DBatchAsync":   (*call).copyBatch3D,
+	"hipMemcpyParam2D":        transferring((*call).driverCopy2D),
+	"hipMemcpyParam2DAsync":   transferring((*call).driverCopy2D),
+	"hipDrvMemcpy2DUnaligned": transferring((*call).driverCopy2D),
+	"hipDrvMemcpy3D":          transferring((*call).driverCopy3D),
+	"hipDrvMemcpy3DAsync":     transferring((*call).driverCopy3D),
 }
 
-func line(size uint64) abi.Extent { return abi.Extent{Width: size, Height: 1, Depth: 1} }
-
-func (c *call) copyLinear(to, from pointer, size uint64, kind int32, stream pointer) error {
-	return c.copy(queue.Transfer{To: queue.Region{At: to}, From: queue.Region{At: from}, Size: line(size)}, kind, stream)
-}
-
-func (c *call) copyPlain(to, from pointer, size uint64, stream pointer) error {
-	return c.copyLinear(to, from, size, abi.CopyDefault, stream)
-}
-
-func (c *call) copyPeer(to pointer, toDevice int32, from pointer, fromDevice int32, size uint64, stream pointer) error {
-	if err := cmp.Or(only(c.deviceAt(toDevice)), only(c.deviceAt(fromDevice))); err != nil {
-		return err
+// checkedCopy makes the task of any copy. The pointers decide where the bytes are, but the direction must not deny them.
+func (c *call) checkedCopy(p abi.Copy3D) (*transferTask, error) {
+	if uint32(p.Direction) > abi.CopyDefault && p.Direction != abi.CopyNoCU {
+		return nil, abi.InvalidMemcpyDirection
 	}
-	return c.copyPlain(to, from, size, stream)
-}
-
-func (c *call) copy2D(to pointer, toPitch uint64, from pointer, fromPitch, width, height uint64, kind int32, stream pointer) error {
-	if width > min(toPitch, fromPitch) {
-		return abi.InvalidPitchValue
-	}
-	size := abi.Extent{Width: width, Height: height, Depth: 1}
-	return c.copy(queue.Transfer{To: queue.Region{At: to, Pitch: toPitch}, From: queue.Region{At: from, Pitch: fromPitch}, Size: size}, kind, stream)
-}
-
-func (c *call) copy3D(parameters, stream pointer) error {
-	p, err := get[abi.Copy3D](c, parameters)
-	if err := cmp.Or(err, abi.Valid(p.To.Array == 0 && p.From.Array == 0)); err != nil {
-		return err
-	}
-	if p.Extent.Width > min(p.To.Pitch, p.From.Pitch) {
-		return abi.InvalidPitchValue
-	}
-	within := func(whole abi.PitchedPointer, corner abi.Extent) queue.Region {
-		r := queue.Region{At: whole.Pointer, Pitch: whole.Pitch, PlanePitch: abi.Product(whole.Pitch, whole.Height)}
-		r.At = r.Row(corner.Height, corner.Depth) + corner.Width
-		return r
-	}
-	t := queue.Transfer{To: within(p.To.PitchedPointer, p.To.Position), From: within(p.From.PitchedPointer, p.From.Position), Size: p.Extent}
-	return c.copy(t, p.Direction, stream)
-}
-
-func (c *call) copyToSymbol(symbol, from pointer, size, offset uint64, kind int32, stream pointer) error {
-	to, err := c.withinSymbol(symbol, offset, size)
-	if err != nil {
-		return err
-	}
-	return c.copyLinear(to, from, size, kind, stream)
-}
-
-func (c *call) copyFromSymbol(to, symbol pointer, size, offset uint64, kind int32, stream pointer) error {
-	from, err := c.withinSymbol(symbol, offset, size)
-	if err != nil {
-		return err
-	}
-	return c.copyLinear(to, from, size, kind, stream)
-}
-
-// async reports whether the call returns before its work is done.
-func (c *call) async() bool { return strings.HasSuffix(c.name, "Async") }
-
-// copy returns at once only if both sides are device memory, or pinned memory in an asynchronous call.
-func (c *call) copy(t queue.Transfer, kind int32, stream pointer) error {
-	if uint32(kind) > abi.CopyDefault && kind != abi.CopyNoCU {
-		return abi.InvalidMemcpyDirection
-	}
-	to, from := c.Holder(t.To.At), c.Holder(t.From.At)
-	waits := to == nil || from == nil || !c.async() && (to.OnHost() || from.OnHost())
-	return c.transfer(t, stream, waits || c.name == "hipMemcpyWithStream")
-}
-
-func fill[T uint8 | uint16 | uint32](c *call, to pointer, value T, count uint64, stream pointer) error {
-	pattern := bytesOf(&value)
-	return c.fill(queue.Transfer{To: queue.Region{At: to}, Pattern: pattern, Size: line(abi.Product(count, uint64(len(pattern))))}, stream)
-}
-
-func (c *call) fill2D(to pointer, pitch uint64, value uint8, width, height uint64, stream pointer) error {
-	if width > pitch {
-		return abi.InvalidValue
-	}
-	size := abi.Extent{Width: width, Height: height, Depth: 1}
-	return c.fill(queue.Transfer{To: queue.Region{At: to, Pitch: pitch}, Pattern: []byte{value}, Size: size}, stream)
-}
-
-// fill3D takes a hipPitchedPtr and a hipExtent by value. They follow the registers, four of which go unused.
-func (c *call) fill3D(value uint8, stream pointer, _, _, _, _ uint64, to pointer, pitch, _, rows, width, height, depth uint64) error {
-	if width > pitch {
-		return abi.InvalidValue
-	}
-	size := abi.Extent{Width: width, Height: height, Depth: depth}
-	return c.fill(queue.Transfer{To: queue.Region{At: to, Pitch: pitch, PlanePitch: abi.Product(pitch, rows)}, Pattern: []byte{value}, Size: size}, stream)
-}
-
-// fill returns at once if it is asynchronous, or starts at the start of device memory.
-func (c *call) fill(t queue.Transfer, stream pointer) error {
-	to := c.Holder(t.To.At)
-	if to == nil {
-		return abi.Valid(t.Empty())
-	}
-	return c.transfer(t, stream, !c.async() && (to.OnHost() || to.Base != t.To.At))
-}
-
-// checkRegion refuses a region that starts in device memory and does not stay in one allocation.
-func (p *Runtime) checkRegion(r queue.Region, size abi.Extent) error {
-	return only(p.DeviceRange(r.At, r.Span(size)))
-}
-
-func (c *call) transfer(t queue.Transfer, stream pointer, waits bool) error {
+	t := &transferTask{Transfer: queue.Transfer{To: regionOf(p.To), From: regionOf(p.From), Size: p.Extent}, copy: p}
 	if t.Empty() {
-		return nil
+		return t, nil
 	}
-	if err := c.checkRegion(t.To, t.Size); err != nil {
-		return err
+	pageableTo, pageableFrom := c.Holder(t.To.At) == nil && !c.pages(), c.Holder(t.From.At) == nil && !c.pages()
+	if p.To.Pointer == 0 || p.From.Pointer == 0 ||
+		pageableTo && p.Direction == abi.CopyToDevice || pageableFrom && p.Direction == abi.CopyToHost ||
+		pageableTo && pageableFrom && p.Direction != abi.CopyHostToHost && p.Direction != abi.CopyDefault {
+		return nil, abi.InvalidValue
 	}
-	if err := c.checkRegion(t.From, t.Size); err != nil && t.Pattern == nil {
-		return err
+	return t, cmp.Or(c.checkRegion(t.From, t.Size, false), c.checkRegion(t.To, t.Size, true))
+}
+
+func regionOf(s abi.Side) queue.Region {
+	r := queue.Region{At: s.Pointer, Pitch: s.Pitch, PlanePitch: abi.Product(s.Pitch, s.Height)}
+	r.At = r.Row(s.Position.Height, s.Position.Depth) + abi.Product(s.Position.Width)
+	return r
+}
+
+func side(at pointer, pitch uint64) abi.Side {
+	return abi.Side{PitchedPointer: abi.PitchedPointer{Pointer: at, Pitch: pitch}}
+}
+
+func (c *call) linearCopy(to, from pointer, size uint64, direction int32) (*transferTask, error) {
+	return c.checkedCopy(abi.Copy3D{To: side(to, size), From: side(from, size), Extent: line(size), Direction: direction})
+}
+
+func copying(direction int32) any {
+	return transferring(func(c *call, to, from pointer, size uint64) (*transferTask, error) {
+		return c.linearCopy(to, from, size, direction)
+	})
+}
+
+func (c *call) peerCopy(to pointer, toDevice int32, from pointer, fromDevice int32, size uint64) (*transferTask, error) {
+	if err := cmp.Or(only(c.deviceAt(toDevice)), only(c.deviceAt(fromDevice))); err != nil {
+		return nil, err
 	}
-	// The synchronous calls have no such parameter.
-	if !c.async() && c.name != "hipMemcpyWithStream" {
-		stream = 0
+	return c.linearCopy(to, from, size, abi.CopyDeviceToDevice)
+}
+
+func (c *call) copyToSymbol(symbol, from pointer, size, offset uint64, direction int32) (*transferTask, error) {
+	to, err := c.withinSymbol(symbol, offset, size)
+	if direction == abi.CopyHostToHost || direction == abi.CopyToHost {
+		err = abi.InvalidMemcpyDirection
 	}
-	var failure error
-	op := &queue.Operation{}
-	op.Run = func() error {
-		if failure = op.Move(t); !errors.Is(failure, abi.InvalidValue) {
-			return failure
-		} else if !waits {
-			return fmt.Errorf("memory was freed while %s still had to use it", c.name)
+	if err != nil {
+		return nil, err
+	}
+	return c.linearCopy(to, from, size, direction)
+}
+
+func (c *call) copyFromSymbol(to, symbol pointer, size, offset uint64, direction int32) (*transferTask, error) {
+	from, err := c.withinSymbol(symbol, offset, size)
+	if direction == abi.CopyHostToHost || direction == abi.CopyToDevice {
+		err = abi.InvalidMemcpyDirection
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c.linearCopy(to, from, size, direction)
+}
+
+// transferAll submits a batch if all of it is valid, and otherwise tells the program of the first copy that is not.
+func (c *call) transferAll(count int, copyAt func(int) (*transferTask, error), failing, stream pointer) error {
+	var all []*transferTask
+	for i := range count {
+		t, err := copyAt(i)
+		if all = append(all, t); err != nil {
+			return cmp.Or(putIfWanted(c, failing, uint64(i)), err)
 		}
-		return nil
 	}
-	if err := c.submit(stream, op); err != nil || !waits {
+	for _, t := range all {
+		if err := c.transfer(t, stream); err != nil {
+			return err
+		}
+	}
+	return abi.Valid(count > 0)
+}
+
+// copyBatch passes over the attributes, which only let HIP read a source later than stream order would.
+func (c *call) copyBatch(toList, fromList, sizeList pointer, count uint64, _, _, _, failing, stream pointer) error {
+	to, toErr := getAll[pointer](c, toList, count)
+	from, fromErr := getAll[pointer](c, fromList, count)
+	sizes, err := getAll[uint64](c, sizeList, count)
+	if err := cmp.Or(toErr, fromErr, err); err != nil {
 		return err
 	}
-	if err := c.Await(op); err != nil {
-		return err
-	}
-	return failure
+	return c.transferAll(len(sizes), func(i int) (*transferTask, error) {
+		return c.linearCopy(to[i], from[i], sizes[i], abi.CopyDefault)
+	}, failing, stream)
 }

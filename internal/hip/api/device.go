@@ -3,7 +3,7 @@ package api
 import (
 	"cmp"
 	"fmt"
-	"maps"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -13,18 +13,19 @@ import (
 
 // device is what HIP keeps for each GPU.
 type device struct {
-	flags  uint32
-	pool   pointer
-	peers  map[int32]bool
-	limits [abi.LimitHeap + 1]uint64
+	flags             uint32
+	active            bool // it has been given an allocation
+	pool, defaultPool pointer
+	graphPool         pool
+	reachedBy         uint32 // a bit for each device that has enabled peer access to it
+	lastCooperative   *queue.Operation
+	limits            [abi.LimitHeap + 1]uint64
 	services
 }
 
-func newDevice() *device {
-	return &device{
-		peers:  map[int32]bool{},
-		limits: [...]uint64{abi.LimitStack: 1 << 10, abi.LimitPrintf: 4 << 20, abi.LimitHeap: 8 << 20},
-	}
+func (p *Runtime) newDevice(ordinal int) *device {
+	handle := p.pools.add(p, newPool(ordinal))
+	return &device{pool: handle, defaultPool: handle, limits: [...]uint64{abi.LimitStack: 1 << 10, abi.LimitPrintf: 4 << 20, abi.LimitHeap: 8 << 20}}
 }
 
 var deviceCalls = calls{
@@ -33,14 +34,14 @@ var deviceCalls = calls{
 	"hipDriverGetVersion":  (*call).runtimeVersion,
 	"hipGetDeviceCount":    func(c *call, result pointer) error { return put(c, result, int32(len(c.devices))) },
 	"hipGetDevice":         (*call).currentDevice,
-	"hipCtxGetDevice":      (*call).currentDevice,
+	"hipSetDeviceFlags":    (*call).setDeviceFlags,
+	"hipSetValidDevices":   (*call).setValidDevices,
+	"hipChooseDevice":      (*call).chooseDevice,
+	"hipChooseDeviceR0000": (*call).chooseDevice,
+	"hipChooseDeviceR0600": (*call).chooseDevice,
 	"hipSetDevice":         (*call).setDevice,
 	"hipDeviceReset":       (*call).resetDevice,
 	"hipGetDeviceFlags":    func(c *call, result pointer) error { return put(c, result, c.devices[c.device].flags) },
-	"hipSetDeviceFlags": func(c *call, flags uint32) error {
-		c.devices[c.device].flags = flags
-		return nil
-	},
 
 	"hipGetDevicePropertiesR0600": deviceQuery(func(p *abi.Properties) abi.Properties { return *p }),
 	"hipGetDevicePropertiesR0000": deviceQuery((*abi.Properties).Old),
@@ -64,32 +65,21 @@ var deviceCalls = calls{
 	"hipDeviceSetLimit": (*call).setLimit,
 
 	// AMD GPUs have none of these settings, so HIP accepts and ignores them.
-	"hipDeviceSetCacheConfig":     ignore,
-	"hipDeviceSetSharedMemConfig": ignore,
+	"hipDeviceSetCacheConfig":     func(_ *call, preference uint32) error { return abi.Valid(preference <= abi.LastCachePreference) },
+	"hipDeviceSetSharedMemConfig": func(_ *call, size uint32) error { return abi.Valid(size <= abi.BanksOfEightBytes) },
 	"hipFuncSetCacheConfig":       ignore,
 	"hipFuncSetSharedMemConfig":   ignore,
 	"hipDeviceGetCacheConfig":     func(c *call, result pointer) error { return put[int32](c, result, 0) },
-	"hipDeviceGetSharedMemConfig": func(c *call, result pointer) error { return put[int32](c, result, 1) },
-
-	"hipDeviceCanAccessPeer": func(c *call, result pointer, ordinal, peer int32) error {
-		return cmp.Or(only(c.deviceAt(ordinal)), only(c.deviceAt(peer)), put(c, result, flag(ordinal != peer)))
-	},
-	"hipDeviceEnablePeerAccess":  (*call).enablePeer,
-	"hipDeviceDisablePeerAccess": (*call).disablePeer,
-	"hipDeviceGetP2PAttribute": func(c *call, result pointer, attribute uint32, ordinal, peer int32) error {
-		answers := []int32{0, 1, 1, 0} // rank, access, atomics, arrays
-		if err := cmp.Or(c.checkPeers(ordinal, peer), abi.Valid(int(attribute) < len(answers))); err != nil {
-			return err
-		}
-		return put(c, result, answers[attribute])
-	},
-	"hipExtGetLinkTypeAndHopCount": func(c *call, ordinal, peer int32, link, hops pointer) error {
-		const xgmi = 4
-		return cmp.Or(c.checkPeers(ordinal, peer), put[uint32](c, link, xgmi), put[uint32](c, hops, 1))
-	},
+	"hipDeviceGetSharedMemConfig": (*call).bankSize,
 }
 
 func ignore(*call) error { return nil }
+
+func (c *call) bankSize(result pointer) error { return put[int32](c, result, abi.BanksOfFourBytes) }
+
+func (p *Runtime) isDevice(l abi.Location) bool {
+	return l.Type == abi.OnDevice && only(p.deviceAt(l.ID)) == nil
+}
 
 func (p *Runtime) deviceAt(ordinal int32) (*device, error) {
 	if ordinal < 0 || int(ordinal) >= len(p.devices) {
@@ -110,25 +100,56 @@ func (c *call) setDevice(ordinal int32) error {
 	if _, err := c.deviceAt(ordinal); err != nil {
 		return err
 	}
-	c.device = int(ordinal)
+	c.device, c.choseDevice = int(ordinal), true
 	return nil
 }
 
-func (c *call) resetDevice() error {
-	if err := c.AwaitAll(); err != nil {
+func (c *call) setDeviceFlags(flags uint32) error {
+	if flags&^abi.DeviceFlags != 0 || bits.OnesCount32(flags&abi.DeviceSchedules) > 1 {
+		return abi.InvalidValue
+	}
+	c.devices[c.device].flags = flags & abi.DeviceSchedules
+	return nil
+}
+
+// setValidDevices makes the first the current one, unless the thread has set that.
+func (c *call) setValidDevices(list pointer, count int32) error {
+	ordinals, err := getAll[int32](c, list, uint64(count))
+	err = cmp.Or(err, abi.Valid(len(ordinals) <= len(c.devices)))
+	for _, ordinal := range ordinals {
+		err = cmp.Or(err, only(c.deviceAt(ordinal)))
+	}
+	if err == nil && len(ordinals) > 0 && !c.choseDevice {
+		c.device = int(ordinals[0])
+	}
+	return err
+}
+
+// chooseDevice takes the first, since all are alike.
+func (c *call) chooseDevice(result, wanted pointer) error {
+	return cmp.Or(abi.Valid(wanted != 0), put[int32](c, result, 0))
+}
+
+func (c *call) resetDevice() (err error) {
+	if err := c.Await(c.workOn(c.device)...); err != nil {
 		return err
 	}
-	maps.DeleteFunc(c.streams, func(_ pointer, s *queue.Stream) bool { return s.Device == c.device })
-	for _, a := range slices.Clone(c.Space.All()) {
-		if b, err := c.Freeable(a.Base); err == nil && b.Home == c.device && b.Class == abi.DeviceMemory {
-			if err := c.Release(b); err != nil {
-				return err
-			}
+	for handle, s := range c.streams {
+		if s.Device == c.device {
+			err = cmp.Or(err, c.destroyStream(handle))
 		}
 	}
-	c.devices[c.device].services = services{}
-	clear(c.devices[c.device].peers)
-	return nil
+	for _, a := range slices.Clone(c.Space.All()) {
+		if b, invalid := c.Freeable(a.Base); invalid == nil && b.Home == c.device && !b.OnHost() && c.notesOn(b).graph == nil {
+			err = cmp.Or(err, c.release(b))
+		}
+	}
+	for _, peer := range c.devices {
+		peer.reachedBy &^= 1 << c.device
+	}
+	d := c.devices[c.device]
+	d.services, d.flags, d.pool = services{}, 0, d.defaultPool
+	return err
 }
 
 func deviceQuery[T any](of func(*abi.Properties) T) any {
@@ -179,35 +200,5 @@ func (c *call) setLimit(limit uint32, value uint64) error {
 		return abi.InvalidValue
 	}
 	c.devices[c.device].limits[limit] = value
-	return nil
-}
-
-func (p *Runtime) checkPeers(ordinal, peer int32) error {
-	if ordinal == peer {
-		return abi.InvalidDevice
-	}
-	return cmp.Or(only(p.deviceAt(ordinal)), only(p.deviceAt(peer)))
-}
-
-func (c *call) enablePeer(peer int32, flags uint32) error {
-	if err := cmp.Or(abi.Valid(flags == 0), c.checkPeers(int32(c.device), peer)); err != nil {
-		return err
-	}
-	return c.setPeer(peer, true, abi.PeerAccessAlreadyEnabled)
-}
-
-func (c *call) disablePeer(peer int32) error {
-	if err := c.checkPeers(int32(c.device), peer); err != nil {
-		return err
-	}
-	return c.setPeer(peer, false, abi.PeerAccessNotEnabled)
-}
-
-func (c *call) setPeer(peer int32, enabled bool, already abi.Status) error {
-	peers := c.devices[c.device].peers
-	if peers[peer] == enabled {
-		return already
-	}
-	peers[peer] = enabled
 	return nil
 }

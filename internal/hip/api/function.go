@@ -32,6 +32,7 @@ var functionCalls = calls{
 	"hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags":       (*call).occupancy,
 	"hipModuleOccupancyMaxActiveBlocksPerMultiprocessor":          (*call).occupancy,
 	"hipModuleOccupancyMaxActiveBlocksPerMultiprocessorWithFlags": (*call).occupancy,
+	"hipOccupancyAvailableDynamicSMemPerBlock":                    (*call).spareLDS,
 	"hipOccupancyMaxPotentialBlockSize":                           (*call).bestBlockSize,
 	"hipModuleOccupancyMaxPotentialBlockSize":                     (*call).bestBlockSize,
 	"hipModuleOccupancyMaxPotentialBlockSizeWithFlags":            (*call).bestBlockSize,
@@ -100,6 +101,16 @@ func (c *call) occupancy(result, handle pointer, threads int32, dynamicLDS uint6
 		return err
 	}
 	return put(c, result, int32(c.gpu().occupancy(f, int(threads), dynamicLDS)))
+}
+
+// spareLDS gives the dynamic LDS that each of some workgroups on one unit can have.
+func (c *call) spareLDS(result, handle pointer, groups, threads int32) error {
+	f, err := c.function(handle)
+	if err := cmp.Or(err, abi.Valid(groups > 0 && threads > 0)); err != nil {
+		return err
+	}
+	resident := max(1, min(int(groups), c.gpu().occupancy(f, int(threads), 0)))
+	return put(c, result, uint64(max(0, c.gpu().MaxLDSBytes()/resident-int(f.LDSSize))))
 }
 
 // bestBlockSize gives the largest of the sizes that keep the most threads resident, and the grid that fills the GPU.

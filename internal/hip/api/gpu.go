@@ -2,6 +2,7 @@ package api
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/wavecheck/wavecheck/internal/gpu/target"
 	"github.com/wavecheck/wavecheck/internal/hip/abi"
@@ -14,6 +15,12 @@ type gpu struct {
 	id    string // with features
 	units int
 }
+
+// pages reports whether kernels reach the program's own memory, by faulting its pages in.
+func (g *gpu) pages() bool { return strings.Contains(g.id, "xnack+") }
+
+// pages is gpu.pages, but leaves the GPU unchosen. Only the user asks for XNACK.
+func (p *Runtime) pages() bool { return (&gpu{id: p.GPUs().Target}).pages() }
 
 // occupancy is how many workgroups of a kernel one unit holds.
 func (g *gpu) occupancy(f *function, threads int, dynamicLDS uint64) int {
@@ -42,6 +49,7 @@ func (g *gpu) properties(ordinal int32) *abi.Properties {
 		DeviceOverlap: 1, ConcurrentKernels: 1, AsyncEngineCount: 2, StreamPrioritiesSupported: 1,
 		CanMapHostMemory: 1, UnifiedAddressing: 1, ManagedMemory: 1, ConcurrentManagedAccess: 1, MemoryPoolsSupported: 1,
 		HostRegisterSupported: 1, CanUseHostPointerForRegisteredMem: 1,
+		HostNativeAtomicSupported: 1, PageableMemoryAccess: flag(g.pages()),
 		GlobalL1CacheSupported: 1, LocalL1CacheSupported: 1, CooperativeLaunch: 1, CooperativeMultiDeviceLaunch: 1,
 	}
 	p.Major, p.Minor = g.Version()

@@ -2,13 +2,11 @@ package api
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
 	"strings"
 
-	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
-	"github.com/wavecheck/wavecheck/internal/gpu/target"
 	"github.com/wavecheck/wavecheck/internal/hip/abi"
-	"github.com/wavecheck/wavecheck/internal/hip/heap"
-	"github.com/wavecheck/wavecheck/internal/hip/queue"
 	"github.com/wavecheck/wavecheck/internal/sim/plan"
 )
 
@@ -17,6 +15,7 @@ type configuration struct {
 	grid, block abi.Dim3
 	dynamicLDS  uint64
 	stream      pointer
+	packed      []byte // the arguments that hipSetupArgument has given
 }
 
 // launchRequest is a launch as the program asks for it.
@@ -26,51 +25,95 @@ type launchRequest struct {
 	arguments   pointer // to a pointer for each
 	extra       pointer // or to a list that gives them packed
 	start, stop pointer // events, or null
+	cooperative bool
+	fromModule  bool // those calls check a shape differently
 	grids       *plan.Grids
 }
 
+func shaped(grid, block abi.Dim3, dynamicLDS uint64, stream pointer) configuration {
+	return configuration{grid: grid, block: block, dynamicLDS: dynamicLDS, stream: stream}
+}
+
 var launchCalls = calls{
-	"__hipPushCallConfiguration": func(c *call, grid, block abi.Dim3, lds uint64, stream pointer) error {
-		c.configured = append(c.configured, configuration{grid, block, lds, stream})
-		return nil
+	"__hipPushCallConfiguration": (*call).pushConfiguration,
+	"__hipPopCallConfiguration":  (*call).popConfiguration,
+	"hipConfigureCall":           (*call).pushConfiguration,
+	"hipSetupArgument":           (*call).setUpArgument,
+	"hipLaunchByPtr": func(c *call, function pointer) error {
+		top, err := c.takeConfiguration()
+		if err != nil {
+			return err
+		}
+		return c.launch(launchRequest{configuration: top, function: function})
 	},
-	"__hipPopCallConfiguration": (*call).popConfiguration,
 	"hipLaunchKernel": func(c *call, function pointer, grid, block abi.Dim3, arguments pointer, lds uint64, stream pointer) error {
 		return c.launchTimed(function, grid, block, arguments, lds, stream, 0, 0)
 	},
 	"hipExtLaunchKernel": (*call).launchTimed,
 	"hipLaunchCooperativeKernel": func(c *call, function pointer, grid, block abi.Dim3, arguments pointer, lds uint32, stream pointer) error {
-		return c.launch(launchRequest{configuration: configuration{grid, block, uint64(lds), stream}, function: function, arguments: arguments})
+		return c.launch(launchRequest{configuration: shaped(grid, block, uint64(lds), stream), function: function, arguments: arguments, cooperative: true})
 	},
-	"hipModuleLaunchKernel":                 (*call).launchFromModule,
-	"hipModuleLaunchCooperativeKernel":      (*call).launchFromModule,
-	"hipExtModuleLaunchKernel":              (*call).launchThreads,
-	"hipHccModuleLaunchKernel":              (*call).launchThreads,
-	"hipLaunchCooperativeKernelMultiDevice": (*call).launchOnDevices,
-	"hipExtLaunchMultiKernelMultiDevice":    (*call).launchOnDevices,
+	"hipLaunchKernelExC":               (*call).launchConfigured,
+	"hipDrvLaunchKernelEx":             (*call).launchConfiguredFromModule,
+	"hipModuleLaunchKernel":            (*call).launchFromModule,
+	"hipModuleLaunchCooperativeKernel": (*call).launchFromModule,
+	"hipExtModuleLaunchKernel":         (*call).launchThreads,
+	"hipHccModuleLaunchKernel":         (*call).launchThreads,
+
+	"hipLaunchCooperativeKernelMultiDevice":       launchingOnDevices(requestOf),
+	"hipExtLaunchMultiKernelMultiDevice":          launchingOnDevices(requestOf),
+	"hipModuleLaunchCooperativeKernelMultiDevice": launchingOnDevices(moduleRequestOf),
 }
 
-func (c *call) popConfiguration(grid, block, lds, stream pointer) error {
+func (c *call) pushConfiguration(grid, block abi.Dim3, lds uint64, stream pointer) error {
+	c.configured = append(c.configured, shaped(grid, block, lds, stream))
+	return nil
+}
+
+func (c *call) takeConfiguration() (configuration, error) {
 	if len(c.configured) == 0 {
-		return abi.MissingConfiguration
+		return configuration{}, abi.MissingConfiguration
 	}
 	top := c.configured[len(c.configured)-1]
 	c.configured = c.configured[:len(c.configured)-1]
+	return top, nil
+}
+
+func (c *call) popConfiguration(grid, block, lds, stream pointer) error {
+	top, err := c.takeConfiguration()
+	if err != nil {
+		return err
+	}
+	c.inChevrons = true
 	return cmp.Or(put(c, grid, top.grid), put(c, block, top.block), put(c, lds, top.dynamicLDS), put(c, stream, top.stream))
 }
 
-func (c *call) launchTimed(function pointer, grid, block abi.Dim3, arguments pointer, lds uint64, stream, start, stop pointer) error {
-	return c.launch(launchRequest{
-		configuration: configuration{grid, block, lds, stream}, function: function, arguments: arguments, start: start, stop: stop,
-	})
+func (c *call) setUpArgument(value pointer, size, offset uint64) error {
+	if len(c.configured) == 0 {
+		return abi.MissingConfiguration
+	}
+	if abi.Product(size)+abi.Product(offset) > mostArgumentBytes {
+		return abi.InvalidValue
+	}
+	top := &c.configured[len(c.configured)-1]
+	top.packed = grown(top.packed, int(offset+size))
+	return c.Read(value, top.packed[offset:][:size])
 }
+
+func (c *call) launchTimed(function pointer, grid, block abi.Dim3, arguments pointer, lds uint64, stream, start, stop pointer) error {
+	return c.launch(launchRequest{configuration: shaped(grid, block, lds, stream), function: function, arguments: arguments, start: start, stop: stop})
+}
+
+func (c *call) cooperative() bool { return strings.Contains(c.name, "Cooperative") }
 
 func (c *call) launchFromModule(function pointer, gx, gy, gz, bx, by, bz, lds uint32, stream, arguments, extra pointer) error {
 	if c.cooperative() {
 		extra = 0 // it has no such parameter
 	}
-	shape := configuration{abi.Dim3{gx, gy, gz}, abi.Dim3{bx, by, bz}, uint64(lds), stream}
-	return c.launch(launchRequest{configuration: shape, function: function, arguments: arguments, extra: extra})
+	return c.launch(launchRequest{
+		configuration: shaped(abi.Dim3{gx, gy, gz}, abi.Dim3{bx, by, bz}, uint64(lds), stream),
+		function:      function, arguments: arguments, extra: extra, cooperative: c.cooperative(), fromModule: true,
+	})
 }
 
 // launchThreads takes the grid in threads.
@@ -85,150 +128,59 @@ func (c *call) launchThreads(function pointer, x, y, z, bx, by, bz uint32, lds u
 	return c.launch(launchRequest{configuration: shape, function: function, arguments: arguments, extra: extra, start: start, stop: stop})
 }
 
-func (c *call) cooperative() bool { return strings.Contains(c.name, "Cooperative") }
+func (c *call) launchConfigured(at, function, arguments pointer) error {
+	p, err := get[abi.LaunchConfiguration](c, at)
+	if err != nil {
+		return abi.InvalidConfiguration
+	}
+	r := launchRequest{configuration: shaped(p.Grid, p.Block, p.SharedBytes, p.Stream), function: function, arguments: arguments}
+	return c.launchWithAttributes(r, p.Attributes, p.AttributeCount)
+}
 
-func count(size abi.Dim3) uint64 {
-	return abi.Product(uint64(size[0]), uint64(size[1]), uint64(size[2]))
+func (c *call) launchConfiguredFromModule(at, function, arguments, extra pointer) error {
+	p, err := get[abi.DriverLaunchConfiguration](c, at)
+	if err != nil {
+		return err
+	}
+	shape := shaped(p.Grid, p.Block, uint64(p.SharedBytes), p.Stream)
+	r := launchRequest{configuration: shape, function: function, arguments: arguments, extra: extra, fromModule: true}
+	return c.launchWithAttributes(r, p.Attributes, p.AttributeCount)
+}
+
+// launchWithAttributes passes over those that are hints.
+func (c *call) launchWithAttributes(r launchRequest, list pointer, count uint32) error {
+	attributes, err := getAll[abi.LaunchAttribute](c, list, uint64(count))
+	if err != nil {
+		return err
+	}
+	r.cooperative = slices.ContainsFunc(attributes, func(a abi.LaunchAttribute) bool { return a.ID == abi.AttributeCooperative && a.Value != 0 })
+	return c.launch(r)
 }
 
 func (c *call) launch(r launchRequest) error {
-	kernel, err := c.prepare(r)
+	t, err := c.launchable(r)
 	if err != nil {
-		return err
+		return c.refuse(r, err)
 	}
 	if r.start != 0 {
-		if err := c.record(r.start, r.stream); err != nil {
+		if err := c.record(r.start, r.stream, externalEvent); err != nil {
 			return err
 		}
 	}
-	if err := c.submit(r.stream, &queue.Operation{Kernel: kernel}); err != nil || r.stop == 0 {
+	if err := c.submit(r.stream, t); err != nil || r.stop == 0 {
 		return err
 	}
-	return c.record(r.stop, r.stream)
+	return c.record(r.stop, r.stream, externalEvent)
 }
 
-func (c *call) launchOnDevices(list pointer, devices int32, flags uint32) error {
-	if devices < 1 || int(devices) > len(c.devices) || flags > abi.NoPreSync|abi.NoPostSync {
-		return abi.InvalidValue
-	}
-	all := make([]abi.LaunchParameters, devices)
-	var threads []uint64 // before each grid
-	total := uint64(0)
-	for i := range all {
-		if err := c.Read(list+uint64(i*len(bytesOf(&all[i]))), bytesOf(&all[i])); err != nil {
-			return err
-		}
-		threads, total = append(threads, total), total+abi.Product(count(all[i].Grid), count(all[i].Block))
-	}
-	barrier, err := c.gridsBarrier()
-	if err == nil && flags&abi.NoPreSync == 0 {
-		err = c.awaitStreams(all)
-	}
-	for i := 0; i < len(all) && err == nil; i++ {
-		err = c.launch(launchRequest{
-			configuration: configuration{all[i].Grid, all[i].Block, all[i].SharedBytes, all[i].Stream},
-			function:      all[i].Function, arguments: all[i].Arguments,
-			grids: &plan.Grids{Barrier: barrier, Index: uint32(i), Count: uint32(devices), ThreadsBefore: threads[i], AllThreads: total},
-		})
-	}
-	if err != nil || flags&abi.NoPostSync != 0 {
-		return err
-	}
-	return c.awaitStreams(all)
-}
-
-func (c *call) awaitStreams(launches []abi.LaunchParameters) error {
-	var last []*queue.Operation
-	for _, l := range launches {
-		s, err := c.stream(l.Stream)
-		if err != nil {
-			return err
-		}
-		last = append(last, s.Last())
-	}
-	return c.Await(last...)
-}
-
-// prepare checks a launch and copies its arguments, which the program may change once the call returns.
-func (c *call) prepare(r launchRequest) (*queue.Kernel, error) {
-	f, err := c.function(r.function)
-	s, streamErr := c.stream(r.stream)
-	if err := cmp.Or(err, streamErr); err != nil {
-		return nil, err
-	}
-	d := &plan.Dispatch{Kernel: f.Kernel, Device: s.Device, Grid: r.grid, Block: r.block}
-	if d.Resident, err = c.resident(f, r.configuration); err != nil {
-		return nil, err
-	}
-	if d.Arguments, err = c.explicitArguments(f, r); err != nil {
-		return nil, err
-	}
-	if d.Base, err = c.image(f.module, s.Device); err != nil {
-		return nil, err
-	}
-	kernel := &queue.Kernel{Dispatch: d}
-	at := c.GPUs().NextSegments()
-	if err := c.provideServices(kernel, f, r, at); err != nil {
-		return nil, err
-	}
-	segments, err := d.Complete(at+heap.PageBytes, int(r.dynamicLDS))
-	if err != nil {
-		return nil, abi.InvalidConfiguration
-	}
-	if f.Has(codeobj.DynamicStack) {
-		d.ScratchBytes = max(d.ScratchBytes, int(c.devices[s.Device].limits[abi.LimitStack]))
-	}
-	kernel.Segments = append(kernel.Segments, segments...)
-	return kernel, nil
-}
-
-// resident checks a launch's shape, and returns how many workgroups run at a time.
-func (c *call) resident(f *function, shape configuration) (int, error) {
-	threads, groups := count(shape.block), count(shape.grid)
+func (c *call) launchable(r launchRequest) (*kernelTask, error) {
+	s, err := c.stream(r.stream)
 	switch {
-	case threads == 0, groups == 0, threads > target.MaxBlockThreads:
-		return 0, abi.InvalidConfiguration
-	case uint64(f.LDSSize)+abi.Product(shape.dynamicLDS) > uint64(c.gpu().MaxLDSBytes()):
-		return 0, abi.InvalidValue
-	case threads > uint64(f.maxThreads()):
-		return 0, abi.LaunchFailure
+	case err != nil:
+		return nil, &refusal{abi.ContextIsDestroyed, "its stream has been destroyed", "in a stream that exists"}
+	case s.Device != c.device && r.grids == nil && c.capturing[s] == nil && c.version >= 6:
+		why := fmt.Sprintf("its stream belongs to GPU %d, and the current GPU is %d", s.Device, c.device)
+		return nil, &refusal{abi.InvalidHandle, why, fmt.Sprintf("after hipSetDevice(%d)", s.Device)}
 	}
-	fit := uint64(c.gpu().units * max(1, c.gpu().occupancy(f, int(threads), shape.dynamicLDS)))
-	if c.cooperative() && groups > fit {
-		return 0, abi.CooperativeLaunchTooLarge
-	}
-	return int(min(fit, groups)), nil
-}
-
-func (c *call) explicitArguments(f *function, r launchRequest) ([]byte, error) {
-	if r.extra != 0 {
-		packed, err := c.packedArguments(f, r.extra)
-		return packed, cmp.Or(err, abi.Valid(r.arguments == 0))
-	}
-	var packed []byte
-	for i, a := range f.metadata.Arguments {
-		if a.Hidden() {
-			break
-		}
-		packed = append(packed, make([]byte, max(0, a.Offset+a.Size-len(packed)))...)
-		value, err := get[pointer](c, r.arguments+8*uint64(i))
-		if err := cmp.Or(err, c.Read(value, packed[a.Offset:][:a.Size])); err != nil {
-			return nil, err
-		}
-	}
-	return packed, nil
-}
-
-func (c *call) packedArguments(f *function, extra pointer) ([]byte, error) {
-	list, err := get[[5]uint64](c, extra)
-	if err != nil || list[0] != abi.LaunchBuffer || list[2] != abi.LaunchBufferSize || list[4] != abi.LaunchEnd {
-		return nil, abi.InvalidValue
-	}
-	size, err := get[uint64](c, list[3])
-	if f.KernargSize > 0 {
-		size = min(size, uint64(f.KernargSize))
-	}
-	const mostBytes = 1 << 20
-	packed := make([]byte, min(size, mostBytes))
-	return packed, cmp.Or(err, c.Read(list[1], packed))
+	return c.checkedKernel(r, s.Device)
 }

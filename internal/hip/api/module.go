@@ -18,12 +18,14 @@ import (
 
 // module is the device code of one translation unit, or one that the program loaded.
 type module struct {
-	open    func() (fatBinary, error)
-	object  *codeobj.Object // nil until it is used
-	kernels map[string]*codeobj.Kernel
-	images  map[int]*memory.Allocation // the span that each device has it at
-	symbols []pointer                  // its keys in Runtime.symbols
-	managed []symbol
+	handle    pointer
+	functions map[string]pointer // the handles that the program has been given, by name
+	open      func() (fatBinary, error)
+	object    *codeobj.Object // nil until it is used
+	kernels   map[string]*codeobj.Kernel
+	images    map[int]*memory.Allocation // the span that each device has it at
+	symbols   []pointer                  // its keys in Runtime.symbols
+	managed   []symbol
 }
 
 // symbol is a kernel or a variable. The program names it by the address of its host twin, or by a handle.
@@ -36,7 +38,7 @@ type symbol struct {
 
 var moduleCalls = calls{
 	"__hipRegisterFatBinary": func(c *call, wrapper pointer) (pointer, error) {
-		return c.modules.add(c.Runtime, &module{open: func() (fatBinary, error) { return c.registered(wrapper) }}), nil
+		return c.addModule(func() (fatBinary, error) { return c.registered(wrapper) }).handle, nil
 	},
 	"__hipRegisterFunction":    (*call).register,
 	"__hipRegisterVar":         (*call).register,
@@ -57,6 +59,12 @@ var moduleCalls = calls{
 	},
 	"hipGetSymbolAddress": onSymbol(func(a *memory.Allocation) uint64 { return a.Base }),
 	"hipGetSymbolSize":    onSymbol(func(a *memory.Allocation) uint64 { return uint64(len(a.Bytes)) }),
+}
+
+func (p *Runtime) addModule(open func() (fatBinary, error)) *module {
+	m := &module{open: open, functions: map[string]pointer{}}
+	m.handle = p.modules.add(p, m)
+	return m
 }
 
 func (c *call) register(handle, twin, _, name pointer) error {
@@ -159,16 +167,20 @@ func (c *call) unload(handle pointer) error {
 	return err
 }
 
+// resolvePath takes a path from the program's working directory.
+func (p *Runtime) resolvePath(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return fmt.Sprintf("/proc/%d/cwd/%s", p.Program.PID, path)
+}
+
 func (c *call) loadFile(result, pathAt pointer) error {
 	path, err := c.text(pathAt)
 	if err != nil {
 		return err
 	}
-	resolved := path
-	if !filepath.IsAbs(path) {
-		resolved = fmt.Sprintf("/proc/%d/cwd/%s", c.Program.PID, path)
-	}
-	file, err := os.Open(resolved)
+	file, err := os.Open(c.resolvePath(path))
 	if err != nil {
 		return abi.FileNotFound
 	}
@@ -185,16 +197,15 @@ func (c *call) loadData(result, at pointer) error {
 
 // loadNow reads at once, since the program may free what it passed.
 func (c *call) loadNow(result pointer, code fatBinary) error {
-	m := &module{open: func() (fatBinary, error) { return code, nil }}
-	handle := c.modules.add(c.Runtime, m)
+	m := c.addModule(func() (fatBinary, error) { return code, nil })
 	err := c.load(m)
 	if err != nil {
-		delete(c.modules, handle)
+		delete(c.modules, m.handle)
 	}
 	if _, damaged := errors.AsType[*codeobj.ReadError](err); damaged {
 		return abi.InvalidImage
 	}
-	return cmp.Or(err, put(c, result, handle))
+	return cmp.Or(err, put(c, result, m.handle))
 }
 
 // named returns a symbol of a module by the name that the program gives.
@@ -215,65 +226,5 @@ func (c *call) moduleFunction(result, handle, nameAt pointer) error {
 	if s.module.kernels[s.name] == nil {
 		return abi.NotFound
 	}
-	function := c.symbols.add(c.Runtime, s)
-	s.module.symbols = append(s.module.symbols, function)
-	return put(c, result, function)
-}
-
-func (c *call) moduleVariable(address, size, handle, nameAt pointer) error {
-	s, err := c.named(handle, nameAt)
-	if err != nil {
-		return err
-	}
-	a, err := c.storage(s)
-	if errors.Is(err, abi.InvalidSymbol) {
-		return abi.NotFound
-	} else if err != nil {
-		return err
-	}
-	return cmp.Or(putIfWanted(c, address, a.Base), putIfWanted(c, size, uint64(len(a.Bytes))))
-}
-
-// storage returns the current device's copy of a variable.
-func (c *call) storage(s *symbol) (*memory.Allocation, error) {
-	if s == nil {
-		return nil, abi.InvalidSymbol
-	}
-	if s.managed != nil {
-		return s.managed.Allocation, nil
-	}
-	base, err := c.image(s.module, c.device)
-	if err := cmp.Or(err, c.resolve(s)); err != nil {
-		return nil, err
-	}
-	if v := s.module.variable(s.name); v != nil && c.Space.Find(base+v.Address) != nil {
-		return c.Space.Find(base + v.Address), nil
-	}
-	return nil, abi.InvalidSymbol
-}
-
-// variableAt is storage for the address that the host has for a variable. For a managed one, that is the real one.
-func (c *call) variableAt(twin pointer) (*memory.Allocation, error) {
-	if b := c.BlockAt(twin); b != nil && b.Class == abi.ManagedMemory {
-		return b.Allocation, nil
-	}
-	return c.storage(c.symbols[twin])
-}
-
-func onSymbol(of func(*memory.Allocation) uint64) any {
-	return func(c *call, result, twin pointer) error {
-		a, err := c.variableAt(twin)
-		if err != nil {
-			return err
-		}
-		return put(c, result, of(a))
-	}
-}
-
-func (c *call) withinSymbol(twin pointer, offset, size uint64) (pointer, error) {
-	a, err := c.variableAt(twin)
-	if err != nil {
-		return 0, err
-	}
-	return a.Base + offset, abi.Valid(abi.Product(offset)+abi.Product(size) <= uint64(len(a.Bytes)))
+	return put(c, result, c.functionHandle(s.module, s.name))
 }

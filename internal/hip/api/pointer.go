@@ -5,15 +5,18 @@ import (
 
 	"github.com/wavecheck/wavecheck/internal/hip/abi"
 	"github.com/wavecheck/wavecheck/internal/hip/heap"
+	"github.com/wavecheck/wavecheck/internal/sim/memory"
 )
 
 var pointerCalls = calls{
-	"hipPointerGetAttributes": (*call).pointerAttributes,
-	"hipPointerGetAttribute":  (*call).pointerAttribute,
-	"hipMemGetAddressRange":   (*call).addressRange,
-	"hipMemPtrGetInfo":        func(c *call, at, size pointer) error { return c.addressRange(0, size, at) },
+	"hipPointerGetAttributes":    (*call).pointerAttributes,
+	"hipPointerGetAttribute":     (*call).pointerAttribute,
+	"hipDrvPointerGetAttributes": (*call).manyPointerAttributes,
+	"hipPointerSetAttribute":     (*call).setPointerAttribute,
+	"hipMemGetAddressRange":      (*call).addressRange,
+	"hipMemPtrGetInfo":           func(c *call, at, size pointer) error { return abi.Valid(c.addressRange(0, size, at) == nil) },
 	"hipHostGetDevicePointer": func(c *call, result, at pointer, flags uint32) error {
-		if err := cmp.Or(only(c.hostBlock(at)), abi.Valid(flags == 0)); err != nil {
+		if err := abi.Valid(c.Holder(at) != nil && flags == 0); err != nil {
 			return err
 		}
 		return put(c, result, at)
@@ -25,34 +28,11 @@ var pointerCalls = calls{
 		}
 		return put(c, result, b.Flags)
 	},
-	// Managed memory never moves here, so hints about where it should be change nothing.
-	"hipMemPrefetchAsync":     (*call).checkRange,
-	"hipMemPrefetchAsync_v2":  (*call).checkRange,
-	"hipMemAdvise":            (*call).advise,
-	"hipMemAdvise_v2":         (*call).advise,
-	"hipStreamAttachMemAsync": func(c *call, _, at pointer, size uint64) error { return c.checkRange(at, max(size, 1)) },
 }
 
 func (p *Runtime) hostBlock(at pointer) (*heap.Block, error) {
 	b := p.Holder(at)
 	return b, abi.Valid(b.OnHost())
-}
-
-func (c *call) checkRange(at pointer, size uint64) error {
-	return cmp.Or(abi.Valid(size > 0), only(c.DeviceRange(at, size)))
-}
-
-func (c *call) advise(at pointer, size uint64, advice int32) error {
-	const setCoarseGrain, unsetCoarseGrain = 100, 101
-	if err := c.checkRange(at, size); err != nil || advice != setCoarseGrain && advice != unsetCoarseGrain {
-		return err
-	}
-	b := c.BlockAt(at)
-	if !b.OnHost() || size != uint64(len(b.Bytes)) {
-		return c.lacks("a change of coherence for anything but a whole managed allocation")
-	}
-	b.Kind = hostKind(advice == setCoarseGrain)
-	return c.AwaitAll()
 }
 
 func (c *call) attributesOf(b *heap.Block, at pointer) abi.PointerAttributes {
@@ -69,38 +49,78 @@ func (c *call) attributesOf(b *heap.Block, at pointer) abi.PointerAttributes {
 }
 
 func (c *call) pointerAttributes(result, at pointer) error {
-	const noDevice = -2
 	switch b := c.Holder(at); {
 	case b != nil:
 		return put(c, result, c.attributesOf(b, at))
-	case c.version < 6:
+	case c.version < 6, at == 0:
 		return abi.InvalidValue
 	}
-	return put(c, result, abi.PointerAttributes{Type: abi.Unregistered, Device: noDevice})
+	return put(c, result, abi.PointerAttributes{Type: abi.Unregistered, Device: abi.NoDevice})
 }
 
+// pointerAttribute writes a default for memory that HIP does not know, and refuses too.
 func (c *call) pointerAttribute(result pointer, attribute int32, at pointer) error {
-	b := c.Holder(at)
-	if b == nil {
+	known := c.Holder(at)
+	b, all := &heap.Block{Allocation: &memory.Allocation{}}, abi.PointerAttributes{Device: abi.NoDevice}
+	if known != nil {
+		b, all = known, c.attributesOf(known, at)
+	}
+	if all.IsManaged != 0 && c.version == 6 {
+		all.Type = abi.HostMemory
+	}
+	var err error
+	switch attribute {
+	case abi.PointerMemoryType:
+		err = put(c, result, all.Type)
+	case abi.PointerOnDevice:
+		err = put(c, result, all.DevicePointer)
+	case abi.PointerOnHost:
+		err = cmp.Or(put(c, result, all.HostPointer), abi.Valid(all.HostPointer != 0))
+	case abi.PointerSynchronous:
+		err = put(c, result, c.notesOn(known).synchronous)
+	case abi.PointerBufferID:
+		err = put(c, result, uint32(b.Base/heap.PageBytes))
+	case abi.PointerIsManaged:
+		err = put(c, result, all.IsManaged != 0)
+	case abi.PointerDevice:
+		err = put(c, result, all.Device)
+	case abi.PointerRangeStart:
+		err = put(c, result, b.Base)
+	case abi.PointerRangeSize:
+		err = put(c, result, uint64(len(b.Bytes)))
+	case abi.PointerMapped:
+		err = put(c, result, known != nil)
+	case abi.PointerAccessFlags:
+		return cmp.Or(abi.Valid(at != 0), put(c, result, b.Flags))
+	default:
+		return cmp.Or[error](abi.Valid(attribute >= 1 && attribute <= abi.PointerLast && result != 0 && at != 0), abi.NotSupported)
+	}
+	return cmp.Or(err, abi.Valid(known != nil))
+}
+
+func (c *call) manyPointerAttributes(count uint32, attributeList, resultList, at pointer) error {
+	attributes, err := getAll[int32](c, attributeList, uint64(count))
+	results, resultsErr := getAll[pointer](c, resultList, uint64(count))
+	if err != nil || resultsErr != nil || count == 0 || at == 0 {
 		return abi.InvalidValue
 	}
-	switch all := c.attributesOf(b, at); attribute {
-	case abi.PointerMemoryType:
-		return put(c, result, all.Type)
-	case abi.PointerOnDevice:
-		return put(c, result, all.DevicePointer)
-	case abi.PointerOnHost:
-		return cmp.Or(put(c, result, all.HostPointer), abi.Valid(all.HostPointer != 0))
-	case abi.PointerIsManaged:
-		return put(c, result, all.IsManaged)
-	case abi.PointerDevice:
-		return put(c, result, all.Device)
-	case abi.PointerRangeStart:
-		return put(c, result, b.Base)
-	case abi.PointerRangeSize:
-		return put(c, result, uint64(len(b.Bytes)))
+	for i, attribute := range attributes {
+		_ = c.pointerAttribute(results[i], attribute, at) // HIP leaves the default, and goes on
 	}
-	return c.lacks("attribute %d", attribute)
+	return nil
+}
+
+func (c *call) setPointerAttribute(valueAt pointer, attribute int32, at pointer) error {
+	value, err := get[uint32](c, valueAt)
+	switch b := c.Holder(at); {
+	case err != nil, at == 0, attribute != abi.PointerSynchronous, value > 1:
+		return abi.InvalidValue
+	case b == nil:
+		return abi.InvalidDevicePointer
+	default:
+		c.noteOn(b).synchronous = value == 1
+		return nil
+	}
 }
 
 func (c *call) addressRange(base, size, at pointer) error {

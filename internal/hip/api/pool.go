@@ -2,220 +2,239 @@ package api
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/wavecheck/wavecheck/internal/gpu/target"
 	"github.com/wavecheck/wavecheck/internal/hip/abi"
 	"github.com/wavecheck/wavecheck/internal/hip/heap"
 	"github.com/wavecheck/wavecheck/internal/hip/queue"
-	"github.com/wavecheck/wavecheck/internal/sim/memory"
 )
 
-// pool is a hipMemPool_t. It keeps no freed memory, so its settings are only remembered.
+// pool is a hipMemPool_t. Freed memory is never handed out again, so that a use after free is found.
+// The pool only counts what a real one would keep.
 type pool struct {
 	device   int
-	settings map[int32]uint64
-}
+	maxBytes uint64 // zero for no limit
+	switches [abi.PoolThreshold]int32
+	access   map[int32]uint32 // by other devices
 
-// physical is memory that has no address until the program maps it.
-type physical struct {
-	span  *memory.Allocation
-	users int // the handle, and each mapping
+	threshold, used, usedHigh, reserved, reservedHigh uint64
 }
-
-// The attributes of a pool up to this one are ints that start as 1. The release threshold follows them.
-const lastPoolSwitch = 3
 
 var poolCalls = calls{
-	"hipMallocAsync":             (*call).mallocAsync,
-	"hipMallocFromPoolAsync":     (*call).mallocFromPool,
-	"hipFreeAsync":               (*call).freeAsync,
-	"hipDeviceGetDefaultMemPool": (*call).defaultPool,
-	"hipDeviceGetMemPool":        (*call).defaultPool,
-	"hipMemPoolCreate":           (*call).createPool,
-	"hipMemPoolDestroy":          func(c *call, handle pointer) error { return only(c.pools.remove(handle)) },
-	"hipMemPoolTrimTo":           (*call).checkPool,
-	"hipMemPoolSetAccess":        (*call).checkPool,
-	"hipMemPoolSetAttribute":     (*call).setPoolAttribute,
-	"hipMemPoolGetAttribute":     (*call).poolAttribute,
+	"hipMallocAsync": func(c *call, result pointer, size uint64, stream pointer) error {
+		s, err := c.stream(stream)
+		if err != nil {
+			return abi.InvalidHandle
+		}
+		return c.mallocFromPool(result, size, c.devices[s.Device].pool, stream)
+	},
+	"hipMallocFromPoolAsync": (*call).mallocFromPool,
+	"hipFreeAsync":           (*call).freeAsync,
 
-	"hipMemGetAllocationGranularity": func(c *call, result pointer) error { return put[uint64](c, result, heap.PageBytes) },
-	"hipMemAddressReserve":           (*call).reserveAddresses,
-	"hipMemAddressFree":              (*call).freeAddresses,
-	"hipMemCreate":                   (*call).createPhysical,
-	"hipMemRelease":                  (*call).releasePhysical,
-	"hipMemMap":                      (*call).mapPhysical,
-	"hipMemUnmap":                    (*call).unmapPhysical,
-	"hipMemSetAccess":                (*call).checkMapped,
+	"hipDeviceGetDefaultMemPool": func(c *call, result pointer, ordinal int32) error {
+		d, err := c.deviceAt(ordinal)
+		if err := cmp.Or(abi.Valid(result != 0), err); err != nil {
+			return err
+		}
+		return put(c, result, d.defaultPool)
+	},
+	"hipDeviceGetMemPool": func(c *call, result pointer, ordinal int32) error {
+		if d, err := c.deviceAt(ordinal); err == nil {
+			return put(c, result, d.pool)
+		}
+		return abi.InvalidValue
+	},
+	"hipDeviceSetMemPool": (*call).choosePool,
+	"hipMemPoolCreate":    (*call).createPool,
+	"hipMemPoolDestroy":   (*call).destroyPool,
+	"hipMemPoolTrimTo": func(c *call, handle pointer, keep uint64) error {
+		if p := c.pools[handle]; p != nil {
+			p.trim(keep)
+			return nil
+		}
+		return abi.InvalidValue
+	},
+	"hipMemPoolSetAttribute": onPool((*pool).set),
+	"hipMemPoolGetAttribute": onPool((*pool).get),
+	"hipMemPoolSetAccess":    (*call).setPoolAccess,
+	"hipMemPoolGetAccess":    (*call).poolAccess,
 }
 
-func only[T any](_ T, err error) error { return err }
+func newPool(device int) *pool {
+	return &pool{device: device, switches: [...]int32{1, 1, 1, 1}, access: map[int32]uint32{int32(device): abi.AccessReadWrite}}
+}
 
-func (c *call) mallocAsync(result pointer, size uint64, handle pointer) error {
-	s, err := c.stream(handle)
-	if err != nil {
-		return err
+func (p *pool) take(size uint64) {
+	p.used += size
+	p.reserved = max(p.reserved, p.used)
+	p.usedHigh, p.reservedHigh = max(p.usedHigh, p.used), max(p.reservedHigh, p.reserved)
+}
+
+func (p *pool) giveBack(size uint64) { p.used -= size }
+
+func (p *pool) trim(keep uint64) { p.reserved = max(p.used, min(p.reserved, keep)) }
+
+// granted is the mask of the devices that may use the pool's memory.
+func (p *pool) granted() (mask uint32) {
+	for device := range p.access {
+		mask |= 1 << device
 	}
-	return c.give(result, size, heap.Like(abi.DeviceMemory, target.Coarse, s.Device, 0))
+	return mask
+}
+
+func (p *pool) counters() map[int32]*uint64 {
+	return map[int32]*uint64{
+		abi.PoolThreshold: &p.threshold, abi.PoolUsed: &p.used, abi.PoolUsedHigh: &p.usedHigh,
+		abi.PoolReserved: &p.reserved, abi.PoolReservedHigh: &p.reservedHigh,
+	}
+}
+
+func (p *pool) get(c *call, attribute int32, result pointer) error {
+	if counter := p.counters()[attribute]; counter != nil {
+		return put(c, result, *counter)
+	}
+	if attribute < 1 || attribute >= abi.PoolThreshold {
+		return abi.InvalidValue
+	}
+	return put(c, result, p.switches[attribute])
+}
+
+// set can only reset a high-water mark.
+func (p *pool) set(c *call, attribute int32, at pointer) error {
+	if attribute >= 1 && attribute < abi.PoolThreshold {
+		return c.Read(at, bytesOf(&p.switches[attribute]))
+	}
+	value, err := get[uint64](c, at)
+	resets := value == 0 && (attribute == abi.PoolUsedHigh || attribute == abi.PoolReservedHigh)
+	if err != nil || attribute != abi.PoolThreshold && !resets {
+		return abi.InvalidValue
+	}
+	*p.counters()[attribute] = value
+	return nil
+}
+
+func onPool(act func(*pool, *call, int32, pointer) error) any {
+	return func(c *call, handle pointer, attribute int32, value pointer) error {
+		if p := c.pools[handle]; p != nil {
+			return act(p, c, attribute, value)
+		}
+		return abi.InvalidValue
+	}
 }
 
 func (c *call) mallocFromPool(result pointer, size uint64, handle, stream pointer) error {
-	from, err := c.pools.find(handle)
-	if err := cmp.Or(abi.Valid(err == nil), only(c.stream(stream))); err != nil {
-		return err
+	from := c.pools[handle]
+	s, err := c.stream(stream)
+	switch {
+	case from == nil, result == 0:
+		return abi.InvalidValue
+	case err != nil:
+		return abi.InvalidHandle
+	case from.maxBytes != 0 && abi.Product(size)+from.used > from.maxBytes:
+		return abi.OutOfMemory
+	case size > 0 && c.capturing[s] != nil:
+		place := abi.Placement{Type: abi.AllocationPinned, Location: abi.Location{Type: abi.OnDevice, ID: int32(from.device)}}
+		t, err := c.allocateForGraph(abi.AllocateParameters{Pool: abi.PoolProperties{Placement: place}, Size: size}, from.granted())
+		if err != nil {
+			return err
+		}
+		return cmp.Or(c.submit(stream, t), put(c, result, t.block.Base))
 	}
-	return c.give(result, size, heap.Like(abi.DeviceMemory, target.Coarse, from.device, 0))
+	b, err := c.give(result, size, heap.Like(abi.DeviceMemory, target.Coarse, from.device, 0))
+	if b != nil {
+		from.take(size)
+		c.notes[b] = &blockNotes{pool: from}
+		b.Barred = c.barredFrom(b)
+	}
+	return err
 }
 
 func (c *call) freeAsync(at, stream pointer) error {
+	s, streamErr := c.stream(stream)
 	b, err := c.Freeable(at)
-	if err != nil {
-		return err
+	switch notes := c.notesOn(b); {
+	case at != 0 && streamErr != nil:
+		return abi.InvalidHandle
+	case err != nil, notes.freeing:
+		return abi.InvalidValue
+	case notes.graph != nil:
+		return c.submit(stream, graphMemoryTask{notes.graph, true})
+	case c.capturing[s] != nil:
+		return abi.InvalidValue // a graph can free only what a graph allocates
 	}
-	return c.submit(stream, &queue.Operation{Run: func() error {
-		if c.BlockAt(at) != b {
-			return fmt.Errorf("%s was freed twice", b.Name)
-		}
-		return c.Release(b)
-	}})
+	c.leavePool(b)
+	c.noteOn(b).freeing = true
+	return c.add(slot{Stream: s}, &queue.Operation{Run: func() error { return c.release(b) }})
 }
 
-func newPool(device int32) *pool {
-	return &pool{device: int(device), settings: map[int32]uint64{1: 1, 2: 1, lastPoolSwitch: 1, lastPoolSwitch + 1: 0}}
+func (c *call) leavePool(b *heap.Block) {
+	if notes := c.notes[b]; notes != nil && notes.pool != nil {
+		notes.pool.giveBack(uint64(len(b.Bytes)))
+		notes.pool = nil
+	}
 }
 
-func (c *call) defaultPool(result pointer, ordinal int32) error {
+func (c *call) choosePool(ordinal int32, handle pointer) error {
 	d, err := c.deviceAt(ordinal)
-	if err != nil {
-		return err
-	}
-	if d.pool == 0 {
-		d.pool = c.pools.add(c.Runtime, newPool(ordinal))
-	}
-	return put(c, result, d.pool)
-}
-
-func (c *call) placement(at pointer) (abi.Placement, error) {
-	placement, err := get[abi.Placement](c, at)
-	return placement, cmp.Or(err, only(c.deviceAt(placement.Device)))
-}
-
-func (c *call) createPool(result, properties pointer) error {
-	placement, err := c.placement(properties)
-	if err != nil {
-		return err
-	}
-	return c.pools.create(c, result, newPool(placement.Device))
-}
-
-func (c *call) checkPool(handle pointer) error { return abi.Valid(c.pools[handle] != nil) }
-
-// withPoolSetting passes on the bytes of a setting, and keeps any change to them.
-func (c *call) withPoolSetting(handle pointer, attribute int32, use func([]byte) error) error {
-	if err := c.checkPool(handle); err != nil {
-		return err
-	}
-	value, known := c.pools[handle].settings[attribute]
-	if !known {
-		return c.lacks("attribute %d", attribute)
-	}
-	defer func() { c.pools[handle].settings[attribute] = value }()
-	if attribute <= lastPoolSwitch {
-		return use(bytesOf(&value)[:4])
-	}
-	return use(bytesOf(&value))
-}
-
-func (c *call) setPoolAttribute(handle pointer, attribute int32, value pointer) error {
-	return c.withPoolSetting(handle, attribute, func(setting []byte) error { return c.Read(value, setting) })
-}
-
-func (c *call) poolAttribute(handle pointer, attribute int32, result pointer) error {
-	return c.withPoolSetting(handle, attribute, func(setting []byte) error { return c.Write(result, setting) })
-}
-
-func wholePages(size uint64) bool { return size > 0 && size%heap.PageBytes == 0 }
-
-func (c *call) reserveAddresses(result pointer, size, alignment uint64) error {
-	if !wholePages(size) || alignment&(alignment-1) != 0 {
+	switch p := c.pools[handle]; {
+	case err != nil, p == nil:
 		return abi.InvalidValue
+	case p.device != int(ordinal):
+		return abi.InvalidDevice
 	}
-	span, err := c.Arena.Reserve(size, max(alignment, heap.PageBytes))
-	if err != nil {
-		return err
-	}
-	c.reservations[span.Base] = span
-	return put(c, result, span.Base)
-}
-
-func (c *call) freeAddresses(at pointer) error {
-	span, err := c.reservations.remove(at)
-	if err != nil {
-		return abi.InvalidValue
-	}
-	return c.Arena.Release(span)
-}
-
-func (c *call) createPhysical(result pointer, size uint64, properties pointer) error {
-	placement, err := c.placement(properties)
-	if err := cmp.Or(err, abi.Valid(wholePages(size))); err != nil {
-		return err
-	}
-	span, err := c.Arena.Reserve(size, heap.PageBytes)
-	if err != nil {
-		return err
-	}
-	if span.Home = int(placement.Device); placement.Type == abi.AllocationUncached {
-		span.Kind = target.Uncached
-	}
-	return c.physicals.create(c, result, &physical{span: span, users: 1})
-}
-
-func (c *call) releasePhysical(handle pointer) error {
-	backing, err := c.physicals.remove(handle)
-	if err != nil {
-		return abi.InvalidValue
-	}
-	return c.dropUser(backing)
-}
-
-func (c *call) dropUser(backing *physical) error {
-	if backing.users--; backing.users > 0 {
-		return nil
-	}
-	return c.Arena.Release(backing.span)
-}
-
-func (c *call) mapPhysical(at pointer, size, offset uint64, handle pointer) error {
-	backing, addresses := c.physicals[handle], c.Arena.SpanAt(at)
-	if backing == nil || addresses == nil || c.reservations[addresses.Base] == nil || offset != 0 ||
-		!wholePages(size) || size > addresses.End()-at || size > uint64(len(backing.span.Bytes)) {
-		return abi.InvalidValue
-	}
-	b := heap.Like(abi.DeviceMemory, backing.span.Kind, backing.span.Home, 0)
-	b.Base, b.Bytes = at, backing.span.Bytes[:size]
-	if c.Track(c.name, &b) != nil {
-		return abi.InvalidValue
-	}
-	c.mappings[at] = backing
-	backing.users++
+	d.pool = handle
 	return nil
 }
 
-func (c *call) checkMapped(at pointer) error { return abi.Valid(c.mappings[at] != nil) }
-
-func (c *call) unmapPhysical(at pointer, size uint64) error {
-	if err := cmp.Or(c.checkMapped(at), c.AwaitAll()); err != nil {
-		return err
+func (c *call) createPool(result, at pointer) error {
+	properties, err := get[abi.PoolProperties](c, at)
+	if err != nil || properties.Type != abi.AllocationPinned || !c.isDevice(properties.Location) {
+		return abi.InvalidValue
 	}
-	for _, a := range c.Within(at, size) {
-		if backing := c.mappings[a.Base]; backing != nil {
-			c.Untrack(c.BlockAt(a.Base))
-			delete(c.mappings, a.Base)
-			if err := c.dropUser(backing); err != nil {
-				return err
-			}
+	p := newPool(int(properties.Location.ID))
+	p.maxBytes = properties.MaxSize
+	return c.pools.create(c, result, p)
+}
+
+func (c *call) destroyPool(handle pointer) error {
+	p := c.pools[handle]
+	if p == nil || handle == c.devices[p.device].defaultPool {
+		return abi.InvalidValue
+	}
+	if d := c.devices[p.device]; d.pool == handle {
+		d.pool = d.defaultPool
+	}
+	delete(c.pools, handle)
+	return nil
+}
+
+func (c *call) setPoolAccess(handle, list pointer, count uint64) error {
+	p := c.pools[handle]
+	if p != nil && list != 0 && count > uint64(len(c.devices)) {
+		return abi.InvalidDevice
+	}
+	accesses, err := getAll[abi.Access](c, list, count)
+	if err != nil || p == nil || list == 0 {
+		return abi.InvalidValue
+	}
+	for _, a := range accesses {
+		switch {
+		case a.Type != abi.OnDevice, a.Flags > abi.AccessReadWrite:
+			return abi.InvalidValue
+		case !c.isDevice(a.Location), a.Flags == abi.AccessNone:
+			return abi.InvalidDevice
+		case int(a.ID) != p.device:
+			p.access[a.ID] = a.Flags
 		}
 	}
+	c.widenAccess()
 	return nil
+}
+
+func (c *call) poolAccess(result, handle, at pointer) error {
+	location, err := get[abi.Location](c, at)
+	if err != nil || c.pools[handle] == nil || !c.isDevice(location) {
+		return abi.InvalidValue
+	}
+	return put(c, result, c.pools[handle].access[location.ID])
 }

@@ -38,8 +38,16 @@ type Runtime struct {
 	modules      handles[*module]
 	symbols      handles[*symbol]
 	pools        handles[*pool]
+	settings     map[*queue.Stream]*streamSettings
+	capturing    map[*queue.Stream]*branch
+	graphs       handles[*hipGraph]
+	nodes        handles[*node]
+	executables  handles[*executable]
+	userObjects  handles[*counted]
+	loans        map[any]*memory.Allocation
+	notes        map[*heap.Block]*blockNotes
+	refused      []*refusedLaunch
 	physicals    handles[*physical]
-	mappings     map[pointer]*physical
 	reservations handles[*memory.Allocation]
 }
 
@@ -49,11 +57,14 @@ func New(client *queue.Client, program Program) *Runtime {
 		Client: client, View: client.Memory(), Program: program, version: cmp.Or(program.MajorVersion, shim.NewestVersion),
 		constants: map[string]pointer{},
 		streams:   handles[*queue.Stream]{}, events: handles[*event]{}, modules: handles[*module]{}, symbols: handles[*symbol]{},
-		pools: handles[*pool]{}, physicals: handles[*physical]{}, mappings: map[pointer]*physical{},
+		pools: handles[*pool]{}, physicals: handles[*physical]{},
+		settings: map[*queue.Stream]*streamSettings{}, capturing: map[*queue.Stream]*branch{},
+		graphs: handles[*hipGraph]{}, nodes: handles[*node]{}, executables: handles[*executable]{}, userObjects: handles[*counted]{},
+		loans: map[any]*memory.Allocation{}, notes: map[*heap.Block]*blockNotes{},
 		reservations: handles[*memory.Allocation]{},
 	}
-	for range client.GPUs().Devices {
-		p.devices = append(p.devices, newDevice())
+	for ordinal := range client.GPUs().Devices {
+		p.devices = append(p.devices, p.newDevice(ordinal))
 	}
 	return p
 }

@@ -32,11 +32,11 @@ func (p *Runtime) serviceMemory(address *pointer, name string, size uint64, kind
 }
 
 // provideServices gives a launch the hidden arguments that its kernel asks for. It may map a page at an address.
-func (c *call) provideServices(k *queue.Kernel, f *function, r launchRequest, page pointer) (err error) {
+func (c *call) provideServices(k *queue.Kernel, t *kernelTask, page pointer) (err error) {
 	const heapBytes = 128 << 10 // the allocator's tables; it asks the host for what it hands out
 	s := &c.devices[k.Device].services
 	k.Services = map[string]uint64{}
-	for _, a := range f.metadata.Arguments {
+	for _, a := range t.code.metadata.Arguments {
 		switch a.Kind {
 		case "hidden_printf_buffer":
 			return verdict.UnsupportedError("buffered printf; build with -mprintf-kind=hostcall")
@@ -48,8 +48,8 @@ func (c *call) provideServices(k *queue.Kernel, f *function, r launchRequest, pa
 			err = c.serviceMemory(&s.heap, "malloc tables", heapBytes, target.Coarse, k.Device)
 			k.Services[a.Kind] = s.heap
 		case plan.GridBarrierArgument:
-			if c.cooperative() {
-				k.Services[a.Kind], k.Segments = page, append(k.Segments, k.GridBarrier(page, r.grids))
+			if t.cooperative {
+				k.Services[a.Kind], k.Segments = page, append(k.Segments, k.GridBarrier(page, t.grids))
 			}
 		}
 		if err != nil {

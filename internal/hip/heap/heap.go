@@ -11,8 +11,11 @@ import (
 	"github.com/wavecheck/wavecheck/internal/sim/memory"
 )
 
-// DeviceBytes is the memory of one GPU.
-const DeviceBytes = 8 << 30
+// The memory of one GPU, and the largest block on the host, where managed memory lies too.
+const (
+	DeviceBytes = 8 << 30
+	HostBytes   = 64 << 30
+)
 
 // Heap holds the blocks that programs have asked for, and whatever else kernels can address.
 type Heap struct {
@@ -45,8 +48,9 @@ func New(addresses *Addresses) *Heap {
 // Block is memory that a program has asked for.
 type Block struct {
 	*memory.Allocation
-	Class abi.MemoryType
-	Flags uint32
+	Class  abi.MemoryType
+	Flags  uint32
+	Mapped bool // by hipMemMap, so a copy may run on into the next such block
 
 	owner  HostMemory         // nil once it has freed a block that others hold open
 	opened map[HostMemory]int // how often each other process has opened it
@@ -68,7 +72,7 @@ func (h *Heap) FreeBytes(device int) uint64 { return DeviceBytes - h.usedBytes[d
 
 // Allocate maps zeroed memory.
 func (v View) Allocate(call string, size, alignment uint64, like Block) (*Block, error) {
-	if size > v.FreeBytes(like.Home) {
+	if like.OnHost() && size > HostBytes || !like.OnHost() && size > v.FreeBytes(like.Home) {
 		return nil, abi.OutOfMemory
 	}
 	span, err := v.Arena.Reserve(size, alignment)
@@ -76,7 +80,7 @@ func (v View) Allocate(call string, size, alignment uint64, like Block) (*Block,
 		return nil, err
 	}
 	span.Home, span.Kind, like.Allocation = like.Home, like.Kind, span
-	if like.Class != abi.HostMemory {
+	if !like.OnHost() {
 		v.usedBytes[like.Home] += size
 	}
 	return &like, v.Track(call, &like)
@@ -128,7 +132,7 @@ func (h *Heap) Release(b *Block) error {
 		return nil
 	}
 	h.Untrack(b)
-	if b.Class != abi.HostMemory {
+	if !b.OnHost() {
 		h.usedBytes[b.Home] -= uint64(len(b.Bytes))
 	}
 	return h.Arena.Release(b.Allocation)
@@ -145,7 +149,7 @@ func (h *Heap) BlockAt(at uint64) *Block {
 // Holder returns the block that holds an address, or nil. A variable counts as a block of device memory.
 func (h *Heap) Holder(at uint64) *Block {
 	a := h.Space.Find(at)
-	if a == nil {
+	if m := h.mirrors[a]; a == nil || m != nil && m.paged {
 		return nil
 	}
 	return cmp.Or(h.blocks[a], &Block{Allocation: a, Class: abi.DeviceMemory})

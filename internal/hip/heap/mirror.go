@@ -13,6 +13,7 @@ import (
 type mirror struct {
 	owner  HostMemory
 	agreed []byte // what both sides held when they were last reconciled
+	paged  bool   // the program has not registered it, and may unmap it at any time
 }
 
 // Reconcile exchanges what the program and its kernels have written to registered memory.
@@ -24,7 +25,7 @@ func (h *Heap) Reconcile() error {
 		// A read that the program's writes cut across could hold a new flag with old data, so read until two agree.
 		const attempts = 8
 		for range attempts {
-			if _, err := m.owner.ReadAt(m.agreed, int64(device.Base)); err != nil {
+			if _, err := m.owner.ReadAt(m.agreed, int64(device.Base)); err != nil && !m.paged {
 				return fmt.Errorf("%s was unmapped before hipHostUnregister", device.Name)
 			}
 			if bytes.Equal(m.agreed, device.Bytes) {

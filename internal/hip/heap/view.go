@@ -19,32 +19,52 @@ type View struct {
 	Own HostMemory
 }
 
-// DeviceRange returns the bytes of a range that a device can address, and nil for a process's own memory.
-func (v View) DeviceRange(at, size uint64) ([]byte, error) {
+// pieces returns the bytes of a range that a device can address, and none for a process's own memory.
+func (v View) pieces(at, size uint64) ([][]byte, error) {
 	a := v.Space.Find(at)
 	switch {
 	case a == nil && at-shim.ArenaBase >= shim.ArenaBytes, v.mirrors[a] != nil:
-		return nil, abi.Valid(at != 0)
-	case a == nil, size > a.End()-at, !v.Reaches(a):
+		return nil, abi.Valid(at != 0 && (v.blocks[a] == nil || size <= a.End()-at))
+	case a == nil, !v.Reaches(a):
 		return nil, abi.InvalidValue
 	}
-	return a.Bytes[at-a.Base:][:size], nil
+	all := [][]byte{a.Bytes[at-a.Base:][:min(size, a.End()-at)]}
+	for done := uint64(len(all[0])); done < size; done += uint64(len(all[len(all)-1])) {
+		first, next := v.blocks[a], v.BlockAt(at+done)
+		if first == nil || next == nil || !first.Mapped || !next.Mapped {
+			return nil, abi.InvalidValue
+		}
+		all = append(all, next.Bytes[:min(size-done, uint64(len(next.Bytes)))])
+	}
+	return all, nil
+}
+
+// CheckRange refuses a range that starts in memory of HIP's and does not stay in it.
+func (v View) CheckRange(at, size uint64) error {
+	_, err := v.pieces(at, size)
+	return err
 }
 
 // Read reads device memory or the process's own.
 func (v View) Read(at uint64, data []byte) error {
-	source, err := v.DeviceRange(at, uint64(len(data)))
-	if copy(data, source); source == nil && err == nil {
+	sources, err := v.pieces(at, uint64(len(data)))
+	if sources == nil && err == nil {
 		_, err = v.Own.ReadAt(data, int64(at))
+	}
+	for _, source := range sources {
+		data = data[copy(data, source):]
 	}
 	return abi.Valid(err == nil)
 }
 
 // Write writes device memory or the process's own.
 func (v View) Write(at uint64, data []byte) error {
-	destination, err := v.DeviceRange(at, uint64(len(data)))
-	if copy(destination, data); destination == nil && err == nil {
+	destinations, err := v.pieces(at, uint64(len(data)))
+	if destinations == nil && err == nil {
 		_, err = v.Own.WriteAt(data, int64(at))
+	}
+	for _, destination := range destinations {
+		data = data[copy(destination, data):]
 	}
 	return abi.Valid(err == nil)
 }

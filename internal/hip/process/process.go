@@ -95,6 +95,7 @@ func (p *process) serve(ctx context.Context, gpus *queue.GPUs) {
 	err = errors.Join(err, p.link.Disconnect())
 	disconnect()
 	workers.Wait()
+	p.record(func(o *verdict.Outcome) { o.Found = append(o.Found, p.runtime.Findings()...) })
 	if last != nil {
 		p.record(last.Report)
 		err = errors.Join(err, last.Heap.Arena.Close())

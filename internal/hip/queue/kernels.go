@@ -1,14 +1,11 @@
 package queue
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
-	"strings"
 
-	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/gpu/target"
 	"github.com/wavecheck/wavecheck/internal/hip/shim"
-	"github.com/wavecheck/wavecheck/internal/hip/verdict"
 	"github.com/wavecheck/wavecheck/internal/sim/live"
 	"github.com/wavecheck/wavecheck/internal/sim/memory"
 	"github.com/wavecheck/wavecheck/internal/sim/plan"
@@ -20,6 +17,9 @@ type Kernel struct {
 	Segments []*memory.Allocation // mapped while it runs
 	// ServeHostcalls answers what the kernel has asked of the runtime. It is nil if the kernel cannot ask.
 	ServeHostcalls func() error
+	// PageIn lets it reach the program's own memory. It is nil without XNACK.
+	PageIn      func() error
+	Cooperative bool
 }
 
 // HostcallArgument is the hidden argument through which printf and malloc reach the runtime.
@@ -49,7 +49,10 @@ func (g *GPUs) startKernel(op *Operation) (err error) {
 			return err
 		}
 	}
-	if err := g.Heap.Reconcile(); err != nil {
+	if op.Kernel.PageIn != nil {
+		err = op.Kernel.PageIn()
+	}
+	if err := cmp.Or(err, g.Heap.Reconcile()); err != nil {
 		return err
 	}
 	g.running, g.standstill = append(g.running, op), standstill{}
@@ -83,6 +86,9 @@ func (g *GPUs) runKernels() error {
 			return err
 		}
 	}
+	if len(g.running) == 0 {
+		g.Heap.PageOut()
+	}
 	for _, k := range callers {
 		if err := k.ServeHostcalls(); err != nil {
 			return err
@@ -108,36 +114,4 @@ func (g *GPUs) endKernel(d *plan.Dispatch) {
 		g.Heap.Space.Remove(segment)
 	}
 	g.finish(op)
-}
-
-// explain adds what the runtime knows to what the machine found.
-func (g *GPUs) explain() error {
-	f := g.simulation.Failure()
-	d := f.Dispatch
-	if f.Unsupported {
-		return g.failRunning(verdict.UnsupportedError(fmt.Sprintf("%s, in %s", f.Message, d.Kernel.ShortName())))
-	}
-	if !g.simulation.Faulted() && g.operationOf(d).stream.client.launchFailed {
-		return g.failRunning(verdict.UnsupportedError(d.Kernel.ShortName() + " waits for a kernel that is unsupported"))
-	}
-	found := &verdict.FoundError{Finding: f.Finding, Kernel: d.Kernel.ShortName(), Launch: fmt.Sprintf("grid=%s block=%s", shape(d.Grid), shape(d.Block))}
-	switch freed := g.Heap.FreedAt(f.Unmapped); {
-	case found.Advises(finding.LaunchResident):
-		found.Advise(append(found.Remedies, finding.Remedy{Action: finding.SimulateLargerGPU, Count: d.Resident})...)
-	case freed != "":
-		found.Message, found.Cause = "bad access: a use of "+freed+" after it was freed", "the program freed it before this kernel ended"
-		found.Advise(finding.Remedy{Action: finding.FreeAfterUse})
-	case f.Unmapped-shim.ArenaBase >= shim.ArenaBytes && g.operationOf(d).stream.client.Memory().Read(f.Unmapped, []byte{0}) == nil:
-		found.Cause = "the address is in the program's own memory, which no GPU can reach"
-		found.Advise(finding.Remedy{Action: finding.ShareWithGPU})
-	}
-	if !g.simulation.Faulted() {
-		found.Cause += g.describeProcesses()
-	}
-	return found
-}
-
-func shape(size [3]uint32) string {
-	text := fmt.Sprintf("%dx%dx%d", size[0], size[1], size[2])
-	return strings.TrimSuffix(strings.TrimSuffix(text, "x1"), "x1")
 }

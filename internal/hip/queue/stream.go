@@ -32,9 +32,8 @@ func ended(operations ...*Operation) bool {
 
 // Stream runs its operations in order.
 type Stream struct {
-	Device   int
-	Flags    uint32
-	Priority int32 // only remembered: any stream may be the slowest
+	Device int
+	Flags  uint32
 
 	client  *Client
 	pending []*Operation

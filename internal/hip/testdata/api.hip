@@ -179,12 +179,22 @@ CASE(virtual_memory) {
   OK(hipMemAddressReserve((void **)&range, 2 * page, 0, nullptr, 0));
   OK(hipMemCreate(&handle, page, &properties, 0));
   OK(hipMemMap(range, page, 0, handle, 0));
+  EQUAL(hipMemset(range, 0, 4), hipErrorUnknown);
+  hipMemAccessDesc access = {properties.location, hipMemAccessFlagsProtReadWrite};
+  OK(hipMemSetAccess(range, page, &access, 1));
   use((int *)range);
   OK(hipMemUnmap(range, page));
   OK(hipMemMap(range + page, page, 0, handle, 0));
   OK(hipMemRelease(handle));
+  OK(hipMemCreate(&handle, page, &properties, 0));
+  OK(hipMemMap(range, page, 0, handle, 0));
+  OK(hipMemSetAccess(range, 2 * page, &access, 1));
   EQUAL(fetch((int *)(range + page)), 3);
-  OK(hipMemUnmap(range + page, page));
+  OK(hipMemsetD32(range + page - 4, 5, 2));
+  int across[3];
+  OK(hipMemcpy(across, range + page - 4, sizeof across, hipMemcpyDeviceToHost));
+  EQUAL(across[0] * 100 + across[1] * 10 + across[2], 553);
+  OK(hipMemUnmap(range, 2 * page));
   OK(hipMemAddressFree(range, 2 * page));
 }
 
@@ -402,6 +412,98 @@ CASE(peers) {
   copy<<<1, 1>>>(there, here);
   OK(hipMemcpyPeer(there + 1, 1, here, 0, 4));
   EQUAL(fetch(there) + fetch(there + 1), 8);
+}
+
+// Each of these is right only by an order, or a wait, that HIP gives unasked.
+CASE(implied_order) {
+  int *here = device_ints(1), *pinned = pinned_ints(2), value = 6;
+  OK(hipSetDevice(1));
+  int *there = device_ints(2);
+  OK(hipSetDevice(0));
+  for (bool by_peer_call : {true, false}) {
+    OK(hipMemcpyAsync(here, &++value, 4, hipMemcpyHostToDevice, nullptr));
+    OK(by_peer_call ? hipMemcpyPeer(there, 1, here, 0, 4) : hipMemcpy(there, here, 4, hipMemcpyDeviceToDevice));
+    OK(hipSetDevice(1));
+    copy<<<1, 1>>>(there + 1, there);
+    OK(hipSetDevice(0));
+    EQUAL(fetch(there + 1), value);
+  }
+  pinned[0] = 9;
+  OK(hipMemcpyAsync(pinned + 1, pinned, 4, hipMemcpyHostToHost, nullptr));
+  EQUAL(pinned[1], 9);
+  hipStream_t stream = new_stream();
+  add<<<1, 1, 0, stream>>>(pinned, 1);
+  OK(hipStreamDestroy(stream));
+  EQUAL(pinned[0], 10);
+}
+
+// Each of these would hang if HIP waited.
+CASE(calls_that_do_not_wait) {
+  int *here = device_ints(1), *words = pinned_ints(64), value = 5;
+  words[0] = 0;
+  OK(hipSetDevice(1));
+  int *there = device_ints(1);
+  echo<<<1, 1>>>(words, words + 32, 1);
+  OK(hipMemcpyAsync(there, &value, 4, hipMemcpyHostToDevice, nullptr));
+  value = 0;
+  OK(hipFree(here));
+  __atomic_store_n(words, 1, __ATOMIC_RELEASE);
+  EQUAL(fetch(there), 5);
+}
+
+CASE(wrong_calls) {
+  int *device = device_ints(1), *managed, a = 0, b;
+  EQUAL(hipMemcpy(&b, &a, 4, hipMemcpyHostToDevice), hipErrorInvalidValue);
+  EQUAL(hipMemcpy(&b, device, 4, hipMemcpyHostToDevice), hipErrorInvalidValue);
+  EQUAL(hipMemcpyToSymbol(factor, &a, 4, 0, hipMemcpyDeviceToHost), hipErrorInvalidMemcpyDirection);
+  EQUAL(hipSetDeviceFlags(0xff00), hipErrorInvalidValue);
+  OK(hipMallocManaged(&managed, 4));
+  EQUAL(hipMemPrefetchAsync(managed, 4, 99), hipErrorInvalidDevice);
+  hipEvent_t event;
+  EQUAL(hipEventCreateWithFlags(&event, hipEventReleaseToDevice | hipEventReleaseToSystem), hipErrorInvalidValue);
+  OK(hipEventCreate(&event));
+  OK(hipSetDevice(1));
+  EQUAL(hipEventRecord(event, nullptr), hipErrorInvalidHandle);
+  add<<<1 << 23, 1024>>>(device, 1);
+  EQUAL(hipGetLastError(), hipErrorInvalidConfiguration);
+}
+
+CASE(contexts) {
+  hipCtx_t context, popped;
+  int device;
+  OK(hipDevicePrimaryCtxRetain(&context, 1));
+  OK(hipCtxPushCurrent(context));
+  OK(hipGetDevice(&device));
+  EQUAL(device, 1);
+  OK(hipCtxPopCurrent(&popped));
+  EQUAL(popped, context);
+  EQUAL(hipCtxPopCurrent(&popped), hipErrorInvalidContext);
+}
+
+CASE(advice_and_pools) {
+  char *managed;
+  int answer;
+  OK(hipMallocManaged(&managed, 8192));
+  OK(hipMemAdvise(managed + 4096, 4096, hipMemAdviseSetPreferredLocation, 1));
+  OK(hipMemRangeGetAttribute(&answer, 4, hipMemRangeAttributePreferredLocation, managed + 4096, 1));
+  EQUAL(answer, 1);
+  OK(hipMemRangeGetAttribute(&answer, 4, hipMemRangeAttributePreferredLocation, managed, 8192));
+  EQUAL(answer, hipInvalidDeviceId);
+
+  hipMemPool_t pool;
+  int *memory;
+  uint64_t used;
+  OK(hipDeviceGetMemPool(&pool, 0));
+  OK(hipMallocAsync((void **)&memory, 256, nullptr));
+  OK(hipMemPoolGetAttribute(pool, hipMemPoolAttrUsedMemCurrent, &used));
+  EQUAL(used, 256);
+  hipMemAccessDesc access = {{hipMemLocationTypeDevice, 1}, hipMemAccessFlagsProtReadWrite};
+  OK(hipMemPoolSetAccess(pool, &access, 1));
+  OK(hipSetDevice(1));
+  OK(hipMemset(memory, 0, 4));
+  add<<<1, 1>>>(memory, 2);
+  OK(hipDeviceSynchronize());
+  EQUAL(fetch(memory), 2);
 }
 
 CASE(occupancy) {

@@ -182,10 +182,62 @@ CASE(lacks_barrier) {
   EQUAL(fetch(out) + fetch(out + 127), 127);
 }
 
-CASE(makes_graph) {
-  hipGraph_t graph;
-  (void)hipGraphCreate(&graph, 0);
+CASE(makes_texture) {
+  hipTextureObject_t texture;
+  (void)hipCreateTextureObject(&texture, nullptr, nullptr, nullptr);
   printf("went on\n");
+}
+
+__global__ void mark(int *cell) { __hip_atomic_store(cell, 1, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_SYSTEM); }
+__global__ void await_mark(int *cell) {
+  while (__hip_atomic_load(cell, __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_SYSTEM) == 0) {}
+}
+
+CASE(refused_launch) {
+  mark<<<1, 2048>>>(device_ints(1));
+  if (operands[0]) EQUAL(hipGetLastError(), hipErrorInvalidConfiguration);
+  OK(hipDeviceSynchronize());
+  OK(hipGetLastError());
+}
+
+CASE(uses_peer) {
+  int *memory = device_ints(1);
+  OK(hipDeviceEnablePeerAccess(1, 0));
+  OK(hipSetDevice(1));
+  if (operands[0]) OK(hipDeviceEnablePeerAccess(0, 0));
+  mark<<<1, 1>>>(memory);
+}
+
+CASE(cooperative_pair) {
+  int *cell = pinned_ints(1);
+  void *arguments[] = {&cell};
+  *cell = 0;
+  OK(hipLaunchCooperativeKernel((void *)await_mark, 1, 1, arguments, 0, new_stream()));
+  OK(hipLaunchCooperativeKernel((void *)mark, 1, 1, arguments, 0, new_stream()));
+  OK(hipDeviceSynchronize());
+}
+
+CASE(graph_frees_early) {
+  hipStream_t stream = new_stream();
+  hipGraph_t graph;
+  hipGraphExec_t executable;
+  int *memory;
+  OK(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal));
+  OK(hipMallocAsync((void **)&memory, 4, stream));
+  OK(hipFreeAsync(memory, stream));
+  mark<<<1, 1, 0, stream>>>(memory);
+  OK(hipStreamEndCapture(stream, &graph));
+  OK(hipGraphInstantiate(&executable, graph, nullptr, nullptr, 0));
+  OK(hipGraphLaunch(executable, stream));
+}
+
+__global__ void follow(int **link) { **link += 1; }
+
+CASE(follows_host_pointers) {
+  int *cell = new int(4);
+  follow<<<1, 1>>>(&cell);
+  OK(hipDeviceSynchronize());
+  EQUAL(*cell, 5);
 }
 
 __global__ void halts() { asm volatile("s_sethalt 1"); }
