@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -28,13 +27,9 @@ func (p *Runtime) inProgram(at pointer) fatBinary {
 
 // fileAt names the program or library that is mapped at an address.
 func (p *Runtime) fileAt(at pointer) string {
-	regions, _ := os.ReadFile(fmt.Sprintf("/proc/%d/maps", p.Program.PID))
-	for region := range strings.Lines(string(regions)) {
-		var start, end pointer
-		if _, err := fmt.Sscanf(region, "%x-%x", &start, &end); err == nil && start <= at && at < end {
-			if _, path, isFile := strings.Cut(region, " /"); isFile {
-				return "/" + strings.TrimSuffix(path, "\n")
-			}
+	for _, m := range p.mappings() {
+		if m.holds(at) && m.path != "" {
+			return m.path
 		}
 	}
 	return p.Program.Name
@@ -73,20 +68,24 @@ func (f fatBinary) load(g *gpu) (*codeobj.Object, error) {
 	return nil, fmt.Errorf("%s has no code for %s; it was built for %s", f.name, g.id, cmp.Or(strings.Join(ids, ", "), "no GPU"))
 }
 
-// bestBuild picks a build that contradicts none of the wanted features. XNACK is off unless it is asked for.
+// bestBuild picks a build that runs on a GPU and contradicts none of the wanted features. It prefers one for that very GPU
+// to a generic one. XNACK is off unless it is asked for.
 func bestBuild(ids []string, wanted string) (string, bool) {
-	name, features, _ := strings.Cut(wanted, ":")
+	_, features, _ := strings.Cut(wanted, ":")
 	opposite := strings.NewReplacer("+", "-", "-", "+")
 	fitting := slices.DeleteFunc(slices.Clone(ids), func(id string) bool {
-		parts := strings.Split(id, ":")
-		return parts[0] != name || slices.ContainsFunc(parts[1:], func(feature string) bool {
+		built, err := target.Lookup(id)
+		return err != nil || !built.RunsOn(target.Must(wanted)) || slices.ContainsFunc(strings.Split(id, ":")[1:], func(feature string) bool {
 			return strings.Contains(features, opposite.Replace(feature))
 		})
 	})
 	if len(fitting) == 0 {
 		return "", false
 	}
-	return fitting[max(0, slices.IndexFunc(fitting, func(id string) bool { return !strings.Contains(id, "xnack+") }))], true
+	drawbacks := func(id string) int32 {
+		return 2*flag(strings.Contains(id, "xnack+")) + flag(target.Must(id).IsGeneric())
+	}
+	return slices.MinFunc(fitting, func(a, b string) int { return cmp.Compare(drawbacks(a), drawbacks(b)) }), true
 }
 
 // preferredTargets starts with the GPU whose caches hide the most.
@@ -97,6 +96,9 @@ func (p *Runtime) gpu() *gpu {
 	all := p.GPUs()
 	if all.Target == "" {
 		all.Target = p.commonestTarget().Name
+	}
+	if named := target.Must(all.Target); named.IsGeneric() {
+		all.Target = strings.Replace(all.Target, named.Name, named.GPUs()[0].Name, 1)
 	}
 	return &gpu{Target: target.Must(all.Target), id: all.Target, units: all.ComputeUnits}
 }

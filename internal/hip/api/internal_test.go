@@ -48,6 +48,9 @@ func TestBestBuild(t *testing.T) {
 		{"gfx90a", "gfx90a:xnack-", "gfx90a"},
 		{"gfx90a:xnack+", "gfx90a:xnack-", ""},
 		{"gfx1100", "gfx1101", ""},
+		{"gfx11-generic gfx1100", "gfx1100", "gfx1100"},
+		{"gfx11-generic gfx1100", "gfx1101", "gfx11-generic"},
+		{"gfx9-4-generic", "gfx90a", ""},
 	} {
 		if got, _ := bestBuild(strings.Fields(c.builds), c.wanted); got != c.best {
 			t.Errorf("of %s, %s gets %q, want %q", c.builds, c.wanted, got, c.best)

@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/wavecheck/wavecheck/internal/hip/abi"
 	"github.com/wavecheck/wavecheck/internal/hip/heap"
 	"github.com/wavecheck/wavecheck/internal/hip/queue"
+	"github.com/wavecheck/wavecheck/internal/hip/verdict"
 	"github.com/wavecheck/wavecheck/internal/sim/plan"
 )
 
@@ -132,7 +134,7 @@ func (c *call) packedArguments(f *function, extra pointer) ([]byte, error) {
 func (t *kernelTask) enqueue(c *call, at slot) error {
 	kernel, err := c.prepare(t, at.Device)
 	if err != nil {
-		return err
+		return c.failLaunch(err)
 	}
 	op := &queue.Operation{Kernel: kernel}
 	if d := c.devices[at.Device]; t.cooperative {
@@ -140,6 +142,15 @@ func (t *kernelTask) enqueue(c *call, at slot) error {
 		op.After, d.lastCooperative = []*queue.Operation{d.lastCooperative}, op
 	}
 	return c.add(at, op)
+}
+
+// failLaunch lets the program go on after a launch that is unsupported, so that the rest of a suite runs.
+func (c *call) failLaunch(err error) error {
+	if lack, ok := errors.AsType[verdict.UnsupportedError](err); ok {
+		c.GPUs().NoteUnsupported(lack)
+		return abi.NotSupported
+	}
+	return err
 }
 
 // prepare makes a launch ready for the machine.

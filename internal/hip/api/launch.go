@@ -122,7 +122,7 @@ func (c *call) launchThreads(function pointer, x, y, z, bx, by, bz uint32, lds u
 	for axis, threads := range []uint32{x, y, z} {
 		size := max(shape.block[axis], 1)
 		if shape.grid[axis] = threads / size; threads%size != 0 {
-			return c.lacks("a partial last workgroup")
+			return c.failLaunch(c.lacks("a partial last workgroup"))
 		}
 	}
 	return c.launch(launchRequest{configuration: shape, function: function, arguments: arguments, extra: extra, start: start, stop: stop})
