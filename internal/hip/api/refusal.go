@@ -57,10 +57,10 @@ func (c *call) refuse(r launchRequest, err error) error {
 func (c *call) describeRefusal(r launchRequest, reason *refusal) *verdict.FoundError {
 	found := &verdict.FoundError{Kernel: "a kernel", Launch: fmt.Sprintf("grid=%s block=%s", plan.Extent(r.grid), plan.Extent(r.block))}
 	if f, err := c.function(r.function); err == nil {
-		found.Kernel, found.Location = f.ShortName(), f.Declaration()
+		found.Kernel, found.Location = f.ShortName(), cmp.Or(f.Declaration(), f.Object.Location(f.Address))
 	}
 	found.Kind, found.Severity = finding.RefusedLaunch, finding.Error
-	found.Message = fmt.Sprintf("a launch of %s is refused, and the program never reads the error", found.Kernel)
+	found.Message = fmt.Sprintf("the program never learns that a launch of %s is refused", found.Kernel)
 	found.Cause = fmt.Sprintf("%s, so HIP gives %s and runs nothing", reason.why, reason.status.Name())
 	found.Advise(finding.Remedy{Action: finding.MendLaunch, Subject: reason.how})
 	return found
