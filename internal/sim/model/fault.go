@@ -58,6 +58,9 @@ func checkLDS(k *Kernel, r *wave.Request) *Fault {
 	if r.Instr.Op.Class == isa.Load {
 		limit = uint64(roundUp(k.LDSBytes, ldsGranule))
 	}
+	if r.IsPlain() && r.End <= limit {
+		return nil
+	}
 	check := func(lane int, offset uint64) *Fault {
 		if offset+uint64(r.LDSBytes()) > limit {
 			what := fmt.Sprintf("lane %d reaches %d bytes at offset %d of LDS, which has %d bytes", lane, r.LDSBytes(), offset, k.LDSBytes)
@@ -83,9 +86,13 @@ func isMisalignedAtomic(r *wave.Request, addr uint64) bool {
 // checkGlobal also returns the allocation that holds every lane's bytes, if one does.
 func (m *Machine) checkGlobal(device int, r *wave.Request) (*memory.Allocation, *Fault) {
 	writes := r.Instr.Op.Class != isa.Load
-	var a *memory.Allocation
+	a := m.Memory.Find(r.Low)
+	if a != nil && r.IsPlain() && r.Within(a.Base, len(a.Bytes)) && !a.Bars(device, writes) && !(writes && a.ReadOnly) {
+		return a, nil
+	}
+	a = nil
 	lookups := 0
-	for lane := range members(endsOfRun(r)) {
+	for lane := range members(r.Global) {
 		addr, size := r.Addr[0][lane], uint64(r.BytesOf(lane))
 		problem := ""
 		if a == nil || !a.Holds(addr, size) {
@@ -113,20 +120,7 @@ func (m *Machine) checkGlobal(device int, r *wave.Request) (*memory.Allocation, 
 	if lookups == 1 {
 		return a, nil
 	}
-	if r.Contiguous {
-		scattered := *r
-		scattered.Contiguous = false
-		return m.checkGlobal(device, &scattered)
-	}
 	return nil, nil
-}
-
-// endsOfRun returns the lanes that decide whether a request lies within one allocation.
-func endsOfRun(r *wave.Request) uint64 {
-	if !r.Contiguous {
-		return r.Global
-	}
-	return r.Global&-r.Global | 1<<(bits.Len64(r.Global)-1)
 }
 
 // widenedAccess returns the allocation that an access was meant for, if the compiler may have widened it:

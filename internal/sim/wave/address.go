@@ -1,8 +1,11 @@
 package wave
 
 import (
+	"bytes"
+
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
 	"github.com/wavecheck/wavecheck/internal/gpu/target"
+	"github.com/wavecheck/wavecheck/internal/sim/wave/simd"
 )
 
 // The flat apertures lie above every address that the host or a GPU can map.
@@ -27,12 +30,12 @@ func (w *Wave) locate(in *Instr, r *Request) (err error) {
 		w.pointers(in, r)
 		err = w.sortByAperture(r)
 	case isa.LDS:
-		w.offsets(r, 0, uint32(in.Offset))
+		r.place(0, 0, w.addressRegister(in, 0), uint32(in.Offset))
 		if r.LDS = r.Lanes; r.Parts == 2 {
-			w.offsets(r, 1, uint32(in.Offset2))
+			r.place(1, 0, w.addressRegister(in, 0), uint32(in.Offset2))
 		}
 	case isa.Scratch:
-		w.offsets(r, 0, uint32(w.read(in, in.Base()))+uint32(in.Offset))
+		w.scratchOffsets(in, r)
 		r.Private = r.Lanes
 	case isa.ScalarSpace:
 		r.Addr[0][0], r.Global = r.aligned(w.read(in, in.Base())+w.scalarOffset(in)), 1
@@ -70,41 +73,61 @@ func (w *Wave) addressRegister(in *Instr, i int) *row {
 	return w.vector(in.Address(), i)
 }
 
+// place sets one part's addresses to a base plus 32-bit offsets, and returns the greatest offset of any lane between the
+// first and the last. Where it can, it also measures the request.
+func (r *Request) place(part int, base uint64, offsets *row, add uint32) (greatest uint32) {
+	lo, hi := span(r.Lanes)
+	routines := &simd.Portable
+	if hi != 0 && (lo|hi)%simd.Width == 0 {
+		routines = &simd.Host
+	}
+	least, greatest, stepped := routines.Offsets(&r.Addr[part], offsets, base, add, uint32(r.Bytes), lo, hi)
+	r.measured = hi != 0 && isRun(r.Lanes) && base+uint64(greatest) >= base
+	r.Contiguous = stepped && r.Parts == 1 && uint(greatest-least) == (hi-lo-1)*uint(r.Bytes)
+	r.include(base+uint64(least), base+uint64(greatest), r.Bytes)
+	return greatest
+}
+
 // pointers computes 64-bit addresses: a register pair, or a scalar base and a register's offset.
 func (w *Wave) pointers(in *Instr, r *Request) {
 	lo, hi := span(r.Lanes)
-	addresses, low := r.Addr[0][lo:hi], w.addressRegister(in, 0)[lo:hi]
-	base := uint64(in.Offset)
-	if in.Base().File != isa.Scalar {
+	addresses, low, base := r.Addr[0][lo:hi], w.addressRegister(in, 0), uint64(in.Offset)
+	switch {
+	case hi == 0:
+	case in.Base().File != isa.Scalar:
 		high := w.addressRegister(in, 1)[lo:hi]
-		for i := range addresses {
-			addresses[i] = base + (uint64(low[i]) | uint64(high[i])<<32)
+		if bytes.Equal(bytesOf(high[1:]), bytesOf(high[:len(high)-1])) {
+			r.place(0, base+uint64(high[0])<<32, low, 0)
+			return
 		}
-		return
-	}
-	base += w.read(in, in.Base())
-	if w.program.family == target.GFX1250 {
-		scale := in.scale()
-		for i := range addresses {
-			addresses[i] = base + uint64(int32(low[i]))*scale
+		for i, word := range low[lo:hi] {
+			addresses[i] = base + (uint64(word) | uint64(high[i])<<32)
 		}
-		return
-	}
-	for i := range addresses {
-		addresses[i] = base + uint64(low[i])
+	case w.program.family == target.GFX1250:
+		base, scale := base+w.read(in, in.Base()), in.scale()
+		for i, word := range low[lo:hi] {
+			addresses[i] = base + uint64(int32(word))*scale
+		}
+	default:
+		r.place(0, base+w.read(in, in.Base()), low, 0)
 	}
 }
 
-// offsets computes one part's 32-bit addresses.
-func (w *Wave) offsets(r *Request, part int, base uint32) {
+// scratchOffsets computes 32-bit addresses.
+func (w *Wave) scratchOffsets(in *Instr, r *Request) {
 	lo, hi := span(r.Lanes)
-	addresses, offsets, scale := r.Addr[part][lo:hi], w.addressRegister(r.Instr, 0)[lo:hi], uint32(r.Instr.scale())
-	for i := range addresses {
-		addresses[i] = uint64(base + offsets[i]*scale)
+	base, scale := uint32(w.read(in, in.Base()))+uint32(in.Offset), uint32(in.scale())
+	for i, offset := range w.addressRegister(in, 0)[lo:hi] {
+		r.Addr[0][int(lo)+i] = uint64(base + offset*scale)
 	}
 }
 
 func (w *Wave) sortByAperture(r *Request) error {
+	if r.measured && r.End <= sharedAperture {
+		r.Global = r.Lanes
+		return nil
+	}
+	r.measured = false
 	for i := range setBits(r.Lanes) {
 		switch address := &r.Addr[0][i]; {
 		case *address < sharedAperture:

@@ -1,20 +1,16 @@
 package wave
 
-import "sync"
+import (
+	"sync"
 
-// pair is a value in every lane: its low words and, if it has 64 bits, its high words.
-type pair [2]*row
+	"github.com/wavecheck/wavecheck/internal/sim/wave/simd"
+)
 
 // alu is a wave with the working space that one instruction needs. Keeping that apart keeps clones small.
 type alu struct {
 	*Wave
-	lo, hi uint // the lanes to compute; inactive ones between them give results that are dropped
-	part   *part
-
-	src      [3]pair
-	dst      pair
-	selector uint64 // a source with a bit for each lane
-	flags    uint64 // a result with a bit for each lane
+	simd.Operands
+	part *part
 
 	real    [4][maxLanes]float64 // a floating-point operation's sources and result
 	fetched [3][2]row
@@ -26,15 +22,20 @@ type alu struct {
 	moved        [1]part // an instruction with M0 added to its registers
 	movedSources [3]source
 
+	widened   simd.Operands // of a kernel on halves
+	floats    [3]row
+	addresses [maxLanes]uint64 // of a load
+	loaded    [4 * maxLanes]uint32
+
 	products *productSpace
 }
 
 var aluPool = sync.Pool{New: func() any {
 	x := new(alu)
-	for i := range x.src {
-		x.src[i] = pair{&noBits, &noBits}
+	for i := range x.Src {
+		x.Src[i] = simd.Pair{&noBits, &noBits}
 	}
-	x.dst = pair{&x.results[0][0], &x.results[0][1]}
+	x.Dst = simd.Pair{&x.results[0][0], &x.results[0][1]}
 	return x
 }}
 
@@ -50,22 +51,22 @@ func (x *alu) release() { aluPool.Put(x) }
 // matter for speed are written as func(x *alu) { x.map2(func...) }, and the others as binary(func...).
 
 func (x *alu) map2(f func(a, b uint32) uint32) {
-	a, b, d := x.src[0][0][:], x.src[1][0][:], x.dst[0][:]
-	for i, hi := x.lo, min(x.hi, maxLanes); i < hi; i++ {
+	a, b, d := x.Src[0][0][:], x.Src[1][0][:], x.Dst[0][:]
+	for i, hi := x.Lo, min(x.Hi, maxLanes); i < hi; i++ {
 		d[i] = f(a[i], b[i])
 	}
 }
 
 func (x *alu) map3(f func(a, b, c uint32) uint32) {
-	a, b, c, d := x.src[0][0][:], x.src[1][0][:], x.src[2][0][:], x.dst[0][:]
-	for i, hi := x.lo, min(x.hi, maxLanes); i < hi; i++ {
+	a, b, c, d := x.Src[0][0][:], x.Src[1][0][:], x.Src[2][0][:], x.Dst[0][:]
+	for i, hi := x.Lo, min(x.Hi, maxLanes); i < hi; i++ {
 		d[i] = f(a[i], b[i], c[i])
 	}
 }
 
 // each visits the lanes to compute.
 func (x *alu) each(f func(lane uint)) {
-	for i, hi := x.lo, min(x.hi, maxLanes); i < hi; i++ {
+	for i, hi := x.Lo, min(x.Hi, maxLanes); i < hi; i++ {
 		f(i)
 	}
 }
@@ -73,16 +74,16 @@ func (x *alu) each(f func(lane uint)) {
 // test sets the flag of each lane to f's result, which is 0 or 1.
 func (x *alu) test(f func(lane uint) uint64) {
 	var flags uint64
-	for i, lo := min(x.hi, maxLanes), x.lo; i > lo; {
+	for i, lo := min(x.Hi, maxLanes), x.Lo; i > lo; {
 		i--
 		flags += flags + f(i&63)
 	}
-	x.flags = flags << (x.lo & 63)
+	x.Flags = flags << (x.Lo & 63)
 }
 
 func unary(f func(a uint32) uint32) func(*alu) {
 	return func(x *alu) {
-		a, d := x.src[0][0], x.dst[0]
+		a, d := x.Src[0][0], x.Dst[0]
 		x.each(func(i uint) { d[i] = f(a[i]) })
 	}
 }
@@ -93,7 +94,7 @@ func ternary(f func(a, b, c uint32) uint32) func(*alu) { return func(x *alu) { x
 
 func binary64(f func(a, b uint64) uint64) func(*alu) {
 	return func(x *alu) {
-		a, b, d := x.src[0].words(), x.src[1].words(), x.dst.words()
+		a, b, d := wordsOf(&x.Src[0]), wordsOf(&x.Src[1]), wordsOf(&x.Dst)
 		x.each(func(i uint) { d.set(i, f(a.get(i), b.get(i))) })
 	}
 }
@@ -101,8 +102,8 @@ func binary64(f func(a, b uint64) uint64) func(*alu) {
 // words is a pair in a form that the compiler keeps in registers.
 type words struct{ low, high *row }
 
-// words checks its rows for nil once, outside the loop that uses them.
-func (p *pair) words() words { return words{(*row)(p[0][:]), (*row)(p[1][:])} }
+// wordsOf checks the rows for nil once, outside the loop that uses them.
+func wordsOf(p *simd.Pair) words { return words{(*row)(p[0][:]), (*row)(p[1][:])} }
 
 func (v words) get(lane uint) uint64 { return uint64(v.low[lane]) | uint64(v.high[lane])<<32 }
 
@@ -110,7 +111,7 @@ func (v words) set(lane uint, value uint64) {
 	v.low[lane], v.high[lane] = uint32(value), uint32(value>>32)
 }
 
-func (r *row) fill(value uint32) {
+func fill(r *row, value uint32) {
 	for i := 0; i < maxLanes; i += 4 {
 		r[i], r[i+1], r[i+2], r[i+3] = value, value, value, value
 	}
@@ -122,20 +123,18 @@ type uniformRows [16]row
 func (u *uniformRows) holding(value uint32) *row {
 	r := &u[value*0x9e3779b1>>28]
 	if r[0] != value {
-		r.fill(value)
+		fill(r, value)
 	}
 	return r
 }
 
-// merge copies the bits in a mask from the given lanes of another row.
-func (r *row) merge(from *row, lanes uint64, mask uint32) {
+// merge copies the bits in a mask from the given lanes of one row to another.
+func merge(to, from *row, lanes uint64, mask uint32) {
 	if lo, hi := span(lanes); mask == allBits && isRun(lanes) {
-		copy(r[lo:hi], from[lo:hi])
+		copy(to[lo:hi], from[lo:hi])
 		return
 	}
-	for i := range setBits(lanes) {
-		r[i] ^= (r[i] ^ from[i]) & mask
-	}
+	simd.Host.Merge(to, from, lanes, mask, 0)
 }
 
 const allBits = ^uint32(0)

@@ -31,6 +31,11 @@ var knownAnswers = map[string][]struct {
 		{"v_dot2_f32_f16 v1, v2, v3, v4", 0x40003c00, 0x42004400, 0x3f800000, 0x41300000},
 		{"v_cvt_pk_bf16_f32 v1, v2, v3", 0x3f808000, 0x3f818000, 0, 0x3f823f80},
 		{"v_cvt_pk_f16_f32 v1, v2, v3", 0x3f800000, 0x477ff000, 0, 0x7c003c00},
+		{"v_cvt_scalef32_pk_fp4_f32 v1, v2, v3, v4 op_sel:[0,0,1,0]", 0x40400000, 0xc2c80000, 0x40000000, 0xf300},
+		{"v_cvt_scalef32_pk_f16_fp4 v1, v2, v3 op_sel:[1,0,0]", 0xa700, 0x3f000000, 0, 0xb8004200},
+		{"v_cvt_scalef32_2xpk16_fp6_f32 v[80:85], v[2:17], v[4:19], 1.0; v_and_b32 v1, 0x3ffff, v80", 0x3f800000, 0x40f00000, 0xbe000000, 0x1f848},
+		{"v_cvt_scalef32_pk32_f32_bf6 v[80:111], v[2:7], 2.0; v_mov_b32 v1, v85", 0xc0000000, 7, 0, 0x42600000},
+		{"v_prng_b32 v1, v2", 0x80000001, 0, 0, 199},
 		{"v_cvt_f32_bf16 v1, v2", 0xc040, 0, 0, 0xc0400000},
 		{"v_cvt_off_f32_i4 v1, v2", 0x18, 0, 0, 0xbf000000},
 		{"v_cvt_rpi_i32_f32 v1, v2", 0xc0200000, 0, 0, 0xfffffffe},
@@ -52,6 +57,27 @@ var knownAnswers = map[string][]struct {
 		{"s_absdiff_i32 s0, s1, s2", 2, 0xfffffffb, 0, 7},
 		{"s_getreg_b32 s0, hwreg(HW_REG_SH_MEM_BASES, 16, 16)", 0, 0, 0, sharedAperture >> 48},
 	},
+	"gfx1100": {
+		{"v_msad_u8 v1, v2, v3, v4", 0x01020304, 0x04000200, 10, 14},
+		{"v_lerp_u8 v1, v2, v3, v4", 0xff010100, 0xff020203, 0x00010000, 0xff020101},
+		{"v_mullit_f32 v1, v2, v3, v4", 0x40000000, 0x40400000, 0, 0xff7fffff},
+		{"v_cvt_pk_u8_f32 v1, v2, v3, v4", 0x43960000, 2, 0x11223344, 0x11ff3344},
+		{"v_cvt_pk_i16_f32 v1, v2, v3", 0xc0200000, 0x7f800000, 0, 0x7ffffffe},
+		{"v_cvt_pk_norm_i16_f32 v1, v2, v3", 0xc0000000, 0x3e800000, 0, 0x20008001},
+		{"v_cvt_norm_u16_f16 v1, v2", 0x3c00, 0, 0, 0xffff},
+		{"s_mov_b32 vcc_lo, -1; v_add_co_ci_u32 v1, vcc_lo, v2, v3, vcc_lo clamp", 0xfffffff0, 15, 0, 0xffffffff},
+		{"v_add_f32 v1, v2, v2 mul:2", 0x3f800000, 0, 0, 0x40000000},
+		{"v_permlane64_b32 v1, v2", 5, 0, 0, 0},
+		{"v_div_scale_f32 v5, s0, v2, v3, v2", 0x3f800000, 0, 0, 0xffffffff},
+		{"v_div_scale_f32 v5, s0, v2, v3, v2", 0x0f800000, 0x3f800000, 0, 0xffffffff},
+		{"v_div_scale_f32 v5, s0, v2, v3, v2", 0x10000000, 0x3f800000, 0, 0},
+	},
+	"gfx942": {
+		{"v_cvt_pk_fp8_f32 v1, v2, v3 op_sel:[0,0,1]", 0x3f800000, 0x447a0000, 0, 0x80400000},
+		{"v_cvt_sr_bf8_f32 v1, v2, v3 op_sel:[0,0,1,0]", 0x3f900000, 0x80000000, 0, 0x4100},
+		{"s_setreg_imm32_b32 hwreg(HW_REG_MODE, 23, 1), 1; v_cvt_pk_fp8_f32 v1, v2, -v2", 0x447a0000, 0, 0, 0xff7f},
+		{"v_cvt_f16_f32 v1, v2", 0x4b000000, 0, 0, 0x7bff},
+	},
 	"gfx900": {
 		{"v_mad_f32 v1, v2, v3, v4", 0x3f800001, 0x3f800001, 0xbf800002, 0},
 		{"v_fma_f32 v1, v2, v3, v4", 0x3f800001, 0x3f800001, 0xbf800002, 0x28800000},
@@ -66,6 +92,9 @@ var knownAnswers = map[string][]struct {
 		{"s_getreg_b32 s0, hwreg(HW_REG_SHADER_CYCLES_LO)", 0, 0, 0, clockStep},
 	},
 	"gfx1250": {
+		{"v_cvt_scale_pk8_f32_fp4 v[40:47], v2, v3 scale_sel:2; v_mov_b32 v1, v41", 0x50, 0x00810000, 0, 0x41400000},
+		{"v_cvt_scalef32_pk8_fp8_f16 v[40:41], v[2:5], 2.0; v_mov_b32 v1, v40", 0x40003c00, 0x0000c400, 0, 0x00c03830},
+		{"v_cvt_f32_fp8 v1, v2 byte_sel:1 clamp", 0x8000, 0, 0, 0x40000000},
 		{"v_add_max_i32 v1, v2, v3, v4", 0x7fffffff, 1, 5, 0x7fffffff},
 		{"v_pk_add_min_u16 v1, v2, v3, v4", 0xffff0001, 0x00020002, 0x01000100, 0x01000003},
 		{"v_pk_fma_bf16 v1, v2, v3, v4", 0x40003f80, 0x40404040, 0x3f803f80, 0x40e04080},
@@ -82,14 +111,14 @@ func TestKnownAnswers(t *testing.T) {
 			for n, input := range []uint32{c.a, c.b, c.c} {
 				fmt.Fprintf(&code, "s_mov_b32 s%d, %#x; v_mov_b32 v%d, s%[1]d;", n+1, input, n+2)
 			}
-			fmt.Fprintf(&code, "s_mov_b32 s0, 0; v_mov_b32 v1, 0; %s; v_or_b32 v%d, s0, v1;", c.code, 8+i)
+			fmt.Fprintf(&code, "s_mov_b32 s0, 0; v_mov_b32 v1, 0; %s; v_or_b32 v%d, s0, v1;", c.code, 128+i)
 		}
 		l, w := start(t, target, code.String())
 		if err := l.run([]*Wave{w}); err != nil {
 			t.Fatal(target, err)
 		}
 		for i, c := range cases {
-			if got := w.files[0][(8+i)*w.lanes]; got != c.want {
+			if got := w.files[0][(128+i)*w.lanes]; got != c.want {
 				t.Errorf("%s: %s gives %#x, want %#x", target, c.code, got, c.want)
 			}
 		}

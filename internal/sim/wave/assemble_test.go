@@ -33,7 +33,7 @@ s_endpgm
 .rodata
 .p2align 6
 .amdhsa_kernel kernel
-.amdhsa_next_free_vgpr 64
+.amdhsa_next_free_vgpr 256
 .amdhsa_next_free_sgpr 64
 .amdhsa_private_segment_fixed_size 64
 .amdhsa_float_denorm_mode_32 3

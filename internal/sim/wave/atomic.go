@@ -39,7 +39,7 @@ var laneCounts = map[string]int{"ds_append": 1, "ds_consume": -1}
 // countLanes makes additions of one of them. All lanes get the old value, so only the last adds anything.
 func (w *Wave) countLanes(r *Request) {
 	clear(r.Data)
-	r.Contiguous = false
+	r.measured = false
 	for i := range setBits(r.Lanes) {
 		if r.Addr[0][i] += uint64(uint16(w.sgpr[isa.M0])); r.Lanes>>i == 1 {
 			le.PutUint32(r.Lane(int(i)), uint32(laneCounts[r.Instr.Op.Name]*bits.OnesCount64(r.Lanes)))

@@ -3,6 +3,8 @@ package wave
 import (
 	"iter"
 	"math/bits"
+
+	"github.com/wavecheck/wavecheck/internal/sim/wave/simd"
 )
 
 // lowBits returns a mask of n bits, for n up to 64.
@@ -36,6 +38,17 @@ func span(mask uint64) (lo, hi uint) {
 
 // isRun reports whether the ones in a mask have no gap between them.
 func isRun(mask uint64) bool { return (mask+mask&-mask)&mask == 0 }
+
+// wholeVectors widens a range of lanes to one that the host's vector instructions can take.
+func wholeVectors(lo, hi uint) (_, _ uint) {
+	return lo &^ (simd.Width - 1), (hi + simd.Width - 1) &^ (simd.Width - 1)
+}
+
+// isWholeVectors reports whether a mask is such a range.
+func isWholeVectors(mask uint64) bool {
+	lo, hi := span(mask)
+	return mask != 0 && isRun(mask) && (lo|hi)%simd.Width == 0
+}
 
 // firstOne is the position of the lowest one, or -1.
 func firstOne(v uint64) uint32 {

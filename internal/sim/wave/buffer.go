@@ -110,6 +110,11 @@ func (w *Wave) locateInBuffer(in *Instr, r *Request) error {
 	case b.swizzled || b.addsLane:
 		return unsupported(in, "with a swizzled descriptor or one that adds the lane's number")
 	}
+	if !in.Has(isa.IdxEn) && uint64(r.place(0, start, offsets, uint32(in.Offset)))+uint64(r.Bytes) <= b.room(0, scalarOffset) {
+		r.Global = r.Lanes
+		return nil
+	}
+	r.measured = false
 	for i := range setBits(r.Lanes) {
 		index, offset := uint64(indices[i]), uint64(offsets[i]+uint32(in.Offset))
 		r.Addr[0][i] = start + index*b.stride + offset

@@ -33,8 +33,10 @@ func (t table) addCompares() {
 		add("i32 i16", "mask *", 0, name, compareIntegers(accepted, equal32, less32(1<<31)))
 		add("u64", "mask *", 0, name, compareIntegers(accepted, equal64, less64(0)))
 		add("i64", "mask *", 0, name, compareIntegers(accepted, equal64, less64(1<<63)))
-		add(floats, "mask *", floatTraits, name, compareReals(accepted))
-		add(floats, "mask *", floatTraits, "n"+name, compareReals(^accepted))
+		if name != "ne" { // floats have lg and neq, which differ on NaNs
+			add(floats, "mask *", floatTraits, name, compareReals(accepted))
+			add(floats, "mask *", floatTraits, "n"+name, compareReals(^accepted))
+		}
 	}
 	for name, accepted := range map[string]relation{"o": ordered, "u": unordered, "t": ordered | unordered} {
 		add(floats, "mask *", floatTraits, name, compareReals(accepted))
@@ -48,20 +50,20 @@ func compareIntegers(accepted relation, isEqual, isLess func(*alu)) func(*alu) {
 	if accepted == less|equal || accepted == greater|equal || accepted == less|greater || accepted == ordered {
 		accepted, negate = ordered&^accepted, math.MaxUint64
 	}
-	test := map[relation]func(*alu){0: func(x *alu) { x.flags = 0 }, less: isLess, equal: isEqual, greater: reversed(isLess)}[accepted]
+	test := map[relation]func(*alu){0: func(x *alu) { x.Flags = 0 }, less: isLess, equal: isEqual, greater: reversed(isLess)}[accepted]
 	return func(x *alu) {
 		test(x)
-		x.flags ^= negate
+		x.Flags ^= negate
 	}
 }
 
 func equal32(x *alu) {
-	a, b := x.src[0][0][:], x.src[1][0][:]
+	a, b := x.Src[0][0][:], x.Src[1][0][:]
 	x.test(func(i uint) uint64 { return (uint64(a[i]^b[i]) - 1) >> 63 })
 }
 
 func equal64(x *alu) {
-	a, b := x.src[0].words(), x.src[1].words()
+	a, b := wordsOf(&x.Src[0]), wordsOf(&x.Src[1])
 	x.test(func(i uint) uint64 { return bit[uint64](a.get(i) == b.get(i)) })
 }
 
@@ -71,12 +73,12 @@ func less32(bias uint32) func(*alu) { return func(x *alu) { x.less32(bias) } }
 func less64(bias uint64) func(*alu) { return func(x *alu) { x.less64(bias) } }
 
 func (x *alu) less32(bias uint32) {
-	a, b := x.src[0][0][:], x.src[1][0][:]
+	a, b := x.Src[0][0][:], x.Src[1][0][:]
 	x.test(func(i uint) uint64 { return (uint64(a[i]^bias) - uint64(b[i]^bias)) >> 63 })
 }
 
 func (x *alu) less64(bias uint64) {
-	a, b := x.src[0].words(), x.src[1].words()
+	a, b := wordsOf(&x.Src[0]), wordsOf(&x.Src[1])
 	x.test(func(i uint) uint64 { return bit[uint64](a.get(i)^bias < b.get(i)^bias) })
 }
 
@@ -101,7 +103,7 @@ func relate(a, b float64) relation {
 // classify tests a value's class against a mask: the two NaNs, then from -infinity to +infinity.
 func classify(x *alu) {
 	smallest := x.part.sources[0].smallestNormal()
-	x.test(func(i uint) uint64 { return uint64(x.src[1][0][i] >> classOf(x.real[0][i], smallest) & 1) })
+	x.test(func(i uint) uint64 { return uint64(x.Src[1][0][i] >> classOf(x.real[0][i], smallest) & 1) })
 }
 
 func classOf(v, smallestNormal float64) uint32 {

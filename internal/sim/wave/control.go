@@ -33,6 +33,13 @@ func (p *Program) compileControl(in *Instr) error {
 		if in.Imm()&0xff != debugTrap {
 			in.Class = Trap
 		}
+	case isa.Halt:
+		if in.Op.Name != "s_sethalt" {
+			return unsupported(in)
+		}
+		if in.Imm()&1 != 0 { // gfx11's traps end so, and only a debugger could go on
+			in.Class = Trap
+		}
 	case isa.BarrierSignal, isa.BarrierWait:
 		return compileSplitBarrier(in)
 	case isa.Message:

@@ -156,7 +156,7 @@ func (x *alu) wordOfEachLane(to *row, in *Instr, o isa.Operand) *row {
 	if isVector(o) {
 		*to = *x.vector(o, 0)
 	} else {
-		to.fill(uint32(x.read(in, o)))
+		fill(to, uint32(x.read(in, o)))
 	}
 	return to
 }

@@ -85,7 +85,7 @@ func (x *alu) gather(to, register *row, lanes uint64) {
 func moveShuffled(x *alu, in *Instr) error {
 	written := in.shuffle.lanes(x.Wave, in, &x.from)
 	x.gather(&x.spare, x.vector(in.shuffle.source, 0), written)
-	x.vector(in.Dst[0], 0).merge(&x.spare, written, allBits)
+	merge(x.vector(in.Dst[0], 0), &x.spare, written, allBits)
 	return nil
 }
 
@@ -146,7 +146,8 @@ func permuteRows(otherRow uint, perLane bool) func(*Instr) error {
 
 func compileSwapHalves(in *Instr) error {
 	if in.WaveSize != maxLanes {
-		return unsupported(in, "in a wave of 32 lanes")
+		in.keepsPart = true // it does nothing
+		return nil
 	}
 	return compileShuffle(in, in.Src[0], edges{true, true}, func(_ *Wave, lane uint) uint { return lane ^ 32 })
 }

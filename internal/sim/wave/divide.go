@@ -49,18 +49,17 @@ func scaleForDivision(x *alu) {
 	})
 }
 
-// divisionScales returns the exponents by which to scale the denominator and the numerator.
+// divisionScales returns the exponents by which to scale the denominator and the numerator. The guides put the
+// cases in terms of denormal quotients, but hardware compares exponent fields, as AMD's own emulator records.
 func (k kind) divisionScales(denominator, numerator float64) (below, above int) {
 	step, gap := k.divisionLimits()
-	width, _ := k.layout()
-	smallest := k.smallestNormal()
-	tinyReciprocal, tinyQuotient := math.Abs(1/denominator) < smallest, math.Abs(numerator/denominator) < smallest
+	width, bias := k.layout()
+	bottom, top := k.exponentField(denominator), k.exponentField(numerator)
+	tinyReciprocal, tinyQuotient := bottom >= 2*bias-1, bottom-top >= gap
 	switch {
-	case denominator == 0 || numerator == 0:
-		return 0, 0
-	case k.exponentField(numerator)-k.exponentField(denominator) >= gap:
+	case top-bottom >= gap:
 		return step, 0
-	case math.Abs(denominator) < smallest:
+	case bottom == 0:
 		return step, step
 	case tinyReciprocal && tinyQuotient:
 		return -step, 0
@@ -68,7 +67,7 @@ func (k kind) divisionScales(denominator, numerator float64) (below, above int) 
 		return -step, -step
 	case tinyQuotient:
 		return 0, step
-	case k.exponentField(numerator) <= int(width)+1:
+	case top <= int(width)+1:
 		return step, step
 	}
 	return 0, 0

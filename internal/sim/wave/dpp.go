@@ -92,8 +92,8 @@ func dppSource(control, lane uint) (source uint, ok bool) {
 func (x *alu) fetchShuffled(in *Instr, s *source) uint64 {
 	written := in.shuffle.lanes(x.Wave, in, &x.from)
 	for word := range int(s.words) {
-		x.src[0][word] = &x.fetched[0][word]
-		x.gather(x.src[0][word], x.vector(s.Operand, word), written)
+		x.Src[0][word] = &x.fetched[0][word]
+		x.gather(x.Src[0][word], x.vector(s.Operand, word), written)
 	}
 	if s.adjust != unchanged {
 		x.adjust(0, s)

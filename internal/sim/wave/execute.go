@@ -1,24 +1,52 @@
 package wave
 
-// inPlace runs a simple instruction. If the active lanes have no gap, it computes straight into the registers.
+import (
+	"slices"
+
+	"github.com/wavecheck/wavecheck/internal/sim/wave/simd"
+)
+
+// fewLanes is how many are computed faster one by one than by whole vectors.
+const fewLanes = 4
+
+// worksInPlace reports whether each part can put its result straight into its registers, before the next starts.
+func worksInPlace(parts []part) bool {
+	for n := range parts {
+		to := &parts[n].dst
+		if !to.isPlain() || n+1 < len(parts) && slices.ContainsFunc(parts[n+1].src, func(s source) bool { return s.Overlaps(to.Operand) }) {
+			return false
+		}
+	}
+	return true
+}
+
+// inPlace runs such parts. If the active lanes have a gap, or end within a vector, it takes the way of runParts.
 func inPlace(parts []part) func(*alu, *Instr) error {
-	p := &parts[0]
+	hasKernel := parts[0].kernel != nil
 	return func(x *alu, in *Instr) error {
 		exec := x.Exec()
-		if !isRun(exec) || x.mode&modeIndexing != 0 {
+		lo, hi := span(exec)
+		if !isRun(exec) || x.mode&modeIndexing != 0 || (lo|hi)%simd.Width != 0 && hasKernel && hi-lo > fewLanes {
 			return x.runParts(in, parts)
 		}
-		x.lo, x.hi = span(exec)
-		for i := range p.src {
-			x.fetch(in, i, &p.src[i])
+		x.Lo, x.Hi = lo, hi
+		for n := range parts {
+			p := &parts[n]
+			for i := range p.src {
+				if s := &p.src[i]; s.isPlain {
+					x.Src[i][0] = x.at(s.register)
+				} else {
+					x.fetch(in, i, s)
+				}
+			}
+			for word := range int(p.dst.words) {
+				x.Dst[word&1] = x.vector(p.dst.Operand, word)
+			}
+			if err := x.compute(in, p); err != nil {
+				return err
+			}
+			x.storeFlags(p, exec)
 		}
-		for word := range int(p.dst.words) {
-			x.dst[word&1] = x.vector(p.dst.Operand, word)
-		}
-		if err := x.compute(in, p); err != nil {
-			return err
-		}
-		x.storeFlags(p, exec)
 		return nil
 	}
 }
@@ -33,7 +61,9 @@ func (x *alu) runParts(in *Instr, parts []part) error {
 
 func (x *alu) runDirect(in *Instr, parts []part) error {
 	lanes := x.Exec()
-	x.lo, x.hi = span(lanes)
+	if x.Lo, x.Hi = span(lanes); x.Hi-x.Lo > fewLanes {
+		x.Lo, x.Hi = wholeVectors(x.Lo, x.Hi)
+	}
 	for n := range parts {
 		p := &parts[n]
 		for i := range p.src {
@@ -43,7 +73,7 @@ func (x *alu) runDirect(in *Instr, parts []part) error {
 				x.fetch(in, i, &p.src[i])
 			}
 		}
-		x.dst = pair{&x.results[n][0], &x.results[n][1]}
+		x.Dst = simd.Pair{&x.results[n][0], &x.results[n][1]}
 		if err := x.compute(in, p); err != nil {
 			return err
 		}
@@ -55,39 +85,45 @@ func (x *alu) runDirect(in *Instr, parts []part) error {
 	return nil
 }
 
-func (x *alu) compute(in *Instr, p *part) error {
-	x.part = p
-	switch {
+func (x *alu) compute(in *Instr, p *part) (err error) {
+	lo := x.Lo
+	if p.kernel != nil && (lo|x.Hi)%simd.Width == 0 && x.Hi != 0 && x.mode&p.modeMask == p.mode {
+		if p.halves == 0 && p.kernel(&x.Operands) || p.halves != 0 && x.runOnHalves(p) {
+			return nil
+		}
+	}
+	switch x.part = p; {
 	case p.traits&onReals != 0:
-		return x.computeReals(in, p)
+		err = x.computeReals(in, p)
 	case p.clamp && p.exact != nil:
 		x.computeSaturated(p)
 	default:
 		p.run(x)
 	}
-	return nil
+	x.Lo = lo // the kernel may have done some lanes
+	return err
 }
 
 func (x *alu) storeFlags(p *part, lanes uint64) {
-	x.write(p.flags[0], x.flags&lanes)
-	x.write(p.flags[1], x.flags&lanes)
+	x.write(p.flags[0], x.Flags&lanes)
+	x.write(p.flags[1], x.Flags&lanes)
 }
 
 // onOneLane runs an operation whose sources and result are scalar, whatever EXEC holds.
 func onOneLane(p *part) func(*alu, *Instr) error {
 	return func(x *alu, in *Instr) error {
-		x.lo, x.hi = 0, 1
+		x.Lo, x.Hi = 0, 1
 		for i := range p.src {
 			x.fetch(in, i, &p.src[i])
 		}
-		x.dst[0] = &x.results[0][0]
+		x.Dst[0] = &x.results[0][0]
 		if err := x.compute(in, p); err != nil {
 			return err
 		}
 		if p.result == laneBit {
-			x.scc = x.flags&1 != 0
+			x.scc = x.Flags&1 != 0
 		} else {
-			x.write(in.Dst[0], uint64(p.dst.adjust.apply(x.dst[0][0])))
+			x.write(in.Dst[0], uint64(p.dst.adjust.Apply(x.Dst[0][0])))
 		}
 		return nil
 	}

@@ -24,6 +24,7 @@ func (t table) addFloats() {
 		"fma_dx9_zero_f32 fmac_dx9_zero_f32": zeroWins(fusedMultiplyAdd),
 	})
 	t.add("f32", onReals|flushes, ops{"mad_legacy_f32 mac_legacy_f32": zeroWins(unfusedMultiplyAdd)})
+	t.add("f32", onReals, ops{"mullit_f32": multiplyForLighting})
 	t.addFloatDots()
 	t.addFor("f16 f32 f64", "*", onReals|anyRounding, ops{
 		"trunc_*": real1(math.Trunc), "ceil_*": real1(math.Ceil), "floor_*": real1(math.Floor), "rndne_*": real1(math.RoundToEven),
@@ -65,6 +66,18 @@ func zeroWins(run func(*alu)) func(*alu) {
 		})
 		run(x)
 	}
+}
+
+func multiplyForLighting(x *alu) {
+	x.mapReals(func(a, b, guard float64) float64 {
+		switch {
+		case !(b > -math.MaxFloat32 && guard > 0):
+			return -math.MaxFloat32
+		case a == 0 || b == 0:
+			return 0
+		}
+		return a * b
+	})
 }
 
 func fraction(x *alu) {
@@ -137,7 +150,7 @@ func (t table) addApproximations() {
 		"rcp_* rcp_iflag_*": real1(func(a float64) float64 { return 1 / a }),
 		"rsq_*":             real1(func(a float64) float64 { return 1 / math.Sqrt(a) }),
 		"sqrt_*":            real1(math.Sqrt),
-		"exp_*":             real1(math.Exp2),
+		"exp_*":             func(x *alu) { x.mapReals(func(a, _, _ float64) float64 { return number.Exp2(a) }) },
 		"log_*":             real1(func(a float64) float64 { return math.Log(a) / math.Ln2 }),
 	}
 	t.addFor("f16 bf16 f64", "*", onReals|anyRounding, approximations)
@@ -156,39 +169,4 @@ func sineOfTurns(turns float64) float64 {
 		turns = math.Copysign(0.5, turns) - turns
 	}
 	return math.Sin(2 * math.Pi * turns)
-}
-
-func (t table) addConversions() {
-	same := func(x *alu) { copy(x.real[3][x.lo:x.hi], x.real[0][x.lo:x.hi]) }
-	for to, from := range map[string]string{
-		"f16": "f32 u16 i16", "f32": "f16 bf16 f64 u32 i32", "f64": "f32 u32 i32",
-		"u16": "f16", "i16": "f16", "u32": "f32 f64", "i32": "f32 f64",
-	} {
-		t.addFor(from, to+" *", onReals|anyRounding, ops{"cvt_" + to + "_*": same})
-	}
-	t.add("i32 f32", onReals, ops{
-		"cvt_floor_i32_f32":   real1(math.Floor),
-		"cvt_nearest_i32_f32": real1(func(a float64) float64 { return math.Floor(a + 0.5) }),
-	})
-	byteAt := func(shift uint) func(*alu) {
-		return real1(func(a float64) float64 { return float64(uint8(uint32(a) >> shift)) })
-	}
-	t.add("f32 u32", onReals|anyRounding, ops{
-		"cvt_f32_ubyte0": byteAt(0), "cvt_f32_ubyte1": byteAt(8), "cvt_f32_ubyte2": byteAt(16), "cvt_f32_ubyte3": byteAt(24),
-		"cvt_off_f32_i4": real1(func(a float64) float64 { return float64(signExtend(uint64(a), 4)) / 16 }),
-	})
-	t.add("u32 f16", 0, ops{"pack_b32_f16": binary32(func(a, b uint32) uint32 { return a | b<<16 })})
-	t.add("u32 f32", onReals|packsResult, ops{
-		"cvt_pk_rtz_f16_f32": packReals(func(_ *alu, v float64) uint32 { return f16.encode(v, number.TowardZero) }),
-		"cvt_pk_f16_f32": packReals(func(x *alu, v float64) uint32 {
-			return f16.encode(x.limitHalf(v), number.Rounding(x.modeFor(f16, modeRounding)))
-		}),
-		"cvt_pk_bf16_f32": packReals(func(_ *alu, v float64) uint32 { return bf16.encode(v, number.ToNearest) }),
-	})
-}
-
-func packReals(half func(*alu, float64) uint32) func(*alu) {
-	return func(x *alu) {
-		x.each(func(i uint) { x.dst[0][i] = half(x, x.real[0][i]) | half(x, x.real[1][i])<<16 })
-	}
 }

@@ -139,7 +139,7 @@ func TestRefusals(t *testing.T) {
 		{"gfx950", "s_mov_b32 exec_lo, 1; ds_read_b64_tr_b16 v[2:3], v0", "with inactive lanes", false},
 		{"gfx942", ".long 0xffffffff", "undecoded instruction .long 0xffffffff", false},
 		{"gfx942", "s_store_dword s0, s[20:21], 0", "s_store_dword", false},
-		{"gfx942", "v_add_f32 v1, v0, v0 mul:2", "output modifier", false},
+		{"gfx1201", "v_add_f32 v1, v0, v0 mul:2", "output modifier", false},
 		{"gfx942", "v_sad_u8 v1, v0, v0, v0 clamp", "v_sad_u8 with clamp", false},
 		{"gfx942", "s_getreg_b32 s0, hwreg(HW_REG_TRAPSTS)", "hardware register 3", false},
 		{"gfx1030", "s_round_mode 1; v_add_f32 v1, v0, v0", "v_add_f32 in a rounding mode", false},

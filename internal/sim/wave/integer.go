@@ -12,7 +12,7 @@ func (t table) addIntegers() {
 	t.addBytes()
 }
 
-func move(x *alu) { copy(x.dst[0][x.lo:x.hi], x.src[0][0][x.lo:x.hi]) }
+func move(x *alu) { copy(x.Dst[0][x.Lo:x.Hi], x.Src[0][0][x.Lo:x.Hi]) }
 
 func (t table) addArithmetic() {
 	t.addFor("u32 i32 u16 i16", "*", 0, ops{
@@ -77,7 +77,7 @@ func (t table) addBitwise() {
 }
 
 func choose(x *alu) {
-	a, b, d, selector := x.src[0][0][:], x.src[1][0][:], x.dst[0][:], x.selector>>(x.lo&63)
+	a, b, d, selector := x.Src[0][0][:], x.Src[1][0][:], x.Dst[0][:], x.Selector>>(x.Lo&63)
 	x.each(func(i uint) {
 		d[i] = a[i] ^ (a[i]^b[i])&-uint32(selector&1)
 		selector >>= 1
@@ -87,7 +87,7 @@ func choose(x *alu) {
 // lookUpBits applies a truth table to each bit of up to three sources.
 func lookUpBits(x *alu) {
 	if len(x.part.src) < 3 {
-		x.src[2][0] = &noBits
+		x.Src[2][0] = &noBits
 	}
 	var entries [8]uint32
 	for i := range entries {
@@ -105,7 +105,7 @@ var noBits row
 
 func countLanesBelow(first uint) func(*alu) {
 	return func(x *alu) {
-		a, b, d := x.src[0][0], x.src[1][0], x.dst[0]
+		a, b, d := x.Src[0][0], x.Src[1][0], x.Dst[0]
 		x.each(func(i uint) { d[i] = uint32(bits.OnesCount32(a[i]&uint32(lowBits(i)>>first))) + b[i] })
 	}
 }
@@ -172,6 +172,8 @@ func (t table) addBytes() {
 		"perm_b32":  ternary(permuteBytes),
 		"sad_u8":    ternary(func(a, b, c uint32) uint32 { return sumOfDifferences(a, b, 8) + c }),
 		"sad_hi_u8": ternary(func(a, b, c uint32) uint32 { return sumOfDifferences(a, b, 8)<<16 + c }),
+		"msad_u8":   ternary(func(a, b, c uint32) uint32 { return sumOfDifferences(a&nonzeroBytes(b), b, 8) + c }),
+		"lerp_u8":   ternary(func(a, b, c uint32) uint32 { return a&b + (a^b)>>1&0x7f7f7f7f + (a^b)&c&0x01010101 }),
 		"sad_u16":   ternary(func(a, b, c uint32) uint32 { return sumOfDifferences(a, b, 16) + c }),
 		"sad_u32":   ternary(func(a, b, c uint32) uint32 { return sumOfDifferences(a, b, 32) + c }),
 
@@ -203,6 +205,13 @@ func sumOfDifferences(a, b uint32, width uint) (sum uint32) {
 		sum += max(p, q) - min(p, q)
 	}
 	return sum
+}
+
+func nonzeroBytes(v uint32) (mask uint32) {
+	for b := uint32(0xff); b != 0; b <<= 8 {
+		mask |= b * bit[uint32](v&b != 0)
+	}
+	return mask
 }
 
 func permuteBytes(high, low, selectors uint32) (result uint32) {

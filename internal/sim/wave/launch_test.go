@@ -106,6 +106,9 @@ func (l *launch) step(w *Wave) error {
 	if err := w.Issue(r); err != nil {
 		return err
 	}
+	if r.Global == r.Lanes && l.performWhole(w, memoryBase, l.memory) || r.LDS == r.Lanes && l.performWhole(w, 0, l.lds) {
+		return nil
+	}
 	if err := l.perform(r); err != nil {
 		return err
 	}
@@ -113,6 +116,18 @@ func (l *launch) step(w *Wave) error {
 		w.Deliver(r, r.Global|r.LDS)
 	}
 	return nil
+}
+
+func (l *launch) performWhole(w *Wave, base uint64, memory []byte) (done bool) {
+	switch r := &l.request; {
+	case !r.IsPlain() || !r.Within(base, len(memory)):
+		return false
+	case r.Instr.Op.Class == isa.Load:
+		w.Load(r, base, memory)
+	default:
+		r.Store(base, memory)
+	}
+	return true
 }
 
 func (l *launch) perform(r *Request) error {

@@ -1,6 +1,9 @@
 package wave
 
-import "github.com/wavecheck/wavecheck/internal/gpu/isa"
+import (
+	"github.com/wavecheck/wavecheck/internal/gpu/isa"
+	"github.com/wavecheck/wavecheck/internal/sim/wave/simd"
+)
 
 // field is the part of a register that a source or destination uses.
 type field struct{ shift, width uint8 }
@@ -11,22 +14,12 @@ var (
 	sdwaFields = [...]field{{0, 8}, {8, 8}, {16, 8}, {24, 8}, {0, 16}, {16, 16}, wholeField, wholeField}
 )
 
-// adjustment takes a field out of a word, extends it, and applies abs and neg.
-type adjustment struct {
-	left, right uint8
-	and, xor    uint32
-}
+var unchanged = simd.Adjustment{And: allBits}
 
-var unchanged = adjustment{and: allBits}
-
-func (a adjustment) apply(v uint32) uint32 {
-	return uint32(int32(v<<(a.left&31))>>(a.right&31))&a.and ^ a.xor
-}
-
-func extraction(f field, signed bool) adjustment {
-	a := adjustment{left: 32 - f.shift - f.width, right: 32 - f.width, and: allBits}
+func extraction(f field, signed bool) simd.Adjustment {
+	a := simd.Adjustment{Left: uint32(32 - f.shift - f.width), Right: uint32(32 - f.width), And: allBits}
 	if !signed {
-		a.and = uint32(lowBits(uint(f.width)))
+		a.And = uint32(lowBits(uint(f.width)))
 	}
 	return a
 }
@@ -39,8 +32,11 @@ type source struct {
 	// upper picks the second word of a scalar or constant, for an operation on pairs of words.
 	upper bool
 	// adjust applies to the last word.
-	adjust   adjustment
-	constant pair
+	adjust   simd.Adjustment
+	constant simd.Pair
+	// isPlain is set for one vector register that needs no adjustment.
+	isPlain  bool
+	register register
 }
 
 func newSource(o isa.Operand, k kind, f field) source {
@@ -50,14 +46,14 @@ func newSource(o isa.Operand, k kind, f field) source {
 	}
 	s := source{Operand: o, kind: k, words: uint8(k.bits()+31) / 32, adjust: extraction(f, signed)}
 	if k.bits() == 16 && k != i16 {
-		s.adjust.and &= 0xffff
+		s.adjust.And &= 0xffff
 	}
 	sign := uint32(1) << ((k.bits() - 1) % 32)
 	if o.Mods&isa.Abs != 0 {
-		s.adjust.and &^= sign
+		s.adjust.And &^= sign
 	}
 	if o.Mods&isa.Neg != 0 {
-		s.adjust.xor = sign
+		s.adjust.Xor = sign
 	}
 	return s
 }
@@ -68,7 +64,7 @@ func (s *source) split(value uint64) [2]uint32 {
 		value >>= 32
 	}
 	words := [2]uint32{uint32(value), uint32(value >> 32)}
-	words[(s.words-1)&1] = s.adjust.apply(words[(s.words-1)&1])
+	words[(s.words-1)&1] = s.adjust.Apply(words[(s.words-1)&1])
 	return words
 }
 
@@ -76,40 +72,37 @@ func (s *source) split(value uint64) [2]uint32 {
 func (x *alu) fetch(in *Instr, i int, s *source) {
 	switch {
 	case isVector(s.Operand):
-		x.src[i][0] = x.vector(s.Operand, 0)
+		x.Src[i][0] = x.vector(s.Operand, 0)
 		if s.words == 2 {
-			x.src[i][1] = x.vector(s.Operand, 1)
+			x.Src[i][1] = x.vector(s.Operand, 1)
 		}
 		if s.adjust != unchanged {
 			x.adjust(i, s)
 		}
 	case s.constant[0] != nil:
-		x.src[i] = s.constant
+		x.Src[i] = s.constant
 	case s.kind == laneBit:
-		x.selector = x.read(in, s.Operand)
+		x.Selector = x.read(in, s.Operand)
 	default:
 		words := s.split(x.read(in, s.Operand))
 		for word := range s.words {
-			x.src[i][word] = x.uniform[i][word].holding(words[word])
+			x.Src[i][word] = x.uniform[i][word].holding(words[word])
 		}
 	}
 }
 
 func (x *alu) adjust(i int, s *source) {
-	last, a := s.words-1, s.adjust
-	from, to := x.src[i][last], &x.fetched[i][last]
-	x.applyTo(to, from, a)
-	x.src[i][last] = to
+	last := (s.words - 1) & 1
+	to := &x.fetched[i][last]
+	x.applyTo(to, x.Src[i][last], s.adjust)
+	x.Src[i][last] = to
 }
 
-func (x *alu) applyTo(to, from *row, a adjustment) {
-	d, s, and, xor := to[:], from[:], a.and, a.xor
-	if shift := (a.right - a.left) & 31; and&^(allBits>>a.right) == 0 { // no sign is extended
-		x.each(func(i uint) { d[i] = s[i]>>shift&and ^ xor })
-		return
+// applyTo adjusts the lanes to compute, and perhaps their neighbours, into a temporary row.
+func (x *alu) applyTo(to, from *row, a simd.Adjustment) {
+	if lo, hi := wholeVectors(x.Lo, x.Hi); lo < hi {
+		simd.Host.Adjust(to, from, a, lo, hi)
 	}
-	left, right := a.left&31, a.right&31
-	x.each(func(i uint) { d[i] = uint32(int32(s[i]<<left)>>right)&and ^ xor })
 }
 
 // destination is where a vector operation's result goes.
@@ -117,7 +110,7 @@ type destination struct {
 	isa.Operand
 	words uint8
 	// adjust cuts the result to its field and extends it; shift then moves it into place.
-	adjust  adjustment
+	adjust  simd.Adjustment
 	shift   uint8
 	written uint32 // the bits that change
 }
@@ -140,13 +133,17 @@ func (d *destination) isPlain() bool { return d.adjust == unchanged }
 
 // store writes a result into the given lanes of its destination.
 func (x *alu) store(d *destination, value *[2]row, lanes uint64) {
-	if !d.isPlain() {
+	if d.isPlain() {
+		for word := range int(d.words) {
+			merge(x.vector(d.Operand, word), &value[word], lanes, d.written)
+		}
+		return
+	}
+	if d.written == allBits { // otherwise the mask cuts the result
 		x.applyTo(&value[0], &value[0], d.adjust)
 	}
-	if v, shift := &value[0], d.shift&31; shift != 0 {
-		x.each(func(i uint) { v[i] <<= shift })
-	}
-	for word := range int(d.words) {
-		x.vector(d.Operand, word).merge(&value[word], lanes, d.written)
+	simd.Host.Merge(x.vector(d.Operand, 0), &value[0], lanes, d.written, uint32(d.shift))
+	if d.words == 2 {
+		merge(x.vector(d.Operand, 1), &value[1], lanes, d.written)
 	}
 }

@@ -3,6 +3,8 @@ package wave
 import (
 	"strings"
 	"sync"
+
+	"github.com/wavecheck/wavecheck/internal/sim/wave/simd"
 )
 
 // kind is how a vector operation reads a source or writes its result. 16-bit integers are extended to 32 bits.
@@ -44,6 +46,8 @@ type operation struct {
 	result  kind
 	sources [3]kind
 	traits  traits
+	// hostKernel looks up the same on the host's vector instructions, which may have none.
+	hostKernel func() simd.Kernel
 	// exact is the unbounded result of an integer operation that can be clamped.
 	exact func(a, b, c int64) int64
 }
@@ -81,6 +85,7 @@ func (t table) add(signature string, traits traits, ops map[string]func(*alu)) {
 	for names, run := range ops {
 		for name := range strings.FieldsSeq(names) {
 			t[name] = &operation{run: run, traits: traits, result: kindAt(0), sources: [3]kind{kindAt(1), kindAt(2), kindAt(3)}}
+			t[name].hostKernel = sync.OnceValue(func() simd.Kernel { return kernelFor(name) })
 		}
 	}
 }

@@ -24,7 +24,7 @@ var (
 
 // builds are a target of each family and those with instructions of their own, and the options that change code most.
 var builds = []string{
-	"gfx900", "gfx906" + scanByDPP, "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1030" + wave64 + scanByDPP,
+	"gfx900", "gfx906" + scanByDPP, "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1010", "gfx1030", "gfx1030" + wave64 + scanByDPP,
 	"gfx1100", "gfx1100" + wave64 + scanByDPP, "gfx1151", "gfx1201", "gfx1201" + wave64 + true16, "gfx1250",
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
 	"github.com/wavecheck/wavecheck/internal/sim/wave/number"
+	"github.com/wavecheck/wavecheck/internal/sim/wave/simd"
 )
 
 // packedParts splits an operation on two 16-bit halves, or on two words, into one part for each.
@@ -125,6 +126,9 @@ func dotPart(in *Instr) (part, error) {
 	}
 	exact := func(a, b, c int64) int64 { return c + dot(uint64(a), uint64(b), shape.width, signed) }
 	p.operation = &operation{exact: exact, run: ternary(func(a, b, c uint32) uint32 { return uint32(exact(int64(a), int64(b), int64(c))) })}
+	if name := map[[2]bool]string{{true, true}: "dot4_i32_i8", {}: "dot4_u32_u8"}[signed]; shape.width == 8 && name != "" {
+		p.hostKernel = func() simd.Kernel { return kernelFor(name) }
+	}
 	if strings.Contains(in.Op.Name, "_i32_") {
 		p.result, p.src[2].kind = i32, i32
 	}

@@ -195,7 +195,7 @@ func (p *Program) constant(value uint32) *row {
 	r := p.constants[value]
 	if r == nil {
 		r = new(row)
-		r.fill(value)
+		fill(r, value)
 		p.constants[value] = r
 	}
 	return r

@@ -42,11 +42,13 @@ func (x *alu) computeReals(in *Instr, p *part) error {
 	if p.result.isFloat() {
 		mode = number.Rounding(x.modeFor(p.result, modeRounding))
 	}
+	// An output modifier is ignored in IEEE mode and with denormals. The guides from gfx12 on do not say so.
+	scales := p.omod != 0 && x.mode&modeIEEE == 0 && x.denormals(p.result)&writesDenormals == 0
 	switch {
 	case mode != number.ToNearest && p.traits&anyRounding == 0:
 		return unsupported(in, "in a rounding mode other than to nearest")
-	case p.omod != 0 && (x.mode&modeIEEE != 0 || x.denormals(p.result)&writesDenormals != 0):
-		return unsupported(in, "with an output modifier in IEEE mode or with denormals")
+	case p.omod != 0 && !scales && x.program.family >= target.GFX12:
+		return unsupported(in, "with an output modifier and denormals")
 	}
 	for i := range p.src {
 		x.widen(i, p.src[i].kind)
@@ -54,7 +56,7 @@ func (x *alu) computeReals(in *Instr, p *part) error {
 	p.run(x)
 	switch {
 	case p.result.isFloat():
-		x.modifyOutput(p)
+		x.modifyOutput(p, scales)
 		x.narrow(p.result, mode)
 	case p.result != laneBit && p.traits&packsResult == 0:
 		x.truncate(p.result)
@@ -63,7 +65,7 @@ func (x *alu) computeReals(in *Instr, p *part) error {
 }
 
 func (x *alu) widen(i int, k kind) {
-	from, to := x.src[i].words(), &x.real[i]
+	from, to := wordsOf(&x.Src[i]), &x.real[i]
 	switch k {
 	case laneBit:
 	case f64:
@@ -85,9 +87,9 @@ func (x *alu) widen(i int, k kind) {
 	}
 }
 
-func (x *alu) modifyOutput(p *part) {
+func (x *alu) modifyOutput(p *part, scales bool) {
 	result := &x.real[3]
-	if p.omod != 0 {
+	if scales {
 		factor := [...]float64{1, 2, 4, 0.5}[p.omod&3]
 		x.each(func(i uint) { result[i] = float64(result[i]*factor) + 0 }) // which also turns -0 into +0
 	}
@@ -105,7 +107,7 @@ func (x *alu) modifyOutput(p *part) {
 }
 
 func (x *alu) narrow(k kind, mode number.Rounding) {
-	from, to := &x.real[3], x.dst.words()
+	from, to := &x.real[3], wordsOf(&x.Dst)
 	flushed := x.denormals(k)&writesDenormals == 0
 	switch {
 	case k == f64 && flushed:
@@ -145,17 +147,13 @@ func (k kind) flushBits(v uint32) uint32 {
 // truncate converts to an integer, which saturates, and is zero for a NaN.
 func (x *alu) truncate(k kind) {
 	lowest, highest := k.integerRange()
-	from, to := &x.real[3], x.dst[0]
-	x.each(func(i uint) {
-		if to[i] = 0; !math.IsNaN(from[i]) {
-			to[i] = uint32(int64(min(max(from[i], float64(lowest)), float64(highest))))
-		}
-	})
+	from, to := &x.real[3], x.Dst[0]
+	x.each(func(i uint) { to[i] = uint32(saturate(from[i], lowest, highest)) })
 }
 
 func (x *alu) mapReals(f func(a, b, c float64) float64) {
 	r := &x.real
-	for i, hi := x.lo, min(x.hi, maxLanes); i < hi; i++ {
+	for i, hi := x.Lo, min(x.Hi, maxLanes); i < hi; i++ {
 		r[3][i] = f(r[0][i], r[1][i], r[2][i])
 	}
 }

@@ -2,6 +2,7 @@ package wave
 
 import (
 	"encoding/binary"
+	"math"
 	"slices"
 	"strings"
 	"unsafe"
@@ -28,11 +29,14 @@ type Request struct {
 	// Contiguous is set if there is one part, the lanes are one run in one space, and each address follows
 	// the one before by Bytes.
 	Contiguous bool
-	Addr       [2][maxLanes]uint64 // by part and lane: a global address or an LDS offset
-	ToLDS      [maxLanes]uint32    // for a load with isa.LDSDirect: where in LDS each lane's bytes go
-	Data       []byte              // reused between calls; see Lane
+	// Low is the least address of the Global and LDS lanes, and End the first after all their bytes.
+	Low, End uint64
+	Addr     [2][maxLanes]uint64 // by part and lane: a global address or an LDS offset
+	ToLDS    [maxLanes]uint32    // for a load with isa.LDSDirect: where in LDS each lane's bytes go
+	Data     []byte              // reused between calls; see Lane
 
-	stride int
+	stride   int
+	measured bool // Low, End and Contiguous came with the addresses
 	// cut holds the lanes whose last words lie past the end of their buffer, and kept the bytes that are left to them.
 	cut  uint64
 	kept [maxLanes]uint8
@@ -124,62 +128,41 @@ func (w *Wave) Prepare(in *Instr, r *Request) error {
 	}
 	_, lanes := span(r.Lanes)
 	r.Data = slices.Grow(r.Data[:0], int(lanes)*r.stride)[:int(lanes)*r.stride]
+	r.Low, r.End, r.measured = math.MaxUint64, 0, false
 	if err := w.locate(in, r); err != nil {
 		return err
 	}
 	if op.Transposes {
-		r.Global &= in.transpose.Loading
+		r.Global, r.measured = r.Global&in.transpose.Loading, r.measured && r.Lanes == in.transpose.Loading
 	}
-	r.Contiguous = r.isContiguous()
 	if op.Atomic == isa.AtomicOther {
 		w.countLanes(r)
 	} else if op.Class != isa.Load {
 		w.collect(r, in.Data(), 0)
 		w.collect(r, in.Data2(), r.Bytes)
 	}
+	if !r.measured {
+		r.measure()
+	}
 	return nil
 }
 
-func (r *Request) isContiguous() bool {
-	if r.Parts > 1 || r.cut != 0 || r.Lanes == 0 || !isRun(r.Lanes) || r.Global != r.Lanes && r.LDS != r.Lanes && r.Private != r.Lanes {
-		return false
+// measure sets Low, End and Contiguous from the addresses.
+func (r *Request) measure() {
+	r.Low, r.End = math.MaxUint64, 0
+	for part := range r.Parts {
+		for lane := range setBits(r.Global | r.LDS) {
+			r.include(r.Addr[part][lane], r.Addr[part][lane], r.BytesOf(int(lane)))
+		}
 	}
 	lo, hi := span(r.Lanes)
-	expected, step := r.Addr[0][lo], uint64(r.Bytes)
-	for _, address := range r.Addr[0][lo:hi] {
-		if address != expected {
-			return false
-		}
-		expected += step
+	r.Contiguous = r.Parts == 1 && r.cut == 0 && r.Lanes != 0 && isRun(r.Lanes) && (r.Global == r.Lanes || r.LDS == r.Lanes)
+	for lane := lo + 1; r.Contiguous && lane < hi; lane++ {
+		r.Contiguous = r.Addr[0][lane] == r.Addr[0][lane-1]+uint64(r.Bytes)
 	}
-	return true
 }
 
-// collect copies an operand into each lane's data, from an offset on.
-func (w *Wave) collect(r *Request, o isa.Operand, offset int) {
-	if !isVector(o) || r.Lanes == 0 {
-		return
-	}
-	lo, hi := span(r.Lanes)
-	data, stride := r.Data[int(lo)*r.stride+offset:], r.stride
-	if r.Bytes < 4 {
-		shift := halfFields[r.Instr.Op.D16].shift
-		for i, v := range w.vector(o, 0)[lo:hi] {
-			if data[i*stride] = byte(v >> shift); r.Bytes == 2 {
-				data[i*stride+1] = byte(v >> shift >> 8)
-			}
-		}
-		return
-	}
-	if stride == 4 {
-		copy(data, bytesOf(w.vector(o, 0)[lo:hi]))
-		return
-	}
-	for word := range min(int(o.Count), (stride-offset)/4) {
-		at := 4 * word
-		for _, v := range w.vector(o, word)[lo:hi] {
-			le.PutUint32(data[at:at+4], v)
-			at += stride
-		}
-	}
+// include widens Low and End for some lanes.
+func (r *Request) include(least, greatest uint64, size int) {
+	r.Low, r.End = min(r.Low, least), max(r.End, min(greatest, math.MaxUint64-uint64(size))+uint64(size))
 }

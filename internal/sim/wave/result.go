@@ -14,9 +14,11 @@ func (w *Wave) Issue(r *Request) error {
 	switch to := in.destination; {
 	case to.File == isa.Scalar:
 		clear(w.scalars(to))
+	case isVector(to) && to.Half == isa.Whole && r.Lanes&^r.Private == w.allLanes:
+		clear(w.registers(to))
 	case isVector(to):
 		for word := range int(to.Count) {
-			w.vector(to, word).merge(&noBits, r.Lanes&^r.Private, halfMasks[to.Half])
+			merge(w.vector(to, word), &noBits, r.Lanes&^r.Private, halfMasks[to.Half])
 		}
 	}
 	w.pc = in.next

@@ -148,9 +148,9 @@ func (w *Wave) moveScratchRows(r *Request, offset uint64) {
 	in := r.Instr
 	for word := range r.Bytes / 4 {
 		if at := offset + 4*uint64(word); in.Op.Class == isa.Load {
-			w.vector(in.destination, word).merge(w.scratch.readable(at), r.Private, allBits)
+			merge(w.vector(in.destination, word), w.scratch.readable(at), r.Private, allBits)
 		} else {
-			w.scratch.writable(at).merge(w.vector(in.Data(), word), r.Private, allBits)
+			merge(w.scratch.writable(at), w.vector(in.Data(), word), r.Private, allBits)
 		}
 	}
 }

@@ -2,14 +2,16 @@ package wave
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
 )
 
-// RegSet is a coarse set of registers: distant vector registers share a bit. The zero value is empty.
+// RegSet is a coarse set of registers: VGPRs that are 256 apart share a bit. The zero value is empty.
 type RegSet struct {
-	scalar, vector [2]uint64
+	words [10]uint64 // two for the SGPRs, then four for each vector file
+	used  uint16     // a bit for each of those that is not zero
 }
 
 // Add adds an operand's registers.
@@ -17,21 +19,37 @@ func (s *RegSet) Add(o isa.Operand) {
 	if !o.IsReg() {
 		return
 	}
-	set := &s.vector
-	if o.File == isa.Scalar {
-		set = &s.scalar
+	first, words := uint(0), uint(2)
+	if isVector(o) {
+		first, words = 2+4*uint(fileIndex(o.File)), 4
 	}
-	for reg := uint(o.Reg); reg < uint(o.Reg)+uint(o.Count); reg++ {
-		set[reg/64%2] |= 1 << (reg % 64)
+	reg, run := uint(o.Reg), lowBits(uint(o.Count))
+	s.set(first+reg/64&(words-1), run<<(reg%64))
+	s.set(first+(reg/64+1)&(words-1), run>>(64-reg%64))
+}
+
+func (s *RegSet) set(word uint, registers uint64) {
+	if registers != 0 {
+		s.words[word] |= registers
+		s.used |= 1 << word
 	}
 }
 
-var everyRegister = RegSet{[2]uint64{math.MaxUint64, math.MaxUint64}, [2]uint64{math.MaxUint64, math.MaxUint64}}
+var everyRegister = func() (all RegSet) {
+	for word := range all.words {
+		all.set(uint(word), math.MaxUint64)
+	}
+	return all
+}()
 
 // MayTouch reports whether the instruction may read or write a register in the set, implicit operands included.
 func (in *Instr) MayTouch(s *RegSet) bool {
-	t := &in.touched
-	return t.scalar[0]&s.scalar[0]|t.scalar[1]&s.scalar[1]|t.vector[0]&s.vector[0]|t.vector[1]&s.vector[1] != 0
+	for both := in.touched.used & s.used; both != 0; both &= both - 1 {
+		if word := bits.TrailingZeros16(both); in.touched.words[word]&s.words[word] != 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // Touches reports whether an instruction, executed now, reads or writes dest in any of the given lanes, which

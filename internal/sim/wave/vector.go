@@ -5,12 +5,14 @@ import (
 
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
 	"github.com/wavecheck/wavecheck/internal/gpu/target"
+	"github.com/wavecheck/wavecheck/internal/sim/wave/simd"
 )
 
 // part is one operation with its operands. Most vector instructions are one part. A dual issue, a packed
 // operation and a swap are two, which both read their sources before either writes.
 type part struct {
 	*operation
+	vectorized
 	src   []source
 	dst   destination // its File is None for a compare
 	flags [2]isa.Operand
@@ -56,7 +58,7 @@ func (p *Program) compileVector(in *Instr) error {
 	switch {
 	case in.Dst[0].File == isa.Scalar && first.result != laneBit:
 		in.run = onOneLane(first)
-	case len(parts) == 1 && first.dst.isPlain() && in.shuffle.lanes == nil && !in.indexes:
+	case worksInPlace(parts) && in.shuffle.lanes == nil && !in.indexes:
 		in.run = inPlace(parts)
 	default:
 		in.run = func(x *alu, in *Instr) error { return x.runParts(in, parts) }
@@ -171,9 +173,13 @@ func (p *Program) finishPart(in *Instr, part *part) error {
 		s.upper = s.upper && p.family < target.GFX1250 // which gives both halves a scalar's first word
 		if s.IsConst() && s.kind != laneBit {
 			words := s.split(in.Value(s.Operand))
-			s.constant = pair{p.constant(words[0]), p.constant(words[1])}
+			s.constant = simd.Pair{p.constant(words[0]), p.constant(words[1])}
+		}
+		if s.isPlain = isVector(s.Operand) && s.words == 1 && s.adjust == unchanged; s.isPlain {
+			s.register = register{uint32(fileIndex(s.File)), uint32(int(s.Reg) * p.lanes)}
 		}
 	}
+	part.vectorize()
 	return nil
 }
 

@@ -6,12 +6,12 @@ import (
 	"sync"
 
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
+	"github.com/wavecheck/wavecheck/internal/sim/wave/simd"
 )
 
 const maxLanes = 64
 
-// row is one vector register. In a wave of 32 lanes its second half belongs to the next register.
-type row [maxLanes]uint32
+type row = simd.Row
 
 // Wave is the state of one wavefront. Clone, Hash, Prepare and Touches only read it, and may run concurrently.
 type Wave struct {
@@ -80,6 +80,10 @@ func (w *Wave) setExec(mask uint64) {
 
 // Execute performs the next instruction, which must not be of class Memory. After an error the wave has not moved.
 func (w *Wave) Execute(in *Instr) error {
+	if in.Class >= Wait && in.Class <= Trap {
+		w.pc = in.next
+		return nil
+	}
 	x := w.borrowALU()
 	defer x.release()
 	return x.step(in)
@@ -88,7 +92,7 @@ func (w *Wave) Execute(in *Instr) error {
 // RunCompute executes Compute instructions until the next is of another class, or may touch a watched register,
 // or at least limit have run and the last one jumped backwards, so that an endless loop stops at repeatable points.
 func (w *Wave) RunCompute(limit int, watch *RegSet) (ran int, err error) {
-	if watch != nil && *watch == (RegSet{}) {
+	if watch != nil && watch.used == 0 {
 		watch = nil
 	}
 	if w.pc.Class != Compute {
@@ -120,6 +124,11 @@ func (x *alu) step(in *Instr) error {
 func (w *Wave) vector(o isa.Operand, i int) *row {
 	return (*row)(w.files[fileIndex(o.File)][(int(o.Reg)+i)*w.lanes:])
 }
+
+// register is where a vector register starts, worked out beforehand.
+type register struct{ file, start uint32 }
+
+func (w *Wave) at(r register) *row { return (*row)(w.files[r.file&1][r.start:]) }
 
 func fileIndex(f isa.File) int { return int(f-isa.Vector) & 1 }
 

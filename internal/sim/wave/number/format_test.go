@@ -46,3 +46,12 @@ func TestSmallFormats(t *testing.T) {
 		}
 	}
 }
+
+func TestExp2(t *testing.T) {
+	for v := -160.0; v < 130; v += 0.0137 {
+		if got, want := Exp2(v), math.Exp2(v); math.Abs(got/want-1) > 0x1p-40 {
+			t.Fatalf("2^%v is %v, want %v", v, got, want)
+		}
+	}
+	testkit.Equal(t, "exact cases", []float64{Exp2(-3), Exp2(math.Inf(-1)), Exp2(2000)}, []float64{0.125, 0, math.Inf(1)})
+}

@@ -51,3 +51,23 @@ func SumToOdd(a, b float64) float64 {
 func FMA32(a, b, c float32) float32 {
 	return float32(SumToOdd(float64(float64(a)*float64(b)), float64(c)))
 }
+
+const exp2Steps = 64
+
+var exp2Table = func() (table [exp2Steps]float64) {
+	for i := range table {
+		table[i] = math.Exp2(float64(i) / exp2Steps)
+	}
+	return table
+}()
+
+// Exp2 is math.Exp2 to about 40 bits, and several times as fast.
+func Exp2(v float64) float64 {
+	if !(math.Abs(v) < 1000) {
+		return math.Exp2(v)
+	}
+	steps := math.RoundToEven(v * exp2Steps)
+	n, r := int(steps), float64((v-steps/exp2Steps)*math.Ln2)
+	series := float64(r * (1 + float64(r*(1.0/2+float64(r*(1.0/6+r/24))))))
+	return exp2Table[n&(exp2Steps-1)] * (1 + series) * PowerOfTwo(n>>6)
+}

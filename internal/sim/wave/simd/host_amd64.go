@@ -7,9 +7,18 @@ func hostRoutines() Routines {
 	if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA {
 		return Portable
 	}
-	return Routines{Multiply: multiplyAVX2, WidenF16: widenF16AVX2, WidenBF16: widenBF16AVX2, Flush: flushAVX2}
+	return Routines{
+		Kernels: kernelsAVX2, WidenHalf: widenHalf, NarrowToHalf: narrowToHalf,
+		Adjust: adjustAVX2, Merge: mergeAVX2, Offsets: offsetsAVX2, Gather: gatherAVX2, Interleave: interleaveAVX2,
+		Multiply: multiplyAVX2, WidenF16: widenF16AVX2, WidenBF16: widenBF16AVX2, Flush: flushAVX2,
+	}
 }
 
+func adjustAVX2(to, from *Row, a Adjustment, lo, hi uint)
+func mergeAVX2(to, from *Row, lanes uint64, mask, shift uint32)
+func offsetsAVX2(addresses *[64]uint64, from *Row, base uint64, add, step uint32, lo, hi uint) (least, greatest uint32, stepped bool)
+func gatherAVX2(registers []uint32, stride, words int, addresses []uint64, base uint64, memory []byte)
+func interleaveAVX2(to []byte, registers []uint32, stride, words int)
 func multiplyAVX2(d, a, b []float32, tiles []Tile, terms []Term)
 func widenF16AVX2(to []float32, from []uint32, lanes int)
 func widenBF16AVX2(to []float32, from []uint32, lanes int)

@@ -1,8 +1,6 @@
 #include "go_asm.h"
 #include "textflag.h"
-
-// SPLAT fills a vector with a constant word. It overwrites AX.
-#define SPLAT(value, x, y) MOVL $value, AX; VMOVD AX, x; VPBROADCASTD x, y
+#include "vector_amd64.h"
 
 #define LOAD_ROW(row, factors, left, right) \
 	MOVLQSX (Tile_A+4*row)(SI), factors; \
@@ -21,7 +19,7 @@
 	VMOVUPS left, (DI)(AX*4); \
 	VMOVUPS right, 32(DI)(AX*4)
 
-#define REPLACE_NAN(v) VCMPPS $3, v, v, Y8; VBLENDVPS Y8, Y15, v, v
+#define REPLACE_NAN(v) VCMPPS UNORDERED, v, v, Y8; VBLENDVPS Y8, Y15, v, v
 
 // func multiplyAVX2(d, a, b []float32, tiles []Tile, terms []Term)
 TEXT ·multiplyAVX2(SB), NOSPLIT, $0-120
@@ -57,10 +55,10 @@ term:
 	CMPQ BX, R13
 	JB   term
 
-	VCMPPS  $3, Y0, Y1, Y8
-	VCMPPS  $3, Y2, Y3, Y9
-	VCMPPS  $3, Y4, Y5, Y10
-	VCMPPS  $3, Y6, Y7, Y11
+	VCMPPS  UNORDERED, Y0, Y1, Y8
+	VCMPPS  UNORDERED, Y2, Y3, Y9
+	VCMPPS  UNORDERED, Y4, Y5, Y10
+	VCMPPS  UNORDERED, Y6, Y7, Y11
 	VORPS   Y8, Y9, Y8
 	VORPS   Y10, Y11, Y10
 	VORPS   Y8, Y10, Y8
