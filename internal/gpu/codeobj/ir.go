@@ -52,6 +52,7 @@ func (o Order) Releases() bool { return o >= Release }
 // SetIR gives the object the text of the module that it was generated from. It must come before any other use.
 func (o *Object) SetIR(module string) {
 	o.operations = sync.OnceValue(func() map[string][]Operation { return readOperations(module) })
+	o.origins = &originTable{module: sync.OnceValue(func() map[string][]*Origin { return readOrigins(module) }), functions: map[*Function]map[uint64]*Origin{}}
 }
 
 // OperationsAt returns the operations that share their place in the source with the instruction at an address: the

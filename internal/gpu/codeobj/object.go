@@ -39,6 +39,8 @@ type Object struct {
 	debug    func() *debugInfo
 
 	operations func() map[string][]Operation // nil without IR
+	origins    *originTable                  // likewise
+	record     string                        // of the optimiser's remarks
 }
 
 // Parse reads a bare code object. The Object keeps data, and never changes it.

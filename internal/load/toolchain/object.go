@@ -2,6 +2,7 @@ package toolchain
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -19,7 +20,9 @@ func (t *Toolchain) Object(ctx context.Context, path, targetID string) (*codeobj
 	}
 	defer os.RemoveAll(folder)
 	// This is the optimiser's last pass over the whole module. A dump of it saves compiling twice.
-	code, err := t.build(ctx, path, targetID, "-mllvm", "-print-after=rel-lookup-table-converter", "-mllvm", "-ir-dump-directory="+folder)
+	dumped, record := filepath.Join(folder, "ir"), filepath.Join(folder, "remarks.yaml")
+	code, err := t.build(ctx, path, targetID, "-mllvm", "-print-after=rel-lookup-table-converter", "-mllvm", "-ir-dump-directory="+dumped,
+		"-Xclang", "-opt-record-file", "-Xclang", record, "-Xclang", "-opt-record-passes", "-Xclang", codeobj.RemarkingPasses)
 	if err != nil && strings.Contains(err.Error(), "Unknown command line argument '-ir-dump-directory") {
 		code, err = t.build(ctx, path, targetID)
 	}
@@ -31,11 +34,13 @@ func (t *Toolchain) Object(ctx context.Context, path, targetID string) (*codeobj
 		return nil, fmt.Errorf("%s, built for %s: %w", path, targetID, err)
 	}
 	o.Input = path
-	dumps, err := os.ReadDir(folder)
-	if err != nil || len(dumps) != 1 {
-		return o, err
+	dumps, _ := os.ReadDir(dumped) // clang makes the folder only for a dump
+	if len(dumps) != 1 {
+		return o, nil
 	}
-	module, err := os.ReadFile(filepath.Join(folder, dumps[0].Name()))
+	module, err := os.ReadFile(filepath.Join(dumped, dumps[0].Name()))
+	remarks, errRemarks := os.ReadFile(record)
 	o.SetIR(string(module))
-	return o, err
+	o.SetRemarks(string(remarks))
+	return o, errors.Join(err, errRemarks)
 }
