@@ -42,7 +42,7 @@ var (
 		return fmt.Sprintf("let %s happen only before %s, or after every waiter has seen that value", r.At, r.Other)
 	})
 	WaitInSameAsm = define("wait-in-same-asm", func(r Remedy) string {
-		return fmt.Sprintf("wait on %s before the use; in inline assembly, put the load and its wait in one asm statement", r.Subject)
+		return fmt.Sprintf("wait with `%s` before the use; in inline assembly, put the load and its wait in one asm statement", r.Subject)
 	})
 	OneLaneAtATime = define("one-lane-at-a-time", func(r Remedy) string {
 		return fmt.Sprintf("let one active lane at a time run the loop at %s and its critical section, as wavesync's mutex does", r.At.where())
@@ -67,6 +67,12 @@ var (
 	})
 	CheckLogic = define("check-logic", func(r Remedy) string {
 		return fmt.Sprintf("check the logic for this order of events; waves here have %d lanes", r.Count)
+	})
+	CheckLoopCondition = define("check-loop-condition", func(r Remedy) string {
+		return fmt.Sprintf("check the condition of %s; waves here have %d lanes", r.At, r.Count)
+	})
+	CheckResultIsWritten = define("check-result-is-written", func(r Remedy) string {
+		return fmt.Sprintf("check the index and the condition of the store that should write %s; waves here have %d lanes", r.Subject, r.Count)
 	})
 	CheckAwaitedValue = define("check-awaited-value", saying("check that the value it waits for is written, and is not overwritten before every waiter has seen it"))
 )

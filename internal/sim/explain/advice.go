@@ -1,50 +1,12 @@
 package explain
 
 import (
-	"regexp"
-	"slices"
-	"strings"
-
 	"github.com/wavecheck/wavecheck/internal/finding"
-	"github.com/wavecheck/wavecheck/internal/finding/source"
 	"github.com/wavecheck/wavecheck/internal/gpu/access"
 	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
+	"github.com/wavecheck/wavecheck/internal/gpu/isa"
 	"github.com/wavecheck/wavecheck/internal/sim/model"
-	"github.com/wavecheck/wavecheck/internal/sim/wave"
 )
-
-// Machine code does not say what its source asked for. These words only keep a fix from telling the user to
-// add what is there already; no verdict depends on them.
-var (
-	releaseWords = regexp.MustCompile(`(?i)(release|acq_rel|seq_cst)\b`)
-	acquireWords = regexp.MustCompile(`(?i)(acquire|acq_rel|seq_cst)\b`)
-)
-
-func (e *event) frames() []codeobj.Frame {
-	if e.Instr == nil {
-		return nil
-	}
-	return e.Actor.Dispatch.Kernel.Object.Frames(e.Instr.Addr)
-}
-
-// asksFor reports whether the user's own lines behind an event's instruction name a memory order.
-func (e *event) asksFor(order *regexp.Regexp) bool {
-	files := source.Files{}
-	return slices.ContainsFunc(e.frames(), func(f codeobj.Frame) bool {
-		line, _ := files.Line(f.Location)
-		code, _, _ := strings.Cut(line, "//")
-		return !f.InRuntime() && order.MatchString(code)
-	})
-}
-
-func (e *event) isSyncThreads() bool {
-	return slices.ContainsFunc(e.frames(), func(f codeobj.Frame) bool { return strings.HasPrefix(f.Function, "__syncthreads") })
-}
-
-// lacksScope reports whether an access is compiled with less than the scope that the two sides need.
-func (r reading) lacksScope(e *event) bool {
-	return e.Instr != nil && !e.LDS && e.Instr.Access.Scope < r.scope && r.scope > access.Workgroup
-}
 
 func remedy(action finding.Action, at, other *event, scope access.Scope) finding.Remedy {
 	return finding.Remedy{Action: action, At: at.where(), Other: other.where(), Scope: scope.String()}
@@ -61,71 +23,107 @@ func (r reading) about(action finding.Action, at, other *event) finding.Remedy {
 	return remedy
 }
 
-// makeRelease is for a signal that does not wait for an earlier access.
-// It also names the reader's side if that is wrong too, which spares the user a second round.
-func (r reading) makeRelease(earlier *event) []finding.Remedy {
-	release := r.releaseAlone(earlier)
-	switch flag := r.flagWithNoAcquire(); {
-	case flag == nil:
-		return []finding.Remedy{release}
-	case flag.Instr == r.signal.Instr && release.Action == finding.MakeRelease:
-		release.Action = finding.MakeAcquireRelease
-		return []finding.Remedy{release}
-	default:
-		return []finding.Remedy{release, r.makeAcquire(flag)}
+// handOver is an earlier access, a signal that follows it, another side's sight of that signal, and a later access.
+type handOver struct{ earlier, signal, flag, later *event }
+
+func (r reading) handOver() handOver {
+	if r.how == overran {
+		return handOver{r.read, r.signal, r.flag, r.write}
 	}
+	if r.flag == nil {
+		return handOver{r.write, r.signal, nil, r.read}
+	}
+	return handOver{r.write, r.signal, r.outerFlag(), r.read}
 }
 
-// flagWithNoAcquire returns the reader's sight of the signal, if no invalidate lies between it and a read that caches can answer.
-func (r reading) flagWithNoAcquire() *event {
-	if r.how == overran || r.flag == nil || r.scope <= access.Workgroup || r.read.Instr == nil || r.read.Instr.Access.Hits&access.FirstLevel == 0 {
-		return nil
-	}
-	flag := r.outerFlag()
-	invalidate := r.first(flag.at, r.read.at, func(e *event) bool { return e.Kind == model.Invalidated && sameGroup(e.Actor, r.read.Actor) })
-	if invalidate != nil || flag.at > r.read.at {
-		return nil
-	}
-	return flag
+// hasRelease reports whether the source releases the earlier access at the scope that is needed.
+func (r reading) hasRelease() bool {
+	h := r.handOver()
+	return h.signal != nil && h.signal.releases(h.earlier, r.scope) && !h.signal.lacksScope(r.scope)
 }
 
-func (r reading) releaseAlone(earlier *event) finding.Remedy {
+func (r reading) hasAcquire() bool {
+	h := r.handOver()
+	return h.flag != nil && h.flag.acquires(h.later, r.scope) && !h.flag.lacksScope(r.scope)
+}
+
+// makeRelease is for a signal that does not wait for an earlier access. The language needs the other side too,
+// whatever this target does, and naming it spares the user a second round.
+func (r reading) makeRelease() []finding.Remedy {
+	if r.lacksAcquire() {
+		return r.bothSides()
+	}
+	return r.releaseSide()
+}
+
+// makeAcquire is makeRelease from the other side.
+func (r reading) makeAcquire() []finding.Remedy {
+	if h := r.handOver(); h.signal.origin() != nil && !r.hasRelease() && sameGroup(h.signal.Actor, h.earlier.Actor) {
+		return r.bothSides()
+	}
+	return r.acquireSide()
+}
+
+func (r reading) bothSides() []finding.Remedy {
+	release, acquire := r.releaseSide(), r.acquireSide()
+	if h := r.handOver(); h.signal.Instr != h.flag.Instr {
+		return append(release, acquire...)
+	}
+	if last := &release[len(release)-1]; last.Action == finding.MakeRelease && acquire[len(acquire)-1].Action == finding.MakeAcquire {
+		last.Action = finding.MakeAcquireRelease
+	}
+	return release
+}
+
+// lacksAcquire asks the source or, with none, whether an invalidate lies between the flag and a read that caches can answer.
+func (r reading) lacksAcquire() bool {
+	h := r.handOver()
 	switch {
-	case !r.signal.asksFor(releaseWords):
-		release := r.remedy(finding.MakeRelease, r.signal, earlier)
-		if earlier.phrase() == r.signal.phrase() {
-			release.Subject = r.subject(r.signal, model.Bytes{})
-		}
-		return release
-	case r.lacksScope(r.signal):
-		return r.remedy(finding.WidenScope, r.signal, earlier)
+	case h.flag == nil || h.later.Instr == nil || h.flag.sameExecution(h.later):
+		return false
+	case h.flag.origin() != nil:
+		return !r.hasAcquire()
+	case r.how == overran || r.scope <= access.Workgroup || r.read.Instr.Access.Hits&access.FirstLevel == 0 || h.flag.at > r.read.at:
+		return false
 	}
-	return r.addWait(earlier, r.signal)
+	return r.first(h.flag.at, r.read.at, func(e *event) bool { return e.Kind == model.Invalidated && sameGroup(e.Actor, r.read.Actor) }) == nil
 }
 
-func (r reading) makeAcquire(flag *event) finding.Remedy {
-	if flag.asksFor(acquireWords) {
-		return r.remedy(finding.WidenScope, flag, r.read)
+func (r reading) releaseSide() []finding.Remedy {
+	h := r.handOver()
+	release := r.remedy(finding.MakeRelease, h.signal, h.earlier)
+	if h.earlier.phrase() == h.signal.phrase() {
+		release.Subject = r.subject(h.signal, model.Bytes{})
 	}
-	return r.remedy(finding.MakeAcquire, flag, r.read)
+	return r.side(release, h.signal, h.signal.releases(h.earlier, access.Wave))
+}
+
+func (r reading) acquireSide() []finding.Remedy {
+	h := r.handOver()
+	return r.side(r.remedy(finding.MakeAcquire, h.flag, h.later), h.flag, h.flag.acquires(h.later, access.Wave))
+}
+
+// side never asks for an order that the source has, if only at too narrow a scope.
+func (r reading) side(order finding.Remedy, e *event, hasOrder bool) []finding.Remedy {
+	widen := r.remedy(finding.WidenScope, e, nil)
+	switch {
+	case e.origin() == nil || !e.lacksScope(r.scope):
+		return []finding.Remedy{order}
+	case hasOrder:
+		return []finding.Remedy{widen}
+	}
+	return []finding.Remedy{widen, order}
 }
 
 // addWait is for a request that is still in flight at a later instruction.
-func (x *explainer) addWait(request, later *event) finding.Remedy {
-	return finding.Remedy{Action: finding.AddWait, At: later.where(), Other: request.where(), Subject: x.waitFor(request.Instr)}
-}
-
-// waitFor spells the instruction that waits until a request has taken effect.
-func (x *explainer) waitFor(in *wave.Instr) string {
-	t := x.Machine.Target
-	switch name := in.Access.Counter.Name(t); {
-	case t.HasScalarCounter():
-		return "s_wait_" + name + " 0"
-	case in.Access.Counter == access.StoreCounter:
-		return "s_waitcnt_vscnt null, 0"
-	default:
-		return "s_waitcnt " + name + "(0)"
+func (r reading) addWait(request, later *event) finding.Remedy {
+	wait := r.remedy(finding.AddWait, later, request)
+	counter := request.Instr.Access.Counter
+	if request.LDS && request.Instr.Op.Space != isa.LDS && request.noun() != loadIntoLDS {
+		counter = access.LDSCounter // a flat access
 	}
+	wait.Subject = counter.WaitForAll(r.Machine.Target)
+	return wait
 }
 
 // fenceBarrier is for a barrier that an access of its own workgroup crosses.
@@ -139,16 +137,34 @@ func (r reading) fenceBarrier(crossing *event) finding.Remedy {
 // passOn is for an acquire that one wave has made for its whole workgroup.
 func (r reading) passOn(acquire *event) finding.Remedy {
 	barrier := r.last(r.read.at, func(e *event) bool { return e.Kind == model.Arrived && sameWave(e.Actor, r.read.Actor) })
-	if barrier != nil {
+	if barrier != nil && r.opensBetween(acquire, r.read) {
 		return r.remedy(finding.FenceBarrier, barrier, r.read)
 	}
 	return r.remedy(finding.AddBarrier, r.read, acquire)
 }
 
-// reach makes an access pass the caches. One that has the widest scope, and still meets a GPU's L2, needs other memory.
-func (r reading) reach(action finding.Action, e *event) []finding.Remedy {
-	remedies := []finding.Remedy{r.remedy(action, e, nil)}
-	if e.Instr.Access.Scope == access.System && (e.From|e.Caches)&access.DeviceL2 != 0 {
+// reach makes an access pass the caches, and the one that it meets atomic too. One that has the widest scope,
+// and still meets a GPU's L2, needs other memory.
+func (r reading) reach(e, partner *event) (remedies []finding.Remedy) {
+	origin := e.origin()
+	isAtomic := origin != nil && origin.Order != codeobj.NotAtomic || origin == nil && e.isDeliberate() && !e.Instr.Access.Nontemporal
+	switch {
+	case isAtomic && e.lacksScope(r.scope):
+		remedies = append(remedies, r.remedy(finding.WidenScope, e, partner))
+	case isAtomic:
+	case e.Kind == model.Loaded && e.Instr.Op.Bytes > widestAtomic:
+		remedies = append(remedies, r.remedy(finding.MakeVolatile, e, partner))
+	default:
+		remedies = append(remedies, r.remedy(finding.MakeAtomic, e, partner))
+	}
+	switch {
+	case partner == nil || partner.Instr == nil || partner.Instr == e.Instr:
+	case partner.isPlain() && partner.Instr.Op.Bytes <= widestAtomic:
+		remedies = append(remedies, r.remedy(finding.MakeAtomic, partner, e))
+	case partner.origin() != nil && partner.lacksScope(r.scope):
+		remedies = append(remedies, r.remedy(finding.WidenScope, partner, e))
+	}
+	if e.Instr.Access.Scope == access.System && (e.From|e.Caches)&access.DeviceL2 != 0 || len(remedies) == 0 {
 		remedies = append(remedies, r.about(finding.UseFineMemory, e, nil))
 	}
 	return remedies

@@ -18,6 +18,10 @@ type explainer struct {
 	History
 	finding.Finding
 	diagnosis
+	code
+	turning turning
+	turned  *event      // that stands for the turning step in the trace
+	run     *search.Run // nil for a whole program, which cannot be played again
 	miss    *miss
 	notes   map[*event]string // remarks that replace those of steps
 	closing []finding.Step    // what follows the events in the trace
@@ -85,7 +89,7 @@ func (x *explainer) diagnose(s *model.State) {
 
 // at sets where the finding is.
 func (x *explainer) at(a model.Actor, in *wave.Instr) {
-	if x.Location = Location(a, in); in != nil {
+	if x.Location = Place(a, in, "").Location; in != nil {
 		x.Sites = []finding.Site{Site(a, in)}
 	}
 }
@@ -107,22 +111,24 @@ func Failure(m *model.Machine, f *search.Failure, outputs []plan.Range) (finding
 	player := search.NewPlayer(m, &f.Run)
 	player.Observe = h.Observe
 	s := player.Begin()
-	lead := len(f.Steps) - f.Cycle
-	if err := player.Play(s, f.Steps[:lead]); err != nil {
-		return finding.Finding{}, err
-	}
-	cycleStart := h.count
-	if err := player.Play(s, f.Steps[lead:]); err != nil {
-		return finding.Finding{}, err
+	ends := []int{h.count} // the time after each number of steps
+	for i := range f.Steps {
+		if player.Play(s, f.Steps[i:i+1]) != nil {
+			return finding.Finding{}, fmt.Errorf("step %d (%v) is not possible", i+1, f.Steps[i])
+		}
+		ends = append(ends, h.count)
 	}
 	if err := checkShows(f, s); err != nil {
 		return finding.Finding{}, err
 	}
 	x := h.follow(player.Stepper, s, f.Kind)
+	if x.run = &f.Run; f.Kind == finding.Assertion || f.Kind == finding.BadAccess || f.Kind == finding.Hang {
+		x.turning = findTurning(m, &f.Run, ends)
+	}
 	switch f.Kind {
 	case finding.Livelock:
 		x.Severity = finding.Warning
-		x.livelock(cycleStart)
+		x.livelock(ends[len(f.Steps)-f.Cycle])
 	case finding.Nondeterminism:
 		if err := x.nondeterminism(s, f.Other, outputs); err != nil {
 			return finding.Finding{}, err

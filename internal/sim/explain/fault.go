@@ -26,6 +26,9 @@ func (x *explainer) fault(f *model.Fault, s *model.State) {
 	default:
 		x.assertion(f)
 	}
+	if f.Expectation != nil && x.neverWritten(f.Expectation, s) {
+		return
+	}
 	x.wrongValue(f.Actor)
 	if f.Kind == finding.BadAccess && x.miss == nil {
 		x.diagnosis = says("no stale or late value led to this address").fixedBy(finding.Remedy{Action: finding.CheckIndex})
@@ -35,12 +38,17 @@ func (x *explainer) fault(f *model.Fault, s *model.State) {
 // wrongValue explains a wrong result by the read that missed a write, if there is one.
 func (x *explainer) wrongValue(failed model.Actor) {
 	x.miss = x.findMiss(failed, false)
-	lost := x.lostUpdate()
+	lost, exchange := x.lostUpdate(), x.exchangeInRegisters(failed)
 	switch {
-	case lost != nil && (x.miss == nil || x.miss.how == unordered):
+	case lost != nil && (x.miss == nil || x.miss.how >= overwritten || !x.miss.isLinked()):
 		x.miss, x.diagnosis = nil, *lost
 	case x.miss != nil:
 		x.diagnosis = x.diagnoseMiss(x.miss)
+	case exchange != nil:
+		x.diagnosis = *exchange
+	case x.turning.hopeless && x.turning.certain:
+		x.diagnosis = says("it does not depend on the schedule: every run fails").
+			fixedBy(finding.Remedy{Action: finding.CheckComputation, Count: x.waveSize(failed)})
 	case x.last(x.end, func(e *event) bool { return e.reads() && !e.Unshared }) == nil:
 		x.diagnosis = says("it does not depend on the schedule: nothing that another wave writes has been read").
 			fixedBy(finding.Remedy{Action: finding.CheckComputation, Count: x.waveSize(failed)})
@@ -73,6 +81,9 @@ func (x *explainer) lostUpdate() *diagnosis {
 		if other == nil || load == nil || load.Kind != model.Loaded || other.at < load.at || sameWave(other.Actor, store.Actor) {
 			continue
 		}
+		if x.holdsLock(load, store) {
+			continue
+		}
 		variable := x.subject(store, store.common(other))
 		update := remedy(finding.UpdateAtomically, store, load, scopeBetween(store.Actor, other.Actor))
 		update.Subject = variable
@@ -84,12 +95,25 @@ func (x *explainer) lostUpdate() *diagnosis {
 	return nil
 }
 
+// holdsLock reports whether the workgroup of a load and a store has taken something before the one, and frees it after the other.
+func (x *explainer) holdsLock(load, store *event) bool {
+	taken := x.last(load.at, func(e *event) bool { return e.Kind == model.Updated && sameGroup(e.Actor, load.Actor) })
+	return taken != nil && x.first(taken.at+1, x.count, func(e *event) bool {
+		return e.changes() && sameGroup(e.Actor, store.Actor) && !e.common(taken).Empty()
+	}) != nil && x.miss != nil
+}
+
 func (x *explainer) hazard(f *model.Fault) {
-	counter := f.Load.Access.Counter.Name(x.Machine.Target)
+	counter := f.Load.Access.Counter
 	x.Message = "a register is used before the wait that covers its load"
-	x.diagnosis = says("%s at %s touches the destination of %s at %s, and no wait on %s lies between them",
-		f.Instr.Op.Mnemonic, place(f.Actor, f.Instr), f.Load.Op.Mnemonic, place(f.Actor, f.Load), counter).
-		fixedBy(finding.Remedy{Action: finding.WaitInSameAsm, At: Place(f.Actor, f.Instr, "use"), Other: Place(f.Actor, f.Load, "load"), Subject: counter})
+	use, load := Place(f.Actor, f.Instr, "use"), Place(f.Actor, f.Load, "load")
+	x.diagnosis = says("%s at %s touches the destination of %s at %s, and %s", f.Instr.Op.Mnemonic, place(f.Actor, f.Instr),
+		f.Load.Op.Mnemonic, place(f.Actor, f.Load), x.unawaited(f.Actor, f.Load, f.Instr, "no wait on "+counter.Name(x.Machine.Target)+" lies between them"))
+	wait := finding.Remedy{Action: finding.WaitInSameAsm, At: use, Other: load, Subject: counter.WaitForAll(x.Machine.Target)}
+	if objectOf(f.Actor).Origin(f.Load.Addr) != nil {
+		x.cause, wait.Action = x.cause+"; the compiler made the load and its waits, so this is a fault of the compiler", finding.AddWait
+	}
+	x.remedies = []finding.Remedy{wait}
 	x.Sites = append(x.Sites, Site(f.Actor, f.Load))
 	x.Trace = []finding.Step{
 		x.step(f.Actor, f.Load, "issues "+f.Load.String(), "no wait covers it"),

@@ -146,6 +146,12 @@ func (h *History) source(read *event) *event {
 	return h.last(read.at, func(e *event) bool { return e.changes() && read.saw(e) })
 }
 
+// opensBetween reports whether the barrier of a workgroup opens between the issue of two of its events, in either order.
+func (h *History) opensBetween(one, other *event) bool {
+	a, b := h.issueOf(one).at, h.issueOf(other).at
+	return h.first(min(a, b), max(a, b), func(e *event) bool { return e.Kind == model.Opened && sameGroup(e.Actor, one.Actor) }) != nil
+}
+
 // issueOf returns the event at which a request was issued, or the request itself if it had no such event.
 func (h *History) issueOf(request *event) *event {
 	issue := h.last(request.at, func(e *event) bool {

@@ -3,7 +3,6 @@ package explain
 import (
 	"slices"
 
-	"github.com/wavecheck/wavecheck/internal/gpu/access"
 	"github.com/wavecheck/wavecheck/internal/sim/model"
 )
 
@@ -22,13 +21,14 @@ type miss struct {
 type missKind int
 
 const (
-	dropped   missKind = iota // the hardware ignored the write
-	staleCopy                 // a cache answered with an older line
-	heldDirty                 // in an L2 that the reader does not use
-	inFlight                  // issued, but overtaken by the signal or a barrier
-	overtook                  // the read took effect before the flag was seen
-	overran                   // the read was still in flight when its side let the write go ahead
-	unordered                 // nothing was meant to order the two
+	dropped     missKind = iota // the hardware ignored the write
+	staleCopy                   // a cache answered with an older line
+	heldDirty                   // in an L2 that the reader does not use
+	inFlight                    // issued, but overtaken by the signal or a barrier
+	overtook                    // the read took effect before the flag was seen
+	overran                     // the read was still in flight when its side let the write go ahead
+	overwritten                 // the read came after a write that the program has after it, for want of a barrier
+	unordered                   // nothing was meant to order the two
 	noMiss
 )
 
@@ -37,42 +37,57 @@ const examinedReads = 96
 
 // findMiss returns the miss that best explains a failure of an actor, or nil. With waiting, the reads are those of
 // a wave that spins, which needs no flag to be owed a write.
-func (h *History) findMiss(failed model.Actor, waiting bool) *miss {
+func (x *explainer) findMiss(failed model.Actor, waiting bool) *miss {
 	var reads []*event
-	for _, e := range slices.Backward(h.events) {
-		if e.at < h.end && e.reads() && len(reads) < examinedReads {
+	for _, e := range slices.Backward(x.events) {
+		if e.at < x.end && e.reads() && (len(reads) < examinedReads || x.turning.holds(e)) {
 			reads = append(reads, e)
 		}
 	}
 	slices.SortStableFunc(reads, func(a, b *event) int { return distance(a.Actor, failed) - distance(b.Actor, failed) })
 	var best *miss
 	for _, read := range reads {
-		m := h.classify(read, waiting)
-		if m.how != noMiss && (best == nil || m.saysMoreThan(best)) && (m.how != unordered || !h.isRepeated(read)) {
+		m := x.classify(read, waiting)
+		if m.how != noMiss && (best == nil || x.rank(&m) < x.rank(best)) && (m.how != unordered || x.isTooEarly(&m)) {
 			best = &m
 		}
 	}
 	return best
 }
 
-// saysMoreThan prefers a plain load where nothing orders either read, since atomics race on purpose.
-func (m *miss) saysMoreThan(other *miss) bool {
-	if m.how == unordered && other.how == unordered {
-		return m.read.isPlainLoad() && !other.read.isPlainLoad()
+// rank puts first a miss that is the run's turning step. Atomics race on purpose, so one that nothing orders comes last.
+func (x *explainer) rank(m *miss) int {
+	rank := int(m.how)
+	if !x.turning.holds(m.read) && !x.turning.holds(m.write) {
+		rank += int(noMiss)
 	}
-	return m.how < other.how
+	if m.how == unordered && !m.read.isPlainLoad() {
+		rank += 2 * int(noMiss)
+	}
+	return rank
+}
+
+// isTooEarly reports whether a read that nothing orders may have been meant to see the write.
+func (x *explainer) isTooEarly(m *miss) bool {
+	if x.isRepeated(m.read) || x.turning.hopeless && !m.read.isPlainLoad() {
+		return false
+	}
+	if !sameGroup(m.read.Actor, m.write.Actor) || m.read.Instr == nil {
+		return true
+	}
+	return !x.opensBetween(m.read, m.write) && !x.isMeantBefore(m.read, m.write)
 }
 
 func (e *event) isPlainLoad() bool {
-	return e.Kind == model.Loaded && (e.Instr == nil || e.LDS || e.Instr.Access.Scope < access.Agent)
+	return e.Kind == model.Loaded && (e.Instr == nil || !e.isDeliberate())
 }
 
 // isRepeated reports whether a read is a poll that its wave tries again, and so may come early.
-func (h *History) isRepeated(read *event) bool {
+func (x *explainer) isRepeated(read *event) bool {
 	repeats := func(e *event) bool {
 		return e.reads() && e.Instr == read.Instr && e.Addr == read.Addr && e.Bytes == read.Bytes
 	}
-	next := h.first(read.at+1, h.end, func(e *event) bool { return e.Actor == read.Actor && (repeats(e) || e.changes()) })
+	next := x.first(read.at+1, x.end, func(e *event) bool { return e.Actor == read.Actor && (repeats(e) || e.changes()) })
 	return next != nil && repeats(next)
 }
 
@@ -86,22 +101,22 @@ func distance(a, b model.Actor) int {
 	return 2
 }
 
-func (h *History) classify(read *event, waiting bool) miss {
+func (x *explainer) classify(read *event, waiting bool) miss {
 	touches := func(e *event) bool { return !e.common(read).Empty() }
-	if ignored := h.last(read.at+1, func(e *event) bool { return e.Ignored && touches(e) }); ignored != nil {
+	if ignored := x.last(read.at+1, func(e *event) bool { return e.Ignored && touches(e) }); ignored != nil {
 		return miss{how: dropped, read: read, write: ignored, bytes: read.common(ignored)}
 	}
 	m := miss{how: noMiss, read: read}
 	if read.Unshared {
 		return m
 	}
-	if m.write, m.bytes = h.lastMissedWrite(read); m.write != nil {
-		h.link(&m)
+	if m.write, m.bytes = x.lastMissedWrite(read); m.write != nil {
+		x.link(&m)
 		// An atomic is owed the latest value with no flag, and so is a wave that wrote it itself.
 		owed := waiting || m.isLinked() || read.Kind == model.Updated || sameWave(read.Actor, m.write.Actor)
 		switch stale := m.bytes.Differing(&read.Read, &read.Current); {
 		case !owed:
-			m.how = h.classifyEarlyRead(&m)
+			m.how = x.classifyEarlyRead(&m)
 		case !stale.Empty():
 			m.how = staleCopy
 		default:
@@ -109,15 +124,15 @@ func (h *History) classify(read *event, waiting bool) miss {
 		}
 		return m
 	}
-	m.write = h.first(read.at+1, h.count, func(e *event) bool {
+	m.write = x.first(read.at+1, x.count, func(e *event) bool {
 		return e.changes() && !read.missed(e).Empty() && (!sameWave(e.Actor, read.Actor) || e.Serial < read.Serial)
 	})
 	if m.write != nil {
 		m.bytes = read.missed(m.write)
-		m.how = h.classifyLaterWrite(&m)
+		m.how = x.classifyLaterWrite(&m)
 	}
 	if m.how >= unordered {
-		if early := h.classifyOverrun(read); early.how == overran {
+		if early := x.classifyOverrun(read); early.how != noMiss {
 			return early
 		}
 	}
@@ -125,9 +140,9 @@ func (h *History) classify(read *event, waiting bool) miss {
 }
 
 // lastMissedWrite returns a write whose bytes were the latest when a read returned others.
-func (h *History) lastMissedWrite(read *event) (*event, model.Bytes) {
+func (x *explainer) lastMissedWrite(read *event) (*event, model.Bytes) {
 	unexplained := *read
-	for _, e := range slices.Backward(h.events) {
+	for _, e := range slices.Backward(x.events) {
 		if e.at >= read.at || !e.writes() {
 			continue
 		}
@@ -144,47 +159,67 @@ func (m *miss) isLinked() bool {
 }
 
 // link finds how the reader could have known of the write.
-func (h *History) link(m *miss) {
-	issued := h.issueOf(m.write)
-	m.barrier = h.first(issued.at, m.read.at, func(e *event) bool {
+func (x *explainer) link(m *miss) {
+	m.barrier = x.first(x.issueOf(m.write).at, m.read.at, func(e *event) bool {
 		return e.Kind == model.Arrived && sameWave(e.Actor, m.write.Actor)
 	})
-	follows := func(e *event) bool {
-		if e.Actor.Operation != nil {
-			return e.at > m.write.at || e.sameExecution(m.write)
-		}
-		return !sameWave(e.Actor, m.write.Actor) || e.Serial >= m.write.Serial
-	}
-	// A flag that came straight from the writer's side is better than one that came by way of others.
-	for _, direct := range []bool{true, false} {
-		for _, e := range slices.Backward(h.events) {
-			if e.at >= m.read.at || !e.reads() || !sameGroup(e.Actor, m.read.Actor) || !e.common(m.write).Empty() {
-				continue
-			}
-			source := h.source(e)
-			if source == nil || sameWave(source.Actor, m.read.Actor) || direct && !sameGroup(source.Actor, m.write.Actor) {
-				continue
-			}
-			if !direct {
-				source = h.first(issued.at, e.at, func(s *event) bool {
-					return s != m.write && s.changes() && sameGroup(s.Actor, m.write.Actor) && follows(s)
-				})
-			}
-			if source != nil && follows(source) {
-				m.signal, m.flag = source, e
-				return
+	// A flag that is meant as one, and came straight from the writer's side, is better than any other.
+	for _, deliberate := range []bool{true, false} {
+		for _, direct := range []bool{true, false} {
+			for _, e := range slices.Backward(x.events) {
+				if e.at >= m.read.at || !e.reads() || !sameGroup(e.Actor, m.read.Actor) || !e.common(m.write).Empty() || e.isDeliberate() != deliberate {
+					continue
+				}
+				if signal := x.signalSeenBy(e, m, direct); signal != nil {
+					m.signal, m.flag = signal, e
+					return
+				}
 			}
 		}
 	}
 }
 
+// signalSeenBy returns the write by which the writer's side may have vouched for a miss's write to a read, or nil.
+func (x *explainer) signalSeenBy(flag *event, m *miss, direct bool) *event {
+	// Within a workgroup, plain data that is new is far likelier to be luck than a flag.
+	if flag.isPlain() && sameGroup(m.read.Actor, m.write.Actor) && !flag.sameExecution(m.read) {
+		return nil
+	}
+	source := x.source(flag)
+	if source == nil || sameWave(source.Actor, m.read.Actor) || direct && !sameGroup(source.Actor, m.write.Actor) {
+		return nil
+	}
+	if !direct {
+		source = x.first(x.issueOf(m.write).at, flag.at, func(s *event) bool {
+			return s != m.write && s.changes() && sameGroup(s.Actor, m.write.Actor) && s.isDeliberate() == flag.isDeliberate() && x.follows(s, m.write)
+		})
+	}
+	if source == nil || !x.follows(source, m.write) {
+		return nil
+	}
+	return source
+}
+
+// follows reports whether the program may have one access after another of the same side.
+func (x *explainer) follows(e, earlier *event) bool {
+	switch {
+	case e.Actor.Operation != nil:
+		return e.at > earlier.at || e.sameExecution(earlier)
+	case sameWave(e.Actor, earlier.Actor):
+		return e.Serial >= earlier.Serial
+	case x.opensBetween(e, earlier):
+		return x.issueOf(e).at > x.issueOf(earlier).at
+	}
+	return !x.isMeantBefore(e, earlier)
+}
+
 // classifyLaterWrite is for a write that took effect after the read.
-func (h *History) classifyLaterWrite(m *miss) missKind {
-	h.link(m)
-	wasDue := m.isLinked() && (m.barrier != nil || h.issueOf(m.write).at < m.read.at ||
+func (x *explainer) classifyLaterWrite(m *miss) missKind {
+	x.link(m)
+	wasDue := m.isLinked() && (m.barrier != nil || x.issueOf(m.write).at < m.read.at ||
 		m.signal.sameExecution(m.write) || !sameWave(m.signal.Actor, m.write.Actor))
 	early := *m
-	how := h.classifyEarlyRead(&early)
+	how := x.classifyEarlyRead(&early)
 	// Another piece of the same store vouches for nothing if this piece has a flag of its own.
 	hasOwnFlag := how == overtook && early.signal == m.write
 	if sameWave(m.read.Actor, m.write.Actor) || wasDue && !hasOwnFlag {
@@ -195,17 +230,17 @@ func (h *History) classifyLaterWrite(m *miss) missKind {
 }
 
 // classifyEarlyRead is for a read that came before its wave had seen any sign of the write.
-func (h *History) classifyEarlyRead(m *miss) missKind {
+func (x *explainer) classifyEarlyRead(m *miss) missKind {
 	m.signal, m.flag, m.barrier = nil, nil, nil
 	if m.read.Instr == nil {
 		return unordered
 	}
-	m.flag = h.first(max(m.write.at, m.read.at), h.end, func(e *event) bool {
+	m.flag = x.first(max(m.write.at, m.read.at), x.end, func(e *event) bool {
 		otherLanes := e.Lanes&m.read.Lanes == 0 && !e.sameExecution(m.read)
 		if !e.reads() || !sameWave(e.Actor, m.read.Actor) || otherLanes || !e.common(m.read).Empty() {
 			return false
 		}
-		m.signal = h.source(e)
+		m.signal = x.source(e)
 		if m.signal == nil || m.signal.at < m.write.at || !sameGroup(m.signal.Actor, m.write.Actor) {
 			return false
 		}
@@ -214,11 +249,11 @@ func (h *History) classifyEarlyRead(m *miss) missKind {
 	})
 	if m.flag == nil {
 		// Another piece of the same load may have seen another piece of the same write.
-		m.flag = h.first(m.read.at+1, h.end, func(e *event) bool {
+		m.flag = x.first(m.read.at+1, x.end, func(e *event) bool {
 			if !e.reads() || !e.sameExecution(m.read) {
 				return false
 			}
-			m.signal = h.source(e)
+			m.signal = x.source(e)
 			return m.signal != nil && m.signal.sameExecution(m.write)
 		})
 	}
@@ -229,27 +264,33 @@ func (h *History) classifyEarlyRead(m *miss) missKind {
 	return unordered
 }
 
-// classifyOverrun finds a read that returned a write which its own side had allowed only after issuing it.
-func (h *History) classifyOverrun(read *event) miss {
-	m := miss{how: noMiss, read: read, write: h.source(read)}
-	if m.write == nil || m.write.at < h.issueOf(read).at {
+// classifyOverrun finds a read that returned a write which the program has after it.
+func (x *explainer) classifyOverrun(read *event) miss {
+	m := miss{how: noMiss, read: read, write: x.source(read)}
+	if m.write == nil || read.Instr == nil {
 		return m
 	}
 	m.bytes = read.common(m.write)
-	if sameWave(m.write.Actor, read.Actor) && m.write.Serial > read.Serial {
-		m.how, m.signal = overran, m.write
+	issued := x.issueOf(read)
+	switch {
+	case sameWave(m.write.Actor, read.Actor):
+		if m.write.Serial > read.Serial {
+			m.how, m.signal = overran, m.write
+		}
 		return m
+	case sameGroup(m.write.Actor, read.Actor) && !x.opensBetween(read, m.write) && !read.isDeliberate():
+		if x.isMeantBefore(read, m.write) {
+			m.how = overwritten
+			return m
+		}
 	}
-	m.barrier = h.first(h.issueOf(read).at, m.write.at, func(e *event) bool {
-		return e.Kind == model.Arrived && sameWave(e.Actor, read.Actor)
-	})
-	m.flag = h.last(m.write.at, func(e *event) bool {
-		if !e.reads() || !sameGroup(e.Actor, m.write.Actor) {
+	m.barrier = x.first(issued.at, m.write.at, func(e *event) bool { return e.Kind == model.Arrived && sameWave(e.Actor, read.Actor) })
+	m.flag = x.last(m.write.at, func(e *event) bool {
+		if !e.reads() || !sameGroup(e.Actor, m.write.Actor) || e.isPlain() {
 			return false
 		}
-		m.signal = h.source(e)
-		return m.signal != nil && (sameWave(m.signal.Actor, read.Actor) && m.signal.Serial > read.Serial ||
-			m.barrier != nil && sameGroup(m.signal.Actor, read.Actor) && m.signal.at > m.barrier.at)
+		m.signal = x.source(e)
+		return m.signal != nil && sameGroup(m.signal.Actor, read.Actor) && x.letsGo(m.signal, read)
 	})
 	if m.flag == nil {
 		m.signal = nil
@@ -258,4 +299,12 @@ func (h *History) classifyOverrun(read *event) miss {
 		m.how = overran
 	}
 	return m
+}
+
+// letsGo reports whether the program has a signal after a read of its own side.
+func (x *explainer) letsGo(signal, read *event) bool {
+	if sameWave(signal.Actor, read.Actor) || x.opensBetween(signal, read) {
+		return x.follows(signal, read) && !signal.sameExecution(read)
+	}
+	return !read.isDeliberate() && x.isMeantBefore(read, signal)
 }

@@ -101,7 +101,7 @@ func Location(a model.Actor, in *wave.Instr) finding.Location {
 	case in == nil:
 		return finding.Location{}
 	}
-	return a.Dispatch.Kernel.Object.Location(in.Addr)
+	return objectOf(a).Location(in.Addr)
 }
 
 // Site returns an actor's instruction.
@@ -123,7 +123,10 @@ func Place(a model.Actor, in *wave.Instr, what string) finding.Place {
 		return p
 	}
 	p.Address = in.Addr
-	frames := a.Dispatch.Kernel.Object.Frames(in.Addr)
+	frames := framesOf(a, in)
+	if own := codeobj.OwnLine(frames); own.Line != 0 {
+		p.Location = own
+	}
 	if i := slices.IndexFunc(frames, func(f codeobj.Frame) bool { return f.Location == p.Location }); i >= 0 {
 		p.Column = frames[i].Column
 	}
@@ -140,7 +143,7 @@ func (e *event) where() finding.Place {
 
 // place is a source line, or an address where there is no line table.
 func place(a model.Actor, in *wave.Instr) string {
-	if at := Location(a, in); at.File != "" {
+	if at := Place(a, in, ""); at.File != "" {
 		return fmt.Sprintf("%s:%d", filepath.Base(at.File), at.Line)
 	}
 	return fmt.Sprintf("%#x", Site(a, in).Address)
@@ -148,6 +151,8 @@ func place(a model.Actor, in *wave.Instr) string {
 
 // phrase names what an event's instruction is, and where: "the store at ring.hip:14".
 func (e *event) phrase() string { return e.where().String() }
+
+const loadIntoLDS = "load into LDS"
 
 func (e *event) noun() string {
 	switch {
@@ -163,6 +168,8 @@ func (e *event) noun() string {
 		return "write-back"
 	case e.Instr.Class != wave.Memory:
 		return "barrier"
+	case e.LDS && e.Kind == model.Stored && e.Instr.Op.Class == isa.Load:
+		return loadIntoLDS
 	}
 	return map[isa.Class]string{isa.Load: "load", isa.Store: "store", isa.Atomic: "atomic"}[e.Instr.Op.Class]
 }

@@ -105,7 +105,7 @@ func (x *explainer) awaitedByHost(op *plan.Operation) {
 		x.at(write.Actor, write.Instr)
 		r := reading{&miss{write: write}, x, variable, access.System}
 		x.diagnosis = says("%s stays dirty in the %s, where the host cannot see it", write.phrase(), x.Cache(write.Actor, write.Caches)).
-			fixedBy(r.reach(finding.MakeAtomic, write)...).citing(write)
+			fixedBy(r.reach(write, nil)...).citing(write)
 	case x.cause == "":
 		x.Location = op.Location
 		x.diagnosis = says("the host awaits a value of %s that memory does not hold, and that nothing will write", variable).

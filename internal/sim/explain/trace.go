@@ -16,12 +16,13 @@ import (
 const longestTrace, explainedTrace = 20, 12
 
 func (x *explainer) step(a model.Actor, in *wave.Instr, action, note string) finding.Step {
-	return finding.Step{Actor: x.Actor(a), Location: Location(a, in), Site: Site(a, in), Action: action, Note: note}
+	return finding.Step{Actor: x.Actor(a), Location: Place(a, in, "").Location, Site: Site(a, in), Action: action, Note: note}
 }
 
 // shownEvents picks the evidence, and then the latest events that concern it most. It also counts the rest.
 func (x *explainer) shownEvents() (shown []*event, omitted int) {
-	for _, e := range x.evidence {
+	x.turned = x.turningEvent()
+	for _, e := range append([]*event{x.turned}, x.evidence...) {
 		if e != nil && e.at >= x.end && x.issueOf(e).at < x.end {
 			e = x.issueOf(e)
 		}
@@ -94,7 +95,10 @@ func (x *explainer) trace(shown []*event, omitted int) (steps []finding.Step) {
 		if note := x.notes[e]; note != "" {
 			step.Note = note
 		}
-		if x.miss != nil && e == x.miss.read && x.miss.how != overran {
+		if e == x.turned {
+			step.Note = strings.TrimPrefix(step.Note+"; "+x.turning.String(), "; ")
+		}
+		if x.miss != nil && e == x.miss.read && x.miss.how != overran && x.miss.how != overwritten {
 			step.Misses = 1 + slices.IndexFunc(shown, func(write *event) bool {
 				return write.at < e.at && write.sameExecution(x.miss.write) && write.Addr == x.miss.write.Addr
 			})

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
+	"github.com/wavecheck/wavecheck/internal/gpu/isa"
 	"github.com/wavecheck/wavecheck/internal/sim/model"
 	"github.com/wavecheck/wavecheck/internal/sim/wave"
 )
@@ -129,6 +130,13 @@ func (x *explainer) hang(s *model.State, since int) {
 			return
 		}
 	}
+	for _, w := range waiters {
+		if d := x.erased(&w); d != nil && unstarted == 0 {
+			x.at(w.Actor, w.instr())
+			x.diagnosis = *d
+			return
+		}
+	}
 	w := &waiters[0]
 	x.at(w.Actor, w.instr())
 	x.diagnosis = x.whyWaits(w, unstarted)
@@ -151,6 +159,40 @@ func (x *explainer) laneDeadlock(w *waiter) *diagnosis {
 		fixedBy(finding.Remedy{Action: finding.OneLaneAtATime, At: w.poll.where()}).citing(taken))
 }
 
+// erased recognises a value that was written for a waiter, and overwritten before the waiter saw it.
+func (x *explainer) erased(w *waiter) *diagnosis {
+	if w.poll == nil || x.turning.hopeless {
+		return nil
+	}
+	changes := func(e *event) bool { return e.changes() && !e.common(w.poll).Empty() }
+	eraser := x.last(x.end, changes)
+	// An update that counts is on its way to the awaited value, unless it is what dooms the run.
+	if eraser == nil || eraser.Kind == model.Updated && eraser.Instr.Op.Atomic != isa.AtomicSwap && !x.turning.holds(eraser) {
+		return nil
+	}
+	awaited := x.last(eraser.at, changes)
+	if awaited == nil || sameWave(awaited.Actor, w.Actor) || w.poll.missed(awaited).Empty() ||
+		x.first(awaited.at, eraser.at+1, func(e *event) bool { return e.reads() && sameWave(e.Actor, w.Actor) && e.saw(awaited) }) != nil {
+		return nil
+	}
+	common := w.poll.common(awaited)
+	return new(says("%s of %s sets %s, but %s of %s overwrites that before %s has seen it, so the wait at %s never ends",
+		awaited.phrase(), x.who(awaited.Actor), x.Values(&awaited.Event, common, &awaited.Written), eraser.phrase(), x.who(eraser.Actor), x.Actor(w.Actor), w.poll.place()).
+		fixedBy(x.keepAwaited(eraser, awaited)).citing(awaited, eraser))
+}
+
+// keepAwaited looks for an access of the eraser's wave that the program has after it, and that overtook it.
+func (x *explainer) keepAwaited(eraser, awaited *event) finding.Remedy {
+	signal := x.first(0, awaited.at, func(e *event) bool {
+		return e.changes() && sameWave(e.Actor, eraser.Actor) && e.Serial > eraser.Serial && e.isDeliberate()
+	})
+	scope := scopeBetween(eraser.Actor, awaited.Actor)
+	if signal != nil && eraser.Instr != nil && !signal.releases(eraser, scope) {
+		return remedy(finding.MakeRelease, signal, eraser, scope)
+	}
+	return remedy(finding.KeepAwaitedValue, eraser, awaited, scope)
+}
+
 func (x *explainer) whyWaits(w *waiter, unstarted int) diagnosis {
 	actor, at := x.Actor(w.Actor), place(w.Actor, w.instr())
 	switch {
@@ -158,8 +200,7 @@ func (x *explainer) whyWaits(w *waiter, unstarted int) diagnosis {
 		return says("%s waits at the barrier at %s, which the rest of its workgroup never signals", actor, at).
 			fixedBy(finding.Remedy{Action: finding.ReachSameBarriers})
 	case w.poll == nil && unstarted == 0:
-		return says("the loop at %s reads nothing that another wave writes; the compiler moves a plain load out of a loop", at).
-			fixedBy(finding.Remedy{Action: finding.PollAtomically, At: Place(w.Actor, w.Instr, "loop")})
+		return x.readsNothing(w)
 	case unstarted > 0 && x.InPlace():
 		// Most launches of a whole program are larger than the GPU, whatever their fault.
 		d := x.whyWaits(w, 0)
@@ -171,7 +212,7 @@ func (x *explainer) whyWaits(w *waiter, unstarted int) diagnosis {
 	}
 	value := x.Values(&w.poll.Event, w.poll.Bytes, &w.poll.Read)
 	d := says("%s waits at %s on %s, and no wave that could change that can run", actor, at, value).citing(x.source(w.poll))
-	if w.looping != w.AllLanes {
+	if w.looping != w.AllLanes && x.last(x.count, func(e *event) bool { return e.changes() && !e.common(w.poll).Empty() && !sameWave(e.Actor, w.Actor) }) == nil {
 		d.cause += "; its own other lanes cannot run while the loop goes on in " + lanes(w.looping)
 		return d.fixedBy(finding.Remedy{Action: finding.AvoidWaitingForLane})
 	}
