@@ -3,11 +3,13 @@ package cli
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/wavecheck/wavecheck/internal/check/batch"
 	"github.com/wavecheck/wavecheck/internal/check/launch"
+	"github.com/wavecheck/wavecheck/internal/edit/repair"
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
@@ -38,7 +40,11 @@ type checkCommand struct {
 	out    *reportFlags
 
 	replayPath, saveFolder, progress string
+	fixTime                          time.Duration
 }
+
+// defaultFixTime is a variable so that the tests of other features need not wait for it.
+var defaultFixTime = 20 * time.Second
 
 func newCheckCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -54,6 +60,7 @@ func newCheckCommand() *cobra.Command {
 		out: addReportFlags(cmd, report.SARIF, report.HTML),
 	}
 	addChoice(cmd, &c.progress, "progress", "show progress on standard error", "auto", "never")
+	cmd.Flags().DurationVar(&c.fixTime, "fix-time", defaultFixTime, "the `DURATION` allowed for trying the fixes of all failures; 0 tries none")
 	cmd.Flags().StringVar(&c.saveFolder, "save", "", "save failing runs in `DIR` (default: wavecheck/runs in the user's cache folder)")
 	cmd.Flags().StringVar(&c.replayPath, "replay", "", "run only the schedule saved in `FILE`")
 	for _, searching := range []string{"sample", "shard", "unreduced", "outcomes"} {
@@ -77,10 +84,7 @@ func (c *checkCommand) run(ctx context.Context, loader *input.Loader, paths []st
 	if err != nil {
 		return err
 	}
-	r := &report.Report{Sampled: options.SampleOnly, Warnings: c.idleInputs(paths, specs)}
-	for _, path := range loader.Affected(input.AssertionsRemoved) {
-		r.Warnings = append(r.Warnings, path+": NDEBUG has removed the assertions, so none can fail")
-	}
+	r := &report.Report{Sampled: options.SampleOnly, Warnings: append(c.idleInputs(paths, specs), removedAssertions(loader)...)}
 	if shard := c.search.shard; shard.Count > 0 {
 		r.Shard = &report.Shard{Index: shard.Index, Count: shard.Count, Job: batch.Digest(specs, options)}
 		specs, options = batch.Shard(specs, options, shard.Index, shard.Count)
@@ -95,7 +99,20 @@ func (c *checkCommand) run(ctx context.Context, loader *input.Loader, paths []st
 	if err := c.saveRuns(specs, r.Results); err != nil {
 		r.Warnings = append(r.Warnings, "failing runs were not saved (--save names another folder): "+err.Error())
 	}
+	if c.fixTime > 0 {
+		job := repair.Job{Specs: specs, Results: r.Results, Source: c.source.options, Check: options}
+		if err := repair.TryAdvice(ctx, job, c.fixTime); err != nil {
+			r.Warnings = append(r.Warnings, "the fixes were not tried: "+err.Error())
+		}
+	}
 	return c.out.finish(ctx, r, loader)
+}
+
+func removedAssertions(loader *input.Loader) (warnings []string) {
+	for _, path := range loader.Affected(input.AssertionsRemoved) {
+		warnings = append(warnings, path+": NDEBUG has removed the assertions, so none can fail")
+	}
+	return warnings
 }
 
 // findLaunches also plans each launch, so that bad input shows before any time is spent on a search.

@@ -81,6 +81,7 @@ func newRootCommand() *cobra.Command {
 	})
 	root.AddCommand(
 		newCheckCommand(),
+		newFixCommand(),
 		newAuditCommand(),
 		newDiffCommand(),
 		newProfileCommand(),

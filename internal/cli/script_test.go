@@ -15,6 +15,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	cli.TryNoFixes()
 	testscript.Main(m, map[string]func(){"wavecheck": func() { os.Exit(cli.Main()) }})
 }
 

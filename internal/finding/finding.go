@@ -48,22 +48,25 @@ type Site struct {
 
 // Finding is one problem on one target.
 type Finding struct {
-	Kind     Kind     `json:"kind"`
-	Severity Severity `json:"severity"`
-	Target   string   `json:"target"`
-	TargetID string   `json:"target_id,omitempty"`
-	Input    string   `json:"input,omitempty"` // the file that the user named
-	Message  string   `json:"message"`
-	Cause    string   `json:"cause,omitempty"`
-	Fix      string   `json:"fix"` // Remedies in words
-	Remedies []Remedy `json:"remedies,omitempty"`
-	Location Location `json:"location"`
-	Sites    []Site   `json:"sites"`
-	Trace    []Step   `json:"trace,omitempty"`
-	Run      *Run     `json:"run,omitempty"`
-	Saved    string   `json:"saved,omitempty"`  // the file that holds Run
-	Replay   string   `json:"replay,omitempty"` // the command that replays it
-	Seed     *uint64  `json:"seed,omitempty"`   // under which a whole program shows it
+	Kind     Kind      `json:"kind"`
+	Severity Severity  `json:"severity"`
+	Target   string    `json:"target"`
+	TargetID string    `json:"target_id,omitempty"`
+	Input    string    `json:"input,omitempty"` // the file that the user named
+	Message  string    `json:"message"`
+	Cause    string    `json:"cause,omitempty"`
+	Fix      string    `json:"fix"` // Remedies in words
+	Remedies []Remedy  `json:"remedies,omitempty"`
+	Proof    Proof     `json:"fix_proof,omitempty"`
+	Patch    *Patch    `json:"patch,omitempty"`    // that carries out the remedies
+	Attempts []Attempt `json:"attempts,omitempty"` // where the proof is Refuted
+	Location Location  `json:"location"`
+	Sites    []Site    `json:"sites"`
+	Trace    []Step    `json:"trace,omitempty"`
+	Run      *Run      `json:"run,omitempty"`
+	Saved    string    `json:"saved,omitempty"`  // the file that holds Run
+	Replay   string    `json:"replay,omitempty"` // the command that replays it
+	Seed     *uint64   `json:"seed,omitempty"`   // under which a whole program shows it
 }
 
 // Step is one event of a failing run.

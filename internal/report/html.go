@@ -66,6 +66,7 @@ type laneCell struct {
 func (r *Report) writeHTML(w io.Writer, style Style) error {
 	layout, err := template.New("page.html").Funcs(template.FuncMap{
 		"position": position, "stepPlace": stepPlace, "spell": spell, "outcomes": outcomeLines,
+		"advice": adviceOf, "diffLines": diffLines, "additions": Additions,
 	}).ParseFS(pageFiles, "page/*")
 	if err != nil {
 		return err

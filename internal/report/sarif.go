@@ -55,7 +55,8 @@ func (run sarifRun) add(same agreeing, input string) *sarif.Result {
 		run.AddRule(id).WithDescription(title).WithHelp(sarif.NewMultiformatMessageString().WithText(cmp.Or(run.rules[f.Kind].Help, title)))
 	}
 	lines := []string{f.Message + onTargets(same.targets())}
-	for _, field := range [][2]string{{"Cause: ", f.Cause}, {"Fix: ", f.Fix}} {
+	advice := adviceOf(f)
+	for _, field := range [][2]string{{"Cause: ", f.Cause}, {advice.Title() + ": ", advice.Text}} {
 		if field[1] != "" {
 			lines = append(lines, field[0]+field[1])
 		}
@@ -68,7 +69,24 @@ func (run sarifRun) add(same agreeing, input string) *sarif.Result {
 	if len(f.Trace) > 0 {
 		result.AddCodeFlow(run.codeFlow(f.Trace, input))
 	}
+	if f.Patch != nil {
+		result.AddFixe(run.fix(f))
+	}
 	return result
+}
+
+// fix gives each edit as whole lines, whose columns are the same in every encoding.
+func (run sarifRun) fix(f finding.Finding) *sarif.Fix {
+	fix := sarif.NewFix().WithDescription(plainMessage(f.Fix))
+	for _, edits := range groupBy(f.Patch.Edits, func(e finding.Edit) string { return e.File }) {
+		change := sarif.NewArtifactChange().WithArtifactLocation(run.location(edits[0].Location, "").PhysicalLocation.ArtifactLocation)
+		for _, e := range edits {
+			removed := sarif.NewRegion().WithStartLine(e.Line).WithStartColumn(1).WithEndLine(e.Line + e.Removed).WithEndColumn(1)
+			change.AddReplacement(sarif.NewReplacement().WithDeletedRegion(removed).WithInsertedContent(sarif.NewArtifactContent().WithText(e.Text)))
+		}
+		fix.AddArtifactChange(change)
+	}
+	return fix
 }
 
 // codeFlow has one thread for all actors, since viewers show threads apart, which would hide the interleaving.

@@ -37,6 +37,7 @@ func (p *printer) launch(l launchResults) {
 	for _, same := range mergeTargets(l.findings(), p.style.HideNotes) {
 		p.finding(same, l)
 	}
+	p.patch(l.findings())
 	type key struct {
 		verdict          finding.Verdict
 		reason, outcomes string
@@ -175,7 +176,9 @@ func (r *Report) closingLines(style Style) (lines []part) {
 		lines = append(lines, part{bold, r.findingCounts(style)})
 	}
 	if r.Summary != nil {
-		lines = append(lines, part{plain, r.Summary.String()})
+		for line := range strings.SplitSeq(r.Summary.String(), "\n") {
+			lines = append(lines, part{plain, line})
+		}
 	}
 	for _, c := range r.Built {
 		text := "built with " + c.Version + parenthesised(c.Clang)

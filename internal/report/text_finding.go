@@ -39,7 +39,8 @@ func (p *printer) finding(same agreeing, launch launchResults) {
 		p.sites(same)
 	}
 	p.labelled("cause", f.Cause)
-	p.labelled("fix", f.Fix)
+	advice := adviceOf(f)
+	p.labelled(advice.Label, advice.Text)
 	if f.Replay != "" {
 		p.line(part{faint, "replay: " + f.Replay})
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/wavecheck/wavecheck/internal/finding"
 )
 
 const (
@@ -34,6 +36,20 @@ func Unified(changes []Change) string {
 		}
 	}
 	return out.String()
+}
+
+// Edits returns the changes as replacements of whole lines.
+func Edits(changes []Change) (edits []finding.Edit) {
+	for _, c := range changes {
+		before, after := slices.Collect(strings.Lines(c.Before)), slices.Collect(strings.Lines(c.After))
+		for _, d := range differences(before, after) {
+			edits = append(edits, finding.Edit{
+				Location: finding.Location{File: c.Path, Line: d.before.start + 1},
+				Removed:  d.before.end - d.before.start, Text: strings.Join(after[d.after.start:d.after.end], ""),
+			})
+		}
+	}
+	return edits
 }
 
 func label(side, path string) string {

@@ -1,0 +1,270 @@
+package repair
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/wavecheck/wavecheck/internal/edit/cxx"
+	"github.com/wavecheck/wavecheck/internal/gpu/access"
+	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
+)
+
+const syncThreads = "__syncthreads();"
+
+// addBarrier lists the points between two accesses that every thread reaches, those in the fewest loops first.
+func (e *editor) addBarrier(earlier, later chain) (ways []way) {
+	type candidate struct {
+		point
+		cost int
+	}
+	var candidates []candidate
+	consider := func(c, other chain, around func(site) []point) {
+		loops := 0
+		for i, at := range c {
+			for _, p := range around(at) {
+				if e.mayChange(p.First()) && e.allThreadsReach(p) {
+					candidates = append(candidates, candidate{p, loops + p.loops() + detour(p, at, other, i)})
+				}
+			}
+			loops += point{at.statement, false}.loopsOrNone()
+		}
+	}
+	consider(earlier, later, pointsAfter)
+	consider(later, earlier, pointsBefore)
+	slices.SortStableFunc(candidates, func(a, b candidate) int { return a.cost - b.cost })
+	for _, c := range candidates {
+		ways = append(ways, c.insert(e.source, e.barrierIn(c.Statement))...)
+	}
+	return ways
+}
+
+func (p point) loopsOrNone() int {
+	if p.IsBody() {
+		return 0
+	}
+	return p.loops()
+}
+
+// detour is the cost of a point that does not lie between the two accesses within one turn of the loops around both.
+// It is 0 for one that does.
+func detour(p point, at site, other chain, depth int) int {
+	const outsideBoth, inCallee = 100, 1
+	for s := range p.Outwards() {
+		// Around the statement that holds both accesses, only a loop brings control back to them.
+		if s == p.Statement && other.holds(s) && s.Holds(at.Token) {
+			if s.Kind == cxx.Loop || p.loops() == 0 {
+				return outsideBoth
+			}
+			return inCallee
+		}
+	}
+	if depth >= len(other) || at.Definition() != other[depth].Definition() {
+		return inCallee
+	}
+	// An access that the text has on the far side of the other meets it by way of a loop, which the point must be in.
+	if isEarlier := p.after || !p.Holds(at.Token); isEarlier != at.Precedes(other[depth].Token) && !sharesLoop(p, other) {
+		return outsideBoth
+	}
+	return 0
+}
+
+func sharesLoop(p point, other chain) bool {
+	for s := range p.Parent.Outwards() {
+		if s.Kind == cxx.Loop && other.holds(s) {
+			return true
+		}
+	}
+	return false
+}
+
+// barrierIn spells a barrier as the nearest one in the file is spelled, if that can stand here.
+func (e *editor) barrierIn(near *cxx.Statement) string {
+	best, least := syncThreads, len(near.File.Text)
+	function := near.First().Definition()
+	for t := range near.File.All().Tokens() {
+		_, name, opener, ok := t.Call()
+		if !ok || name != t || opener.Inside().Len() > 0 || !e.isBarrier(t) || isBareBarrier(t) || !e.onlySynchronises(t, 0) {
+			continue
+		}
+		s := e.statement(t)
+		if s == nil || s.Kind != cxx.Simple || s.Last() != opener.Next().Next() || !e.isCallable(s, near) {
+			continue
+		}
+		distance := max(t.Line()-near.First().Line(), near.First().Line()-t.Line())
+		if distance < least && !slices.Contains(e.declarations(t, cxx.Function), function) {
+			best, least = s.Source(), distance
+		}
+	}
+	// A library that has a barrier of its own uses no other.
+	if own := "sync_group"; best == syncThreads && !writes(near.File, "__syncthreads") && len(e.Callables(near.File, own)) > 0 && function.Name.Text() != own {
+		return own + "();"
+	}
+	return best
+}
+
+// isCallable reports whether the names of a statement mean the same at another.
+func (e *editor) isCallable(s, at *cxx.Statement) bool {
+	for t := range s.Tokens() {
+		for _, d := range e.declarations(t, cxx.Variable, cxx.Parameter, cxx.MacroParameter) {
+			if d.Local() && (s.First().Definition() != at.First().Definition() || at.First().Precedes(d.Name)) {
+				return false
+			}
+		}
+	}
+	return !s.Has("=", "(") || s.First().IsWord() && !s.Has("=", "return")
+}
+
+func isBareBarrier(t cxx.Token) bool {
+	if t.Is("asm", "__asm__") {
+		for !t.Is("(", "") {
+			t = t.Next()
+		}
+		return strings.Contains(t.Inside().Source(), "s_barrier")
+	}
+	return t.Is("__builtin_amdgcn_s_barrier")
+}
+
+// isBarrier reports whether a token calls a barrier of the workgroup, by itself or through functions and macros.
+func (s *source) isBarrier(t cxx.Token) bool {
+	if strings.HasPrefix(t.Text(), "__syncthreads") || isBareBarrier(t) || s.isGroupSync(t) {
+		return true
+	}
+	if _, name, _, isCall := t.Call(); t.Declares() != nil || (!isCall || name != t) && len(s.declarations(t, cxx.Macro)) == 0 {
+		return false
+	}
+	return slices.ContainsFunc(s.declarations(t, cxx.Function, cxx.Macro), func(d *cxx.Decl) bool {
+		if _, known := s.synchronising[d]; !known {
+			s.synchronising[d] = false // for a function that calls itself
+			s.synchronising[d] = s.holdsBarrier(s.body(d))
+		}
+		return s.synchronising[d]
+	})
+}
+
+// isGroupSync recognises the sync of a cooperative group that is the whole workgroup.
+func (s *source) isGroupSync(t cxx.Token) bool {
+	if !t.Is("sync") || !t.Next().Is("(") {
+		return false
+	}
+	group := t.Next().Next()
+	if t.Prev().Is(".") {
+		group = t.Prev().Prev()
+	}
+	return slices.ContainsFunc(s.declarations(group, cxx.Variable, cxx.Parameter), func(d *cxx.Decl) bool {
+		return d.Specifiers.Has("thread_block") || d.Value.Has("this_thread_block") && !d.Value.Has("<")
+	})
+}
+
+// holdsBarrier leaves out the bodies of lambdas, which may run under any condition.
+func (s *source) holdsBarrier(st *cxx.Statement) bool {
+	for t := range st.Tokens() {
+		if t.IsWord() && s.isBarrier(t) && !inLambdaOf(st, t) {
+			return true
+		}
+	}
+	return false
+}
+
+func inLambdaOf(outer *cxx.Statement, t cxx.Token) bool {
+	for s := outer.At(t); s != outer; s = s.Parent {
+		if s.IsBody() {
+			return true
+		}
+	}
+	return false
+}
+
+// onlySynchronises reports whether a call does nothing but wait, fence and pass a barrier.
+func (s *source) onlySynchronises(call cxx.Token, depth int) bool {
+	const deepest = 3
+	if name := call.Text(); name == "__syncthreads" || isBareBarrier(call) || s.isGroupSync(call) || strings.Contains(name, "fence") {
+		return true
+	}
+	definitions := s.declarations(call, cxx.Function, cxx.Macro)
+	for _, d := range definitions {
+		for st := range s.body(d).Inwards() {
+			_, name, _, isCall := st.First().Call()
+			isWait := st.First().Is("asm", "__asm__") && strings.Contains(st.Source(), "s_wait")
+			if st.Kind == cxx.Simple && !isWait && !isBareBarrier(st.First()) && (!isCall || depth == deepest || !s.onlySynchronises(name, depth+1)) {
+				return false
+			}
+		}
+	}
+	return len(definitions) > 0
+}
+
+// fenceBarrier adds the fence that a barrier lacks, or else replaces the barrier.
+func (e *editor) fenceBarrier(c chain) (ways []way) {
+	for i, at := range slices.Backward(c) {
+		s := at.statement
+		_, name, _, isCall := at.Call()
+		switch {
+		case s.Kind != cxx.Simple || s.First() != at.Token:
+		case isBareBarrier(at.Token) && i > 0 && e.hasFences(s):
+			ways = append(ways, e.completeFences(s)...)
+		case isBareBarrier(at.Token):
+			ways = slices.Concat(ways, e.completeFences(s), e.replaceStatement(s, syncThreads))
+		case isCall && e.onlySynchronises(name, 0) && !name.Is("__syncthreads"):
+			ways = append(ways, e.replaceStatement(s, syncThreads)...)
+		}
+	}
+	return ways
+}
+
+// replaceStatement allows for the last statement of a macro, which has no semicolon.
+func (e *editor) replaceStatement(s *cxx.Statement, text string) []way {
+	if !s.Last().Is(";") {
+		text = strings.TrimSuffix(text, ";")
+	}
+	return e.replace(s.Span, text)
+}
+
+func (e *editor) hasFences(barrier *cxx.Statement) bool {
+	_, before := fenceBeside(point{barrier, false})
+	_, after := fenceBeside(point{barrier, true})
+	return before || after
+}
+
+func fenceBeside(p point) (site, bool) {
+	if next := p.neighbours(p.after, 1); len(next) > 0 {
+		return fenceIn(next[0])
+	}
+	return site{}, false
+}
+
+// completeFences is for a barrier that the user has fenced by hand, on one side or too weakly.
+func (e *editor) completeFences(barrier *cxx.Statement) (ways []way) {
+	if !e.hasFences(barrier) {
+		return nil
+	}
+	for _, p := range []point{{barrier, false}, {barrier, true}} {
+		order := codeobj.Release
+		if p.after {
+			order = codeobj.Acquire
+		}
+		if fence, ok := fenceBeside(p); ok {
+			ways = append(ways, e.mendFence(fence.statement, order, access.Workgroup)...)
+		} else {
+			ways = append(ways, e.fenceAt([]point{p}, order, access.Workgroup)...)
+		}
+	}
+	return ways
+}
+
+// addWaveBarriers keeps the compiler from moving an access across those of other lanes.
+func (e *editor) addWaveBarriers(c chain) (ways []way) {
+	for _, at := range e.likeliestFirst(c) {
+		barrier := []string{"__builtin_amdgcn_wave_barrier();"}
+		if e.isCUDA || writes(at.File, "__syncwarp") {
+			barrier = []string{"__syncwarp();"}
+		}
+		// A lane that waits at __syncwarp waits for the whole warp, so it too must be reached by all.
+		for _, p := range pointsBefore(at) {
+			if e.allThreadsReach(p) {
+				ways = slices.Concat(ways, e.surround(p.Statement, nil, barrier), e.surround(p.Statement, barrier, barrier))
+				break
+			}
+		}
+	}
+	return ways
+}
