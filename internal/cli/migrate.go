@@ -176,7 +176,7 @@ func (m *migrateCommand) runVerify(ctx context.Context, tree *migrate.Tree, migr
 	}
 	diff := diffReport(v.Result)
 	r.Findings = append(r.Findings, slices.Concat(v.Unseen, diff.Findings)...)
-	r.Unjudged = slices.Concat(r.Unjudged, unread(v.Unbuilt), diff.Unjudged)
+	r.Unjudged = slices.Concat(r.Unjudged, unread(v.Unbuilt), unread(v.Skipped), diff.Unjudged)
 	summary.Verified = &verifySummary{v.Passed(), v.Units, diffSummary{v.Compared, len(v.Unmatched)}}
 	r.Built, err = describeCompiler(ctx, m.tree.options)
 	return len(v.Findings) > 0, err

@@ -79,6 +79,13 @@ func (f *File) line(offset int) int {
 	return line
 }
 
+func (f *File) lineStart(line int) int {
+	if line == 1 && strings.HasPrefix(f.Text, "\ufeff") {
+		return len("\ufeff")
+	}
+	return f.lineStarts[line-1]
+}
+
 func isLoneReturn(text string, i int) bool {
 	return text[i] == '\r' && !strings.HasPrefix(text[i+1:], "\n")
 }

@@ -82,7 +82,7 @@ func (n *namesakes) add(d *Decl) {
 	for owner := d.Owner; owner != nil; owner = owner.Owner {
 		n.byOwner[owner.Name.Text()] = append(n.byOwner[owner.Name.Text()], d)
 		if owner.Kind == Namespace {
-			n.byNamespace[owner.path()] = append(n.byNamespace[owner.path()], d)
+			n.byNamespace[owner.Path()] = append(n.byNamespace[owner.Path()], d)
 		}
 		// An enumerator is also a member of what holds its enumeration, and so is all in a namespace with no name.
 		if owner.Kind != Enum && !owner.Name.Is("namespace", "extern") {
@@ -91,12 +91,12 @@ func (n *namesakes) add(d *Decl) {
 	}
 }
 
-// path spells a namespace with those around it.
-func (d *Decl) path() string {
+// Path spells a namespace with those around it.
+func (d *Decl) Path() string {
 	if d == nil {
 		return ""
 	}
-	return d.Owner.path() + "::" + Between(d.Specifiers.First(), d.Name.Next()).String()
+	return d.Owner.Path() + "::" + Between(d.Specifiers.First(), d.Name.Next()).String()
 }
 
 // selection identifies a list of declarations without reading it.
@@ -156,8 +156,8 @@ func (n *namesakes) nearest(name Token) []*Decl {
 		case d == nil:
 		case d.Kind == Class || d.Name.InNamespace() && d.Kind == Function:
 			return n.shared
-		case d.Kind == Namespace && n.byNamespace[d.path()] != nil:
-			return n.byNamespace[d.path()]
+		case d.Kind == Namespace && n.byNamespace[d.Path()] != nil:
+			return n.byNamespace[d.Path()]
 		}
 	}
 	return n.shared

@@ -60,3 +60,43 @@ func (p *Project) Enumerators(parameter *Decl) (enumerators []*Decl) {
 func (p *Project) SeesAddressSpaces(f *File) bool {
 	return p.view(viewKey{f, false}).addressSpaces
 }
+
+// Sealed reports whether a class is only ever named to reach its members. No alias, object, derived class or
+// template parameter can then stand for it.
+func (p *Project) Sealed(class string) bool {
+	return !slices.ContainsFunc(p.Mentions(class), func(t Token) bool {
+		after := t.Next()
+		if after.Is("<") {
+			after = after.skip()
+		}
+		if after.Is("{") {
+			after = after.skip()
+		}
+		return !after.Is("::") && (!t.Prev().Is("struct", "class") || !after.Is(";"))
+	})
+}
+
+// MayMeanMemberOf reports whether a name is qualified by a sealed class, or lies in it or in a macro that it uses.
+func (p *Project) MayMeanMemberOf(name Token, class string) bool {
+	qualifier, qualified := qualifierOf(name)
+	switch {
+	case liesIn(name, class):
+		return true
+	case qualified:
+		return qualifier.Is(class)
+	case name.Directive() == "define":
+		return slices.ContainsFunc(p.Mentions(name.directive().First().Next().Text()), func(use Token) bool { return liesIn(use, class) })
+	}
+	return false
+}
+
+// liesIn counts any function that is defined outside its class.
+func liesIn(t Token, class string) bool {
+	t.File.declare()
+	for ; !t.atEnd(); t = t.Parent() {
+		if d := t.File.bodies[t.index]; d != nil && (d.Name.Is(class) || d.Kind == Function && d.Name.InNamespace()) {
+			return true
+		}
+	}
+	return false
+}

@@ -75,6 +75,9 @@ func (t Token) Bytes() (start, end int) { return int(t.get().start), int(t.get()
 // Line counts from 1.
 func (t Token) Line() int { return t.File.line(int(t.get().start)) }
 
+// Column counts bytes from 1.
+func (t Token) Column() int { return int(t.get().start) - t.File.lineStart(t.Line()) + 1 }
+
 // Directive is the name of the preprocessor directive that holds the token, if one does.
 func (t Token) Directive() string { return t.directive().First().Text() }
 

@@ -71,10 +71,14 @@ func (p *Project) DeclaredType(d *Decl) Type { return p.typer(d.Name.File).decla
 // typer gives up after a fixed number of steps, so that cycles and long chains cost nothing.
 type typer struct {
 	*view
-	steps int
+	project   *Project
+	steps     int
+	arguments map[*Decl]Span // of the macros around the expression, in one use of them
 }
 
-func (p *Project) typer(f *File) *typer { return &typer{p.view(viewKey{f, false}), mostSteps} }
+func (p *Project) typer(f *File) *typer {
+	return &typer{view: p.view(viewKey{f, false}), project: p, steps: mostSteps}
+}
 
 const mostSteps = 200
 
@@ -153,6 +157,9 @@ func (y *typer) field(object Type, name Token) Type {
 
 func (y *typer) named(name Token, kinds ...DeclKind) Type {
 	decls := y.resolve(name).Decls
+	if len(decls) == 1 && decls[0].Kind == MacroParameter {
+		return y.argument(decls[0], name, !slices.Contains(kinds, Variable))
+	}
 	if name.Directive() != "" && name.File.innermost(name) == nil && slices.Contains(kinds, Variable) {
 		return Type{} // any variable of that name could be in sight where the macro is used
 	}

@@ -9,9 +9,6 @@ import (
 
 // followDecl follows every value that a declared name can take.
 func (w *follower) followDecl(d *cxx.Decl, g *group) origin {
-	if d.InTemplate() && !isUnit(d.Name.File.Path) {
-		g.pin(fmt.Sprintf("`%s` is a template in a header, so code elsewhere may specialise it with HIP's constants", d.Owner.Name.Text()))
-	}
 	var values []cxx.Span
 	switch d.Kind {
 	case cxx.Parameter, cxx.TemplateParameter, cxx.MacroParameter:
@@ -76,7 +73,7 @@ func (w *follower) followParameter(d *cxx.Decl, g *group) origin {
 		return w.followDecls(classes, g)
 	}
 	if d.Owner != nil {
-		g.pin(w.exposure(d.Owner))
+		g.pin(w.otherCallers(d))
 		r := w.references(d.Owner.Name.Text())
 		for mention := range r.to(d.Owner, r.tokens) {
 			if mention != d.Owner.Name {
@@ -93,16 +90,24 @@ func (w *follower) followParameter(d *cxx.Decl, g *group) origin {
 	return w.followAll(values, g)
 }
 
-// exposure says why a function, a class or a macro may have callers that are out of sight, if it may.
-func (w *follower) exposure(owner *cxx.Decl) string {
-	name := owner.Name.Text()
+// otherCallers says why a parameter's own declaration suggests callers that are out of sight, if it does.
+func (w *follower) otherCallers(parameter *cxx.Decl) string {
+	owner, name := parameter.Owner, parameter.Owner.Name.Text()
 	switch {
-	case !isUnit(owner.Name.File.Path):
-		return fmt.Sprintf("`%s` is in a header, so callers elsewhere may pass HIP's constants", name)
+	case parameter.Value.Len() > 0 && !isUnit(owner.Name.File.Path) && !isInternal(owner):
+		return fmt.Sprintf("`%s` offers a choice of scope in a header, so callers elsewhere may pass HIP's constants", name)
 	case owner.Specifiers.Has("__global__", "extern", "virtual") || w.references(name).prototyped || !owner.Name.IsWord():
 		return fmt.Sprintf("`%s` can be called from elsewhere", name)
 	}
 	return ""
+}
+
+// takenBy returns what other code gives a carrier its value through: a parameter's owner, or a class that can be specialised.
+func takenBy(carrier *cxx.Decl) *cxx.Decl {
+	if carrier.Kind >= cxx.Parameter || carrier.InTemplate() {
+		return carrier.Owner
+	}
+	return nil
 }
 
 // passed returns the argument, if there is one, that a mention of its owner gives to a parameter.

@@ -14,8 +14,9 @@ import (
 type editor struct {
 	file      *cxx.File
 	edits     []patch.Edit
-	blocks    []cxx.Span // the calls around the current one that have temporaries
-	prefix    string     // of temporaries
+	blocks    []cxx.Span      // the calls around the current one that have temporaries
+	prefix    string          // of temporaries
+	words     map[string]bool // those in the file
 	warned    bool
 	callLines []int
 }
@@ -53,6 +54,9 @@ func (e *editor) rewrite(c *call, ordering string) {
 	if first.Prev().Is("::") {
 		first = first.Prev()
 	}
+	if c.form.lead != "" {
+		e.replaceLead(c.form.before, c.form.lead)
+	}
 	text := c.form.expression(first, closer)
 	if c.form.block {
 		text = strings.ReplaceAll(text, "$", e.temporaries(opener))
@@ -79,9 +83,22 @@ func (e *editor) replaceSeparator(t cxx.Token, text string) {
 		e.edits = append(e.edits, patch.Edit{Start: start, End: next, Text: text})
 	case gap == "":
 		e.replace(t, text)
+	case strings.Contains(text, ", ") && !strings.Contains(gap, "#"): // what belongs to the argument goes to its line
+		cut := strings.LastIndex(text, ", ")
+		e.replace(t, text[:cut+1])
+		e.edits = append(e.edits, patch.Edit{Start: next, End: next, Text: text[cut+len(", "):]})
 	default:
 		e.replace(t, strings.TrimSuffix(text, " "))
 	}
+}
+
+// replaceLead replaces a return, or an equals sign and the blank before it.
+func (e *editor) replaceLead(t cxx.Token, text string) {
+	start, _ := t.Bytes()
+	if _, end := t.Prev().Bytes(); t.Is("=") && e.file.Text[end:start] == " " {
+		e.edits = append(e.edits, patch.Edit{Start: end, End: start})
+	}
+	e.replace(t, text)
 }
 
 var temporaryName = regexp.MustCompile(`\b(wc+)\d*_(?:ptr|type|old|new|expected)\b`)

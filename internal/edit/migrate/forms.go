@@ -2,6 +2,7 @@ package migrate
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/wavecheck/wavecheck/internal/edit/cxx"
@@ -16,12 +17,19 @@ type form struct {
 	// A block is statements, whose value, if it has one, is result.
 	block  bool
 	result string
+	// A form that splits a statement replaces the token before the call with lead.
+	before cxx.Token
+	lead   string
 }
 
 // operands is what is known about a call's types.
 type operands struct {
-	object    cxx.Category // what the address points to
-	valueFits bool         // the second argument has that very type
+	objects []cxx.Category // what the address points to; in a macro, at each use
+	// mayHaveOthers reports whether the macro may have uses that are out of sight. It is nil elsewhere.
+	mayHaveOthers func() bool
+	locals        locals
+
+	valueFits bool // the second argument has that very type
 	value     cxx.Span
 	qualified bool // the address may have an address space
 }
@@ -31,10 +39,14 @@ type rewrite func(operands) form
 // The _n builtins take values, but only integers and pointers. For the rest, and for what may be the rest, the values
 // pass through temporaries. clang does not parse a statement that starts with __typeof_unqual__, hence the typedef.
 func throughTemporaries(statements, result string) form {
-	return form{"auto $ptr = @; typedef __typeof_unqual__(*$ptr) $type; " + statements, true, result}
+	return form{text: "auto $ptr = @; typedef __typeof_unqual__(*$ptr) $type; " + statements, block: true, result: result}
 }
 
-func (o operands) takesValues() bool { return o.object == cxx.Integer || o.object == cxx.Pointer }
+func (o operands) only(categories ...cxx.Category) bool {
+	return !slices.ContainsFunc(o.objects, func(c cxx.Category) bool { return !slices.Contains(categories, c) })
+}
+
+func (o operands) takesValues() bool { return o.only(cxx.Integer, cxx.Pointer) }
 
 // address is the first argument of a builtin that takes a new value by pointer. Both must be in one address space.
 func (o operands) address() string {
@@ -48,6 +60,9 @@ func rewriteLoad(o operands) form {
 	if o.takesValues() {
 		return form{text: "%_n(@, ^)"}
 	}
+	if o.locals.result != "" {
+		return o.locals.into("%(@, &$, ^)", "")
+	}
 	return throughTemporaries("$type $old; %($ptr, &$old, ^);", "$old")
 }
 
@@ -55,12 +70,18 @@ func rewriteStore(o operands) form {
 	if o.takesValues() {
 		return form{text: "%_n(@, @, ^)"}
 	}
+	if o.locals.value != "" {
+		return form{text: "%(@, &@, ^)"}
+	}
 	return throughTemporaries("$type $new = @; %("+o.address()+", &$new, ^);", "")
 }
 
 func rewriteExchange(o operands) form {
 	if o.takesValues() {
 		return form{text: "%_n(@, @, ^)"}
+	}
+	if o.locals.value != "" && o.locals.result != "" {
+		return o.locals.into("%(@, &@, &$, ^)", o.locals.value)
 	}
 	return throughTemporaries("$type $new = @; $type $old = $new; %("+o.address()+", &$new, &$old, ^);", "$old")
 }
@@ -70,6 +91,9 @@ func rewriteCompareExchange(weak string) rewrite {
 		if o.takesValues() {
 			return form{text: "%_n(@, @, @, " + weak + ", @, ^)"}
 		}
+		if o.locals.value != "" {
+			return form{text: "%(@, @, &@, " + weak + ", @, ^)"}
+		}
 		return throughTemporaries("auto $expected = @; $type $new = @;", "%("+o.address()+", $expected, &$new, "+weak+", @, ^)")
 	}
 }
@@ -78,8 +102,9 @@ func rewriteFetch(operands) form { return form{text: "%(@, @, ^)"} }
 
 // On a pointer, the old add and subtract count elements and the new ones count bytes.
 // An operand of the object's own type shows that it is no pointer, since two pointers cannot be added.
+// The short form compiles for a pointer too, so no use of a macro may be out of sight.
 func rewriteArithmetic(o operands) form {
-	if o.object == cxx.Integer || o.object == cxx.Floating || o.valueFits {
+	if o.valueFits || o.only(cxx.Integer, cxx.Floating) && (o.mayHaveOthers == nil || !o.mayHaveOthers()) {
 		return rewriteFetch(o)
 	}
 	return throughTemporaries("", "%($ptr, (@) * long(__is_pointer($type) ? sizeof(__remove_pointer($type)) : 1), ^)")

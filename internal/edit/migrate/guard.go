@@ -1,7 +1,6 @@
 package migrate
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,7 +20,7 @@ func Guard(tree *Tree) []finding.Finding {
 				wrapped = append(wrapped, findingAt(u.name, AtomicWrapper, finding.Warning, u.spelled+" reaches the old builtins through HIP's headers", obstacle{}))
 				continue
 			}
-			errors = append(errors, findingAt(u.name, DeprecatedBuiltin, finding.Error, u.spelled+" is deprecated", obstacle{fix: "run wavecheck migrate --write"}))
+			errors = append(errors, findingAt(u.name, DeprecatedBuiltin, finding.Error, u.spelled+" is deprecated", obstacle{action: finding.RunMigrate}))
 			if arguments, o := u.arguments(); o == nil {
 				audit.scopes.followArgument(arguments[len(arguments)-1], &group{})
 			}
@@ -59,21 +58,25 @@ func newScopeAudit(tree *Tree) *scopeAudit {
 func (a *scopeAudit) check(name cxx.Token, argument cxx.Span) {
 	operand, converted := conversionOperand(argument)
 	o := a.scopes.follow(operand, &group{})
-	wrong, fix := o.old, ""
+	wrong, right := o.old, o.new
 	if converted {
-		wrong, fix = o.new, "remove the translation: the scope has the new numbering already"
-	} else if wrong.File != nil {
-		fix = "write " + cmp.Or(scopes[oldScope(wrong.Text())].newName, "the __MEMORY_SCOPE_ constants")
+		wrong, right = right, wrong
 	}
 	if wrong.File == nil {
 		return
 	}
 	severity := finding.Error
-	if o.doubtful {
+	if o.unsure || o.several && (right.File != nil || o.lost != nil) {
 		severity = finding.Warning
 	}
-	a.drifts = append(a.drifts, findingAt(name, ScopeDrift, severity, name.Text()+" is given a scope in the wrong numbering",
-		obstacle{fmt.Sprintf("%s comes from %s, and the two families number their scopes differently", wrong.Text(), place(wrong)), fix}))
+	f := findingAt(name, ScopeDrift, severity, name.Text()+" is given a scope in the wrong numbering",
+		obstacle{cause: fmt.Sprintf("%s comes from %s, and the two families number their scopes differently", wrong.Text(), place(wrong))})
+	if converted {
+		f.Advise(remedyAt(argument.First(), finding.RemoveTranslation))
+	} else {
+		f.Advise(renaming(wrong, finding.RenameScope))
+	}
+	a.drifts = append(a.drifts, f)
 }
 
 // conversionOperand returns the s of the translations that migrate writes, 5 - (s) and (11 - (s)) % 6.
@@ -93,8 +96,9 @@ func (a *scopeAudit) strayConstants() (stray []finding.Finding) {
 	for _, f := range a.tree.relevant {
 		for t := range f.All().Tokens() {
 			if _, taken := a.scopes.constants[t]; !taken && oldScope(t.Text()) != 0 && t.Declares() == nil && !isCompared(t) {
-				stray = append(stray, findingAt(t, OldScopeConstant, finding.Warning, t.Text()+" has the old numbering",
-					obstacle{fix: "if it can reach " + newPrefix + "* untranslated, write " + scopes[oldScope(t.Text())].newName}))
+				warning := findingAt(t, OldScopeConstant, finding.Warning, t.Text()+" has the old numbering", obstacle{})
+				warning.Advise(renaming(t, finding.RenameScopeIfUsed))
+				stray = append(stray, warning)
 			}
 		}
 	}

@@ -120,25 +120,44 @@ func (p *planner) examine(u use) *call {
 
 func isMacro(d *cxx.Decl) bool { return d.Kind == cxx.Macro }
 
-func (p *planner) chooseForm(c *call) *obstacle {
-	project := p.tree.project
-	object := project.TypeOf(c.arguments[0].Whole()).Pointee()
-	known := operands{object: object.Category(), value: c.arguments[1].Whole(), qualified: project.SeesAddressSpaces(c.name.File)}
-	if known.object == cxx.Unknown {
-		known.valueFits = object.SameDependent(project.TypeOf(known.value))
+// operands finds out what it can about a call's types. In a macro, they may be those of each use.
+func (p *planner) operands(c *call) operands {
+	project, address := p.tree.project, c.arguments[0].Whole()
+	object := project.TypeOf(address).Pointee()
+	known := operands{objects: []cxx.Category{object.Category()}, value: c.arguments[1].Whole(), qualified: project.SeesAddressSpaces(c.name.File)}
+	if !known.qualified {
+		known.locals = p.findLocals(c, object)
 	}
-	if o := p.overloaded(c, known.object); o != nil {
+	if object.Category() != cxx.Unknown {
+		return known
+	}
+	known.valueFits = object.SameDependent(project.TypeOf(known.value))
+	if uses := project.UsesOf(address); uses.Types != nil && c.wrapper == nil {
+		known.objects = nil
+		for _, t := range uses.Types {
+			known.objects = append(known.objects, t.Pointee().Category())
+		}
+		known.mayHaveOthers = func() bool {
+			return slices.ContainsFunc(uses.Macros, func(macro *cxx.Decl) bool { return p.tree.exposure(macro) != "" })
+		}
+	}
+	return known
+}
+
+func (p *planner) chooseForm(c *call) *obstacle {
+	known := p.operands(c)
+	if o := p.overloaded(c, known.objects[0]); o != nil {
 		return o
 	}
-	if known.object == cxx.Unknown && p.options.AssumeIntegers {
-		known.object = cxx.Integer
+	if slices.Contains(known.objects, cxx.Unknown) && p.options.AssumeIntegers {
+		known.objects, known.mayHaveOthers = []cxx.Category{cxx.Integer}, nil
 	}
 	c.form = c.builtin.rewrite(known)
-	if c.wrapper != nil && c.wrapper.dependsOnMemory(known.object) {
-		p.keepMemory(c, known.object)
+	if c.wrapper != nil && c.wrapper.dependsOnMemory(known.objects[0]) {
+		p.keepMemory(c, known.objects[0])
 	}
 	if c.form.block && c.name.Place() == cxx.Signature {
-		return &obstacle{"its type needs temporaries, which cannot stand outside a function", "name the type instead of the call"}
+		return &obstacle{"its type needs temporaries, which cannot stand outside a function", finding.NameType}
 	}
 	return nil
 }
@@ -148,11 +167,10 @@ func (p *planner) followScope(c *call) *obstacle {
 	c.origin = p.scopes.followArgument(c.arguments[len(c.arguments)-1], c.group)
 	o := c.origin.lost
 	if o == nil && !c.group.root().sourced {
-		o = &obstacle{"its scope is defined only by itself", convertFix}
+		o = &obstacle{"its scope is defined only by itself", finding.PassScopeConstant}
 	}
 	if t := c.origin.new; t.File != nil {
-		o = &obstacle{fmt.Sprintf("it is given %s from %s, which means another scope to the old builtins", t.Text(), place(t)),
-			"decide which scope was meant, and " + portByHand}
+		o = &obstacle{fmt.Sprintf("it is given %s from %s, which means another scope to the old builtins", t.Text(), place(t)), finding.DecideScope}
 	}
 	if o == nil {
 		return nil
@@ -189,10 +207,17 @@ func (p *planner) renumber() {
 			p.editor(t.File).replace(t, scopes[c.scope].newName)
 		}
 	}
+	noted := map[string]bool{}
 	for _, c := range p.scopes.found {
-		if name := c.decl.Name; c.group.root().pinned == "" && !c.decl.Local() && !isUnit(name.File.Path) {
-			p.Findings = append(p.Findings, findingAt(name, ScopeRenumbered, finding.Note, "`"+name.Text()+"` now has the new numbering",
-				obstacle{fix: "code outside these paths must not pass it to " + oldPrefix + "*"}))
+		name, message, action := c.decl.Name, "now has the new numbering", finding.KeepFromOldCalls
+		owner := takenBy(c.decl)
+		if owner != nil {
+			name, message, action = owner.Name, "now takes its scope in the new numbering", finding.RenameInCallers
+		}
+		key := name.File.Path + ":" + name.Text()
+		if c.group.root().pinned == "" && (owner != nil || !c.decl.Local()) && !isUnit(name.File.Path) && !noted[key] {
+			noted[key] = true
+			p.Findings = append(p.Findings, findingAt(name, ScopeRenumbered, finding.Note, "`"+name.Text()+"` "+message, obstacle{action: action}))
 		}
 	}
 }

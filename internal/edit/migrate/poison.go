@@ -49,8 +49,10 @@ func FindPoisons(named string, tree *Tree, folders []string) (poisons []Poison, 
 // Builtins is the number of builtins that a probe tries.
 func Builtins() int { return len(builtins) }
 
-func (p Poison) failure(kind finding.Kind, message string, o obstacle) finding.Finding {
-	return finding.Finding{Kind: kind, Severity: finding.Error, Input: p.Path, Message: message, Cause: o.cause, Fix: o.fix, Sites: []finding.Site{}}
+func (p Poison) failure(kind finding.Kind, message, cause string, remedies ...finding.Remedy) finding.Finding {
+	f := finding.Finding{Kind: kind, Severity: finding.Error, Input: p.Path, Message: message, Cause: cause, Sites: []finding.Site{}}
+	f.Advise(remedies...)
+	return f
 }
 
 // Read checks, with no compiler, that a poison pragma names each builtin.
@@ -58,16 +60,17 @@ func (p Poison) Read() (failures []finding.Finding) {
 	poisoned := cxx.NewFile(p.Path, p.text).Poisoned()
 	missing := slices.DeleteFunc(slices.Clone(builtinNames), func(name string) bool { return slices.Contains(poisoned, name) })
 	if names := strings.Join(missing, " "); names != "" {
-		failures = append(failures, p.failure(PoisonUnarmed, "no poison pragma names "+names, obstacle{fix: "add #pragma GCC poison " + names}))
+		failures = append(failures, p.failure(PoisonUnarmed, "no poison pragma names "+names, "", finding.Remedy{Action: finding.AddPoison, Subject: names}))
 	}
 	return failures
 }
 
 // Unproved is the finding for a probe that has no compiler.
 func (p Poison) Unproved(cause error, allowed bool) finding.Finding {
-	f := p.failure(PoisonUnproved, "the poison was not tried on a compiler", obstacle{cause.Error(), "install clang, or give --allow-no-compiler"})
+	f := p.failure(PoisonUnproved, "the poison was not tried on a compiler", cause.Error(), finding.Remedy{Action: finding.InstallCompiler})
 	if allowed {
-		f.Severity, f.Fix = finding.Note, ""
+		f.Severity = finding.Note
+		f.Advise()
 	}
 	return f
 }

@@ -161,3 +161,43 @@ func TestPatchGivesWhatWriteDoes(t *testing.T) {
 		}
 	}
 }
+
+func TestAHeaderIsRenumberedOnlyIfItsCallersAreInSight(t *testing.T) {
+	const helper = "template <int S> int get(int *p) { return __hip_atomic_load(p, 0, S); }\n"
+	const caller = "int use(int *p) { return get<__HIP_MEMORY_SCOPE_AGENT>(p); }\n"
+	const counter = "#define COUNT(T) T count(T *p) { return __hip_atomic_fetch_add(p, 1, 0, 4); }\nCOUNT(int)\n"
+	for name, c := range map[string]struct{ path, text, outsider, want string }{
+		"private":        {"src/a.h", helper + caller, "int get;", "0, S)"},
+		"outside caller": {"src/a.h", helper + caller, "#include <src/a.h>\n" + caller, "5 - (S)"},
+		"public":         {"include/a.h", helper + caller, "", "5 - (S)"},
+		"internal":       {"include/a.h", "namespace detail {\n" + helper + caller + "}", "", "0, S)"},
+		"with a default": {"src/a.h", strings.Replace(helper, "S>", "S = 4>", 1) + caller, "", "5 - (S)"},
+		"public macro":   {"include/a.h", counter, "", "sizeof"},
+		"closed macro":   {"include/a.h", counter + "#undef COUNT\n", "", "(p, 1, 0"},
+	} {
+		t.Chdir(t.TempDir())
+		for path, text := range map[string]string{c.path: c.text, "test/user.hip": c.outsider, ".git/HEAD": ""} {
+			testkit.Must(0, os.MkdirAll(filepath.Dir(path), 0o700))
+			testkit.Must(0, os.WriteFile(path, []byte(text), 0o600))
+		}
+		if after := migrate.Plan(load(t, c.path), migrate.Options{}).Changes[0].After; !strings.Contains(after, c.want) {
+			t.Errorf("%s: want %q in\n%s", name, c.want, after)
+		}
+	}
+}
+
+func TestDriftIsAnErrorUnlessANameIsInDoubt(t *testing.T) {
+	const traits = `template <class> struct Scope;
+template <> struct Scope<int> { static constexpr int value = __MEMORY_SCOPE_DEVICE; };
+template <> struct Scope<char> { static constexpr int value = __HIP_MEMORY_SCOPE_SYSTEM; };
+`
+	for scope, want := range map[string]string{
+		"5 - (Scope<S>::value)": "error remove-translation at 4:76",
+		"Scope<S>::value":       "error rename-scope at 3:63",
+		"S::value":              "warning rename-scope at 3:63",
+	} {
+		f := migrate.Guard(load(t, testkit.Write(t, "a.h", traits+"template <class S> int get(int *p) { return __scoped_atomic_load_n(p,   0, "+scope+"); }")))[0]
+		r := f.Remedies[0]
+		testkit.Equal(t, scope, fmt.Sprintf("%s %s at %d:%d", f.Severity, r.Action, r.At.Line, r.At.Column), want)
+	}
+}

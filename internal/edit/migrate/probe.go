@@ -118,7 +118,7 @@ func probeUnit(ctx context.Context, unit Unit, options toolchain.Options, path, 
 		return nil
 	}
 	return []finding.Finding{Poison{Path: unit.Path}.failure(PoisonUnarmed, fmt.Sprintf("its flags poison %d of the %d builtins", count, len(builtins)),
-		obstacle{cause, "configure with -DWAVESYNC_POISON=ON, or add -include " + poisonHeader})}
+		cause, finding.Remedy{Action: finding.IncludePoisonHeader})}
 }
 
 // poisonErrors counts the errors that a poison causes in one file.
@@ -140,7 +140,7 @@ func probeSource(name string) string {
 
 func (p prober) try(ctx context.Context, name, path string) []finding.Finding {
 	fail := func(kind finding.Kind, message string, cause error) []finding.Finding {
-		return []finding.Finding{p.failure(kind, message, obstacle{cause: strings.ReplaceAll(firstError(cause), p.folder+"/", "")})}
+		return []finding.Finding{p.failure(kind, message, strings.ReplaceAll(firstError(cause), p.folder+"/", ""))}
 	}
 	subject := "a use of " + name
 	if name == "" {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"strings"
+	"sync"
 
 	"github.com/wavecheck/wavecheck/internal/edit/cxx"
 )
@@ -14,11 +15,13 @@ type references struct {
 	tokens      map[*cxx.Meaning][]cxx.Token
 	assignments map[*cxx.Meaning][]cxx.Token
 	prototyped  bool
+	sealed      func() bool // if it is the name of a class
 }
 
 func (w *follower) references(name string) *references {
 	if w.names[name] == nil {
-		r := &references{map[*cxx.Decl][]*cxx.Meaning{}, map[*cxx.Meaning][]cxx.Token{}, map[*cxx.Meaning][]cxx.Token{}, false}
+		r := &references{map[*cxx.Decl][]*cxx.Meaning{}, map[*cxx.Meaning][]cxx.Token{}, map[*cxx.Meaning][]cxx.Token{}, false,
+			sync.OnceValue(func() bool { return w.tree.project.Sealed(name) })}
 		for _, t := range w.tree.project.Mentions(name) {
 			if t.Directive() != "undef" {
 				r.add(t, w.tree.project.Resolve(t))
@@ -56,19 +59,27 @@ func (r *references) to(d *cxx.Decl, mentions map[*cxx.Meaning][]cxx.Token) iter
 	}
 }
 
-// pinShared pins the groups whose names have a mention that no scope argument has led to.
+// pinShared pins the groups whose names have a mention that no scope argument has led to, or users out of sight.
 func (w *follower) pinShared() {
-	reasons := map[*cxx.Meaning]string{}
+	type question struct {
+		meaning *cxx.Meaning
+		class   string // the sealed class whose member is asked about, if it is one
+	}
+	reasons := map[question]string{}
 	for _, c := range w.found {
-		r := w.references(c.decl.Name.Text())
+		r, class := w.references(c.decl.Name.Text()), w.sealedClassOf(c.decl)
 		for _, meaning := range r.meanings[c.decl] {
-			if _, known := reasons[meaning]; !known {
-				reasons[meaning] = w.otherUse(r.tokens[meaning])
+			q := question{meaning, class}
+			if _, known := reasons[q]; !known {
+				reasons[q] = w.otherUse(r.tokens[meaning], class)
 			}
-			c.group.pin(reasons[meaning])
+			c.group.pin(reasons[q])
 		}
 		if !c.decl.Local() {
 			c.group.pin(w.pasting(c.decl.Name.Text()))
+		}
+		if owner := takenBy(c.decl); owner != nil && c.group.root().pinned == "" {
+			c.group.pin(w.tree.exposure(owner))
 		}
 	}
 }
@@ -102,9 +113,17 @@ func (w *follower) pastedAt(fragment string) cxx.Token {
 	return at
 }
 
-func (w *follower) otherUse(mentions []cxx.Token) string {
+// sealedClassOf returns the name of a member's class, if the member can be reached by no other name.
+func (w *follower) sealedClassOf(member *cxx.Decl) string {
+	if member.Local() || member.Owner == nil || member.Owner.Kind != cxx.Class || !w.references(member.Owner.Name.Text()).sealed() {
+		return ""
+	}
+	return member.Owner.Name.Text()
+}
+
+func (w *follower) otherUse(mentions []cxx.Token, sealedClass string) string {
 	for _, t := range mentions {
-		if !w.followed[t] && t.Declares() == nil {
+		if !w.followed[t] && t.Declares() == nil && (sealedClass == "" || w.tree.project.MayMeanMemberOf(t, sealedClass)) {
 			return fmt.Sprintf("`%s` has another use at %s", t.Text(), place(t))
 		}
 	}

@@ -7,13 +7,15 @@ import (
 	"strings"
 
 	"github.com/wavecheck/wavecheck/internal/edit/cxx"
+	"github.com/wavecheck/wavecheck/internal/finding"
 )
 
 // origin sums up the values that can reach a scope argument. A token is unset if there is no such value.
 type origin struct {
 	old, new cxx.Token // a scope constant of each family
 	cluster  bool
-	doubtful bool      // a name on the way may mean several things
+	unsure   bool      // a name on the way may mean something that is out of sight
+	several  bool      // or one of several things that are in sight
 	lost     *obstacle // the first value that could not be followed
 }
 
@@ -27,14 +29,12 @@ func (o origin) with(other origin) origin {
 	if o.lost == nil {
 		o.lost = other.lost
 	}
-	o.cluster, o.doubtful = o.cluster || other.cluster, o.doubtful || other.doubtful
+	o.cluster, o.unsure, o.several = o.cluster || other.cluster, o.unsure || other.unsure, o.several || other.several
 	return o
 }
 
-const convertFix = "pass a scope constant, or give --convert-scopes to translate the number at the call"
-
 func lost(format string, arguments ...any) origin {
-	return origin{lost: &obstacle{fmt.Sprintf(format, arguments...), convertFix}}
+	return origin{lost: &obstacle{fmt.Sprintf(format, arguments...), finding.PassScopeConstant}}
 }
 
 // group is scope arguments, names and constants that pass values to each other. They are renumbered together or not at all.
@@ -157,7 +157,7 @@ func (w *follower) followConstant(t cxx.Token, g *group) (origin, bool) {
 		g.join(known.group)
 	}
 	if w.constants[t], o.cluster = (constant{number, g}), number == clusterScope; !w.tree.owns(t.File) {
-		o.lost = &obstacle{"its scope is set at " + place(t) + ", outside the paths given", "add that file to the paths, or give --convert-scopes to translate the number at the call"}
+		o.lost = &obstacle{"its scope is set at " + place(t) + ", outside the paths given", finding.AddScopesFile}
 	}
 	return o, true
 }
@@ -182,16 +182,22 @@ func (w *follower) followName(name cxx.Token, called bool, g *group) origin {
 		return c.origin
 	}
 	g.pin(fmt.Sprintf("`%s` at %s may be the member of a class that is out of sight", name.Text(), place(name)))
-	return c.origin.with(origin{doubtful: true})
+	return c.origin.with(origin{unsure: true})
 }
 
 func (w *follower) followDecls(decls []*cxx.Decl, g *group) (o origin) {
 	for _, d := range decls {
 		c := w.carrier(d)
 		g.join(c.group)
-		o = o.with(c.origin).with(origin{doubtful: d.Owner != decls[0].Owner || d != decls[0] && d.Local()})
+		o = o.with(c.origin).with(origin{several: !sameOwner(d, decls[0]) || d != decls[0] && d.Local()})
 	}
 	return o
+}
+
+// sameOwner takes the specialisations of a class template for one class, since any of them can be meant.
+func sameOwner(a, b *cxx.Decl) bool {
+	return a.Owner == b.Owner || a.InTemplate() && b.InTemplate() && a.Owner.Name.Text() == b.Owner.Name.Text() &&
+		a.Owner.Owner.Path() == b.Owner.Owner.Path()
 }
 
 // carrier follows a declaration once. While that is under way, a cycle sees it as empty.

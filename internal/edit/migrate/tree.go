@@ -58,13 +58,15 @@ type Tree struct {
 	owned    map[*cxx.File]bool
 	byPath   map[string]*cxx.File // by resolved path; also headers outside the paths, which are read and never changed
 	links    []string
+
+	neighbours map[string]neighbours // by the folder that holds them
 }
 
 // Load reads the source under some paths, but for what a pattern excludes. Headers are also looked for in the folders.
 // A path with no source is an error, and the tree then holds what the other paths gave.
 func Load(paths, excluded, folders []string) (*Tree, error) {
 	var bad []error
-	t := &Tree{excluded: excluded, owned: map[*cxx.File]bool{}, byPath: map[string]*cxx.File{}}
+	t := &Tree{excluded: excluded, owned: map[*cxx.File]bool{}, byPath: map[string]*cxx.File{}, neighbours: map[string]neighbours{}}
 	for _, pattern := range excluded {
 		if _, err := filepath.Match(pattern, ""); err != nil {
 			bad = append(bad, fmt.Errorf("cannot exclude %q: %w", pattern, err))

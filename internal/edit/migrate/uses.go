@@ -22,14 +22,34 @@ type use struct {
 }
 
 // obstacle is why a use is left alone, and what the user can do about it.
-type obstacle struct{ cause, fix string }
+type obstacle struct {
+	cause  string
+	action finding.Action
+}
 
 func locate(t cxx.Token) finding.Location { return finding.Location{File: t.File.Path, Line: t.Line()} }
 
 func place(t cxx.Token) string { return fmt.Sprintf("%s:%d", t.File.Path, t.Line()) }
 
 func findingAt(t cxx.Token, kind finding.Kind, severity finding.Severity, message string, o obstacle) finding.Finding {
-	return finding.Finding{Kind: kind, Severity: severity, Message: message, Cause: o.cause, Fix: o.fix, Location: locate(t), Sites: []finding.Site{}}
+	f := finding.Finding{Kind: kind, Severity: severity, Message: message, Cause: o.cause, Location: locate(t), Sites: []finding.Site{}}
+	if o.action != "" {
+		f.Advise(remedyAt(t, o.action))
+	}
+	return f
+}
+
+func remedyAt(t cxx.Token, action finding.Action) finding.Remedy {
+	return finding.Remedy{Action: action, At: finding.Place{Location: locate(t), Column: t.Column()}}
+}
+
+// renaming is the remedy for one of HIP's scope constants.
+func renaming(constant cxx.Token, action finding.Action) finding.Remedy {
+	r := remedyAt(constant, action)
+	if r.Subject = scopes[oldScope(constant.Text())].newName; r.Subject == "" {
+		r.Action = finding.UseNewScopes // its name is pasted together
+	}
+	return r
 }
 
 func usesIn(f *cxx.File) (uses []use) {
@@ -93,23 +113,21 @@ func (u use) isFeatureTest() bool {
 	return test.Is("__has_builtin", "defined", "ifdef", "ifndef") && !u.last.Next().Is("(")
 }
 
-const portByHand = "port it by hand, and check the result with wavecheck diff"
-
 // arguments returns the arguments of a call that can be rewritten.
 func (u use) arguments() ([]cxx.Argument, *obstacle) {
 	opener := u.last.Next()
 	_, closed := opener.Match()
 	switch {
 	case u.builtin == nil || u.name.Prev().Is("##"):
-		return nil, &obstacle{"the name is pasted together, and the builtins that it can become differ in their arguments", "give each builtin a macro of its own"}
+		return nil, &obstacle{"the name is pasted together, and the builtins that it can become differ in their arguments", finding.SplitMacro}
 	case u.builtin.rewrite == nil:
-		return nil, &obstacle{"HIP chooses its instruction by target, so no single builtin replaces it", portByHand}
+		return nil, &obstacle{"HIP chooses its instruction by target, so no single builtin replaces it", finding.PortByHand}
 	case isDeclared(u.name) && u.name.Declares().Kind != cxx.Prototype:
-		return nil, &obstacle{"this defines the name, and does not call it", "remove it, or define the " + newPrefix + " name instead"}
+		return nil, &obstacle{"this defines the name, and does not call it", finding.RemoveDefinition}
 	case !opener.Is("("):
-		return nil, &obstacle{"no arguments follow the name, so its scope is out of sight", "spell out the call, in a macro with parameters if need be"}
+		return nil, &obstacle{"no arguments follow the name, so its scope is out of sight", finding.SpellOutCall}
 	case !closed || opener.Inside().Has(";", "}", "]"):
-		return nil, &obstacle{"its brackets do not match", portByHand}
+		return nil, &obstacle{"its brackets do not match", finding.PortByHand}
 	}
 	arguments, even := opener.Arguments(opener.Inside().Split())
 	if !even || len(arguments) > u.builtin.arity {
@@ -117,12 +135,11 @@ func (u use) arguments() ([]cxx.Argument, *obstacle) {
 	}
 	switch {
 	case !even || !cxx.Between(u.last, opener).Unconditional():
-		return nil, &obstacle{"an #if cuts across its brackets, or its branches differ in their commas", "put a whole call, or the same whole arguments, in each branch"}
+		return nil, &obstacle{"an #if cuts across its brackets, or its branches differ in their commas", finding.BalanceBranches}
 	case opener.Inside().Has("__VA_ARGS__", "__VA_OPT__", "..."):
-		return nil, &obstacle{"its arguments come from a variadic list", "name each argument"}
+		return nil, &obstacle{"its arguments come from a variadic list", finding.NameArguments}
 	case len(arguments) != u.builtin.arity || slices.ContainsFunc(arguments, func(a cxx.Argument) bool { return a.Parts == nil }):
-		return nil, &obstacle{fmt.Sprintf("it takes %d arguments, which `%v` does not show", u.builtin.arity, opener.Inside()),
-			"if a macro stands for several arguments, write them out"}
+		return nil, &obstacle{fmt.Sprintf("it takes %d arguments, which `%v` does not show", u.builtin.arity, opener.Inside()), finding.ExpandArguments}
 	}
 	return arguments, nil
 }

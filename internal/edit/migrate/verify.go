@@ -24,6 +24,7 @@ import (
 type Verification struct {
 	syncdiff.Result                   // with a finding for each unit that no longer builds
 	Unbuilt         []Unread          // changes that no build shows
+	Skipped         []Unread          // targets of a unit that are unknown
 	Unseen          []finding.Finding // notes on calls that left no machine code
 	Units           int
 }
@@ -107,12 +108,23 @@ func (v *verifier) targetsOf(unit Unit) (targets []string) {
 	case len(v.targets) > 0:
 		return v.targets
 	case len(unit.Targets) > 0:
-		return unit.Targets
+		return v.knownTargets(unit)
 	}
 	for _, t := range target.Defaults() {
 		targets = append(targets, t.Name)
 	}
 	return targets
+}
+
+func (v *verifier) knownTargets(unit Unit) (known []string) {
+	for _, id := range unit.Targets {
+		if _, err := target.Lookup(id); err == nil {
+			known = append(known, id)
+		} else {
+			v.Skipped = append(v.Skipped, Unread{unit.Path, "its command's target " + strconv.Quote(id) + " is unknown, and was skipped; --target chooses others"})
+		}
+	}
+	return known
 }
 
 // markReached asks the preprocessor which changed files a unit reads.

@@ -56,7 +56,7 @@ func (p *planner) overloaded(c *call, object cxx.Category) *obstacle {
 		return nil
 	}
 	if object == cxx.Record || object == cxx.Pointer {
-		return &obstacle{"its operand is not a number, so it calls an overload that no builtin replaces", "port the overload's body, and keep the call"}
+		return &obstacle{"its operand is not a number, so it calls an overload that no builtin replaces", finding.PortOverload}
 	}
 	for _, d := range p.tree.project.Callables(c.name.File, c.spelled) {
 		if isHIPHeader(d.Name.File.Path) {
@@ -67,7 +67,7 @@ func (p *planner) overloaded(c *call, object cxx.Category) *obstacle {
 			taken = p.tree.project.DeclaredType(d.Parts[0]).Pointee().Category()
 		}
 		if object == cxx.Unknown || taken == cxx.Unknown || taken == object {
-			return &obstacle{"it may call the project's own " + c.spelled + " at " + place(d.Name), "if it does not, " + portByHand}
+			return &obstacle{"it may call the project's own " + c.spelled + " at " + place(d.Name), finding.PortUnlessOverload}
 		}
 	}
 	return nil
@@ -85,6 +85,6 @@ func (p *planner) keepMemory(c *call, object cxx.Category) {
 		p.Findings = append(p.Findings, findingAt(c.name, MemoryAssumed, finding.Warning,
 			"once ported, this file's floating-point and _system wrappers assume coarse-grained local memory", obstacle{
 				"HIP 7 builds them for fine-grained and remote memory too, where a native atomic can do nothing; clang by default does not",
-				"if they reach such memory, give --fine-grained"}))
+				finding.PortForFineGrained}))
 	}
 }
