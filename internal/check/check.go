@@ -5,13 +5,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/wavecheck/wavecheck/internal/check/launch"
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/sim/model"
+	"github.com/wavecheck/wavecheck/internal/sim/monitor"
 	"github.com/wavecheck/wavecheck/internal/sim/plan"
 	"github.com/wavecheck/wavecheck/internal/sim/reduce"
 	"github.com/wavecheck/wavecheck/internal/sim/search"
@@ -37,12 +38,15 @@ type Options struct {
 
 	Tearing   int      // 0 means a cache line
 	Without   []string // assumptions switched off
+	Assume    []string // and switched on
 	Unreduced bool
 	Warm      bool // search with warm caches only
 
 	Deterministic bool
 	Outcomes      bool
-	Progress      func(Progress)
+	// Accepts, if set, picks the findings that the user lives with. They are listed, but stop no search and fail no launch.
+	Accepts  func(finding.Finding) bool
+	Progress func(Progress)
 }
 
 // Progress says how far a check has come.
@@ -57,12 +61,19 @@ type Assumption = model.Assumption
 // Assumptions lists those that Options.Without can name.
 func Assumptions() []Assumption { return model.Assumptions() }
 
+// CheckAssumptions refuses the names of unknown assumptions, and one that is both switched on and switched off.
+func CheckAssumptions(assume, without []string) error {
+	_, err := model.Assumed(finding.Model{Assume: assume, Without: without})
+	return err
+}
+
 // checker holds what the searches of one launch share.
 type checker struct {
 	Options
-	plan   *plan.Plan
-	spec   *launch.Spec
-	result finding.Result
+	plan    *plan.Plan
+	spec    *launch.Spec
+	intents *monitor.Intents
+	result  finding.Result
 }
 
 var errTime = errors.New("the time budget ran out")
@@ -71,7 +82,7 @@ var errTime = errors.New("the time budget ran out")
 func Run(ctx context.Context, spec *launch.Spec, o Options) (finding.Result, error) {
 	o.Memory, o.Samples = cmp.Or(o.Memory, DefaultMemory), cmp.Or(o.Samples, DefaultSamples)
 	o.Workers = cmp.Or(o.Workers, runtime.GOMAXPROCS(0))
-	c, m, err := newChecker(spec, o, finding.Model{WarmCaches: o.Warm, Tearing: o.Tearing, Without: o.Without})
+	c, m, err := newChecker(spec, o, finding.Model{WarmCaches: o.Warm, Tearing: o.Tearing, Without: o.Without, Assume: o.Assume})
 	if err != nil {
 		return finding.Result{}, err
 	}
@@ -81,6 +92,7 @@ func Run(ctx context.Context, spec *launch.Spec, o Options) (finding.Result, err
 		defer cancel()
 	}
 	err = c.run(ctx, m)
+	slices.SortStableFunc(c.result.Findings, func(a, b finding.Finding) int { return cmp.Compare(a.Severity, b.Severity) })
 	return c.result, err
 }
 
@@ -91,7 +103,7 @@ func newChecker(spec *launch.Spec, o Options, settings finding.Model) (*checker,
 	}
 	m, err := model.New(p, settings)
 	code := p.Object
-	return &checker{Options: o, plan: p, spec: spec, result: finding.Result{
+	return &checker{Options: o, plan: p, spec: spec, intents: &monitor.Intents{}, result: finding.Result{
 		File: code.Input, Kernel: spec.Name(), Target: code.Target.Name, TargetID: code.TargetID,
 		Launch: spec.String(), Findings: []finding.Finding{},
 	}}, m, err
@@ -103,7 +115,6 @@ func (c *checker) run(ctx context.Context, m *model.Machine) error {
 		knowledge = reduce.Everything()
 	}
 	cold := c.newInquiry("searching", m, knowledge)
-	c.watchResults(cold.found)
 	cut := cold.run(ctx)
 	c.result.States, c.result.Samples = cold.search.States, cold.samples()
 	if c.Outcomes {
@@ -128,34 +139,18 @@ func (c *checker) run(ctx context.Context, m *model.Machine) error {
 		c.result.Verdict = finding.Verified
 	}
 	relied, err := c.searchWarm(ctx, cold, cut == nil)
-	if cut == nil && err == nil {
+	if c.result.Verdict == finding.Verified && err == nil {
+		c.result.Checked = []string{"races", "unwritten memory", "bounds", "waits", "progress"}
+		c.judgeAssertions(ctx, cold)
+		if len(c.plan.Expected) > 0 {
+			c.result.Checked = append(c.result.Checked, "expected results")
+		}
+		if c.Deterministic {
+			c.result.Checked = append(c.result.Checked, "determinism")
+		}
 		c.result.Assumptions = c.neededAssumptions(ctx, cold, relied)
 	}
 	return err
-}
-
-// searchWarm looks for what only empty caches have hidden. It returns what either search relied on.
-func (c *checker) searchWarm(ctx context.Context, cold *inquiry, exhaustively bool) (model.Reliance, error) {
-	relied := cold.search.Relied
-	if c.Warm || exhaustively && relied&model.ColdCaches == 0 || !exhaustively && ctx.Err() != nil {
-		return relied, nil
-	}
-	settings := cold.search.Machine.Model
-	settings.WarmCaches = true
-	m, err := cold.search.Machine.With(settings)
-	if err != nil {
-		return 0, err
-	}
-	warm := c.newInquiry("searching with warm caches", m, cold.search.Knowledge)
-	warm.sampleOnly = !exhaustively
-	cut := warm.run(ctx)
-	switch {
-	case warm.found.HasError() || warm.found.Has(model.Unsupported):
-		err = c.addFindings(m, warm.found.Failures()[:1])
-	case cut != nil && exhaustively:
-		c.result.Reason = fmt.Sprint("with warm caches, ", warm.describe(cut))
-	}
-	return relied | warm.search.Relied, err
 }
 
 // neededAssumptions names those without which a short search does not verify the launch as well.
@@ -166,6 +161,7 @@ func (c *checker) neededAssumptions(ctx context.Context, cold *inquiry, relied m
 		}
 		settings := cold.search.Machine.Model
 		settings.Without = append([]string{a.Name}, settings.Without...)
+		settings.Assume = slices.DeleteFunc(slices.Clone(settings.Assume), func(name string) bool { return name == a.Name })
 		if m, err := cold.search.Machine.With(settings); err != nil || !c.verifiesQuickly(ctx, m, cold) {
 			needed = append(needed, a.Name)
 		}
@@ -175,7 +171,6 @@ func (c *checker) neededAssumptions(ctx context.Context, cold *inquiry, relied m
 
 func (c *checker) verifiesQuickly(ctx context.Context, m *model.Machine, cold *inquiry) bool {
 	q := c.newInquiry("testing assumptions", m, cold.search.Knowledge)
-	c.watchResults(q.found)
 	q.search.MaxStates = 2000 + cold.search.States/8
 	q.search.Between = func() error {
 		if q.found.HasError() {

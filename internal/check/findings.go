@@ -1,8 +1,8 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
-	"hash/maphash"
 	"maps"
 	"slices"
 	"strings"
@@ -13,9 +13,26 @@ import (
 	"github.com/wavecheck/wavecheck/internal/sim/search"
 )
 
+// newFound returns what one search fills.
+func (c *checker) newFound(m *model.Machine) *search.Found {
+	found := &search.Found{Outputs: c.plan.Outputs, Intents: c.intents}
+	if !m.Model.WarmCaches || c.Warm {
+		found.KeepsEnds, found.Deterministic = c.Deterministic || c.Outcomes, c.Deterministic
+	}
+	if c.Accepts != nil {
+		found.Accepts = func(failure *search.Failure) bool {
+			f, err := c.describe(m, failure)
+			return err == nil && c.Accepts(f)
+		}
+	}
+	return found
+}
+
 func (c *checker) addFindings(m *model.Machine, failures []*search.Failure) error {
 	for _, failure := range failures {
-		search.Shorten(m, failure)
+		if failure.Race == nil && !failure.Accepted {
+			search.Shorten(m, failure)
+		}
 		if err := c.addFinding(m, failure); err != nil {
 			return fmt.Errorf("internal error: cannot replay the %s found in %s: %w", failure.Kind, c.result.Kernel, err)
 		}
@@ -23,8 +40,22 @@ func (c *checker) addFindings(m *model.Machine, failures []*search.Failure) erro
 	return nil
 }
 
-func (c *checker) addFinding(m *model.Machine, failure *search.Failure) error {
+func (c *checker) describe(m *model.Machine, failure *search.Failure) (finding.Finding, error) {
 	f, err := explain.Failure(m, failure, c.plan.Outputs)
+	if m.Model.WarmCaches && !c.Warm && f.Severity == finding.Error && f.Kind != model.Unsupported {
+		f.Kind = finding.MissingAcquire
+		f.Message = "passes only because its caches start empty; with an old line in one, " + f.Message
+		if m.Peers && !m.Target.CanInvalidateL2() && !m.Model.ColdL2 {
+			f.Severity = finding.Warning
+			f.Advise(finding.Remedy{Action: finding.UseMemoryThatPassesL2})
+		}
+	}
+	f.Target, f.TargetID, f.Input = c.result.Target, c.result.TargetID, c.result.File
+	return f, err
+}
+
+func (c *checker) addFinding(m *model.Machine, failure *search.Failure) error {
+	f, err := c.describe(m, failure)
 	if err != nil {
 		return err
 	}
@@ -38,34 +69,33 @@ func (c *checker) addFinding(m *model.Machine, failure *search.Failure) error {
 		}
 		return nil
 	}
-	if m.Model.WarmCaches && !c.Warm {
-		f.Kind, f.Severity = finding.MissingAcquire, finding.Warning
-		f.Message = "passes only because its caches start empty; with an old line in one, " + f.Message
+	if failure.Race != nil && !c.makeRoomFor(f) {
+		return nil
 	}
-	f.Target, f.TargetID, f.Input = c.result.Target, c.result.TargetID, c.result.File
 	f.Run = c.save(m, failure)
 	c.result.Findings = append(c.result.Findings, f)
 	return nil
 }
 
-var outputSeed = maphash.MakeSeed()
+// linesOf returns the pair of source lines that a race lies between. Code that has none gives addresses.
+func (c *checker) linesOf(f finding.Finding) map[finding.Location]bool {
+	lines := map[finding.Location]bool{}
+	for _, site := range f.Sites {
+		lines[cmp.Or(c.plan.Object.Location(site.Address), finding.Location{Line: int(site.Address)})] = true
+	}
+	return lines
+}
 
-// watchResults makes a search tell its runs apart by their outputs, if the user has asked about those.
-func (c *checker) watchResults(found *search.Found) {
-	if !c.Deterministic && !c.Outcomes {
-		return
+// makeRoomFor reports whether a race says more than the known one between the same lines, which it then removes.
+func (c *checker) makeRoomFor(f finding.Finding) bool {
+	i := slices.IndexFunc(c.result.Findings, func(known finding.Finding) bool {
+		return known.Run != nil && known.Run.Kind == finding.Race && maps.Equal(c.linesOf(f), c.linesOf(known))
+	})
+	if i >= 0 && f.Severity == finding.Error && c.result.Findings[i].Severity != finding.Error {
+		c.result.Findings = slices.Delete(c.result.Findings, i, i+1)
+		return true
 	}
-	found.Deterministic = c.Deterministic
-	found.Results = func(s *model.State) uint64 {
-		var digest maphash.Hash
-		digest.SetSeed(outputSeed)
-		for _, r := range c.plan.Outputs {
-			bytes := make([]byte, r.Size)
-			s.Read(r.Addr, bytes)
-			_, _ = digest.Write(bytes) // never fails
-		}
-		return digest.Sum64()
-	}
+	return i < 0
 }
 
 // maxOutcomes bounds the report of a launch whose every schedule ends differently.

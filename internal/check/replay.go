@@ -15,6 +15,9 @@ func (c *checker) save(m *model.Machine, f *search.Failure) *finding.Run {
 	run := saveSteps(&f.Run)
 	run.Code, run.Launch, run.Model = c.plan.Object.Digest(), c.result.Launch, m.Model
 	run.Kind, run.Cycle = f.Kind, f.Cycle
+	if f.Race != nil {
+		run.Lead = f.Race.Lead
+	}
 	if f.Other != nil {
 		run.Other = saveSteps(f.Other)
 	}
@@ -74,6 +77,11 @@ func Replay(_ context.Context, spec *launch.Spec, saved *finding.Run) (finding.R
 	failure, err := load(saved)
 	if err != nil {
 		return c.result, err
+	}
+	if failure.Kind == finding.Race {
+		if err := c.newFound(m).FindRace(m, failure, saved.Lead); err != nil {
+			return c.result, fmt.Errorf("choices: %w", err)
+		}
 	}
 	if err := c.addFinding(m, failure); err != nil {
 		return c.result, fmt.Errorf("choices: %w", err)

@@ -63,6 +63,7 @@ func addSearchFlags(cmd *cobra.Command) *searchFlags {
 	flags.BoolVar(&o.Outcomes, "outcomes", false, "list the distinct final values")
 	flags.IntVar(&o.Tearing, "tearing", 0, "only aligned units of `BYTES` arrive whole (default: a cache line)")
 	flags.StringSliceVar(&o.Without, "without", nil, "switch off the assumptions `NAME,...`: "+strings.Join(assumptionNames(), ", "))
+	flags.StringSliceVar(&o.Assume, "assume", nil, "switch on the assumptions `NAME,...` that are off by default")
 	flags.DurationVar(&o.Time, "time", 30*time.Second, "the `DURATION` allowed for each kernel on each target; 0 for no limit")
 	flags.StringVar(&s.memory, "memory", humanize.IBytes(check.DefaultMemory), "the `SIZE` allowed for all searches together")
 	flags.IntVar(&o.States, "states", 0, "stop each search after `N` states, on a fast machine as on a slow one")
@@ -70,7 +71,7 @@ func addSearchFlags(cmd *cobra.Command) *searchFlags {
 	flags.BoolVar(&o.SampleOnly, "sample", false, "only sample schedules, for a launch too large to exhaust")
 	flags.IntVar(&o.Samples, "samples", check.DefaultSamples, "sample `N` schedules, with --sample or once a search is cut")
 	flags.Uint64Var(&o.Seed, "seed", 0, "start sampling from seed `N`")
-	flags.BoolVar(&o.Unreduced, "unreduced", false, "search with no partial-order or symmetry reduction")
+	flags.BoolVar(&o.Unreduced, "unreduced", false, "search with no reduction: every request is a step, in every order")
 	flags.Var(&s.shard, "shard", "do part `I/N` of the job, with I from 1; merge joins the parts")
 	cmd.MarkFlagsMutuallyExclusive("sample", "unreduced")
 	return s
@@ -101,10 +102,11 @@ func (s *searchFlags) validated() (check.Options, error) {
 	case given("tearing") && (o.Tearing < 4 || o.Tearing > widestLine || bits.OnesCount(uint(o.Tearing)) != 1):
 		return o, fmt.Errorf("--tearing: expected a power of two from 4 to %d, not %d", widestLine, o.Tearing)
 	}
-	for _, name := range o.Without {
-		if known := assumptionNames(); !slices.Contains(known, name) {
-			return o, fmt.Errorf("--without: unknown assumption %q (known: %s)", name, strings.Join(known, ", "))
-		}
+	if err := check.CheckAssumptions(nil, o.Without); err != nil {
+		return o, fmt.Errorf("--without: %w", err)
+	}
+	if err := check.CheckAssumptions(o.Assume, o.Without); err != nil {
+		return o, fmt.Errorf("--assume: %w", err)
 	}
 	o.Memory = int64(memory)
 	if !given("jobs") {
@@ -115,7 +117,7 @@ func (s *searchFlags) validated() (check.Options, error) {
 
 // agreesWith refuses settings of the model, where any are given, that are not those of a saved run.
 func (s *searchFlags) agreesWith(saved finding.Model) error {
-	given := finding.Model{Tearing: s.options.Tearing, Without: s.options.Without}.Flags()
+	given := finding.Model{Tearing: s.options.Tearing, Without: s.options.Without, Assume: s.options.Assume}.Flags()
 	if len(given) == 0 || slices.Equal(given, saved.Flags()) {
 		return nil
 	}

@@ -56,9 +56,23 @@ cycle, so this is a warning. Take locks in one order, or back off.
 `,
 	},
 	finding.MissingAcquire: {
-		Title: "The launch passes only because its caches start empty",
-		Help: `If a cache already holds an old copy of a line, as it may in a larger launch, the run fails. Put an
-acquire between the read of the flag and the read of the data. --fail-on warning gives exit status 1.
+		Title: "A load can find an old line in a cache, because no acquire comes before it",
+		Help: `A small launch may pass only because its caches start empty. Put an acquire between the read of the
+flag and the read of the data. Where no acquire could remove the line, this is a warning, and names the
+kind of memory that would.
+`,
+	},
+	finding.NothingAsserted: {
+		Title: "The kernel has assertions, but none was checked",
+		Help: `No run of the launch reaches one, or NDEBUG has removed them. The verdict still covers races, bounds
+and progress.
+`,
+	},
+	finding.Race: {
+		Title: "Nothing orders two accesses to one byte, and they are not both atomic",
+		Help: `One is a write, and the other a plain load or a write of another value. It is an error if a result
+changes with their order, and a warning if none did. Put a barrier, or a release and an acquire, between
+them, or make both atomic.
 `,
 	},
 }

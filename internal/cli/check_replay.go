@@ -24,7 +24,7 @@ import (
 	"github.com/wavecheck/wavecheck/internal/report"
 )
 
-const savedRunVersion = 1
+const savedRunVersion = 2
 
 // savedRun is the file behind --replay. It holds no compiler flag, so that replaying a stranger's file runs nothing of theirs.
 type savedRun struct {
@@ -33,6 +33,19 @@ type savedRun struct {
 	Symbol  string       `json:"symbol"`
 	Target  string       `json:"target"`
 	Run     *finding.Run `json:"run"`
+}
+
+// current returns the run as this version would have saved it. Version 1 had scalar-load-first on by default, and
+// no nontemporal-uncached.
+func (s savedRun) current() *finding.Run {
+	run := *s.Run
+	if s.Version == 1 {
+		if !slices.Contains(run.Model.Without, "scalar-load-first") {
+			run.Model.Assume = []string{"scalar-load-first"}
+		}
+		run.Model.Without = append(slices.Clip(run.Model.Without), "nontemporal-uncached")
+	}
+	return &run
 }
 
 // saveRuns writes the run of each finding to a file, and gives the finding the command that replays it.
@@ -148,7 +161,7 @@ func (c *checkCommand) replayOn(ctx context.Context, saved savedRun, loader *inp
 	}
 	// Where no code matches, Replay says how the first differs.
 	spec := own[max(0, slices.IndexFunc(own, func(s *launch.Spec) bool { return s.Kernel().Object.Digest() == saved.Run.Code }))]
-	result, err := check.Replay(ctx, spec, saved.Run)
-	result.Model = finding.Model{Tearing: saved.Run.Model.Tearing, Without: saved.Run.Model.Without}
+	result, err := check.Replay(ctx, spec, saved.current())
+	result.Model = finding.Model{Tearing: saved.Run.Model.Tearing, Without: saved.Run.Model.Without, Assume: saved.Run.Model.Assume}
 	return spec, result, err
 }

@@ -30,6 +30,8 @@ type Result struct {
 	Findings []Finding `json:"findings"`
 	// Model holds the settings that the user changed.
 	Model Model `json:"model,omitzero"`
+	// Checked names what a verified verdict covers.
+	Checked []string `json:"checked,omitempty"`
 	// Reason says what cut the search short, or names what the model lacks.
 	Reason string `json:"reason,omitempty"`
 	// Assumptions names those that a verified verdict needed.
@@ -53,6 +55,7 @@ type Run struct {
 	Kind    Kind     `json:"kind"`            // of the failure that it shows
 	Cycle   int      `json:"cycle,omitempty"` // how many of the last choices can repeat for ever
 	Other   *Run     `json:"other,omitempty"` // a run that leaves other results
+	Lead    int      `json:"lead,omitempty"`  // of a race: how many choices the two runs share
 }
 
 // Sharing says which requests are choices of a run. All others take effect as they are issued.
@@ -66,8 +69,10 @@ type Sharing struct {
 // Model holds the settings of the machine that a run depends on.
 type Model struct {
 	WarmCaches bool     `json:"warm_caches,omitempty"`
+	ColdL2     bool     `json:"cold_l2,omitempty"` // warm caches leave out the L2 of a GPU
 	Tearing    int      `json:"tearing,omitempty"`
 	Without    []string `json:"without,omitempty"` // assumptions switched off
+	Assume     []string `json:"assume,omitempty"`  // and switched on
 }
 
 // Flags returns the command-line words that ask for the settings.
@@ -77,6 +82,9 @@ func (m Model) Flags() (words []string) {
 	}
 	if len(m.Without) > 0 {
 		words = append(words, "--without", strings.Join(slices.Compact(slices.Sorted(slices.Values(m.Without))), ","))
+	}
+	if len(m.Assume) > 0 {
+		words = append(words, "--assume", strings.Join(slices.Compact(slices.Sorted(slices.Values(m.Assume))), ","))
 	}
 	return words
 }

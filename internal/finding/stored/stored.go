@@ -15,7 +15,7 @@ import (
 
 const maxSize = 1 << 30
 
-// Read decodes a file of one version into value. An unknown field is an error. what names the kind of file.
+// Read decodes a file of any version up to the given one into value. An unknown field is an error. what names the kind of file.
 func Read(path, what string, version int, value any) error {
 	data, err := readText(path)
 	if err != nil {
@@ -28,8 +28,8 @@ func Read(path, what string, version int, value any) error {
 	if header.Version == nil {
 		return fmt.Errorf("%s: not a %s: version: missing; expected %d", path, what, version)
 	}
-	if *header.Version != version {
-		return fmt.Errorf("%s: version: this wavecheck reads a %s of version %d, not %d", path, what, version, *header.Version)
+	if *header.Version < 1 || *header.Version > version {
+		return fmt.Errorf("%s: version: this wavecheck reads a %s up to version %d, not %d", path, what, version, *header.Version)
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()

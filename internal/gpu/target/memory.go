@@ -60,3 +60,8 @@ func (t *Target) Mapping(kind MemoryKind, local bool) Mapping {
 	}
 	return NC
 }
+
+// CanInvalidateL2 reports whether any instruction empties the L2 of the lines that other GPUs and the host may have written.
+func (t *Target) CanInvalidateL2() bool {
+	return t.Family == GFX90A || t.Family == GFX942 || t.Family >= GFX12
+}

@@ -137,9 +137,12 @@ func (t *Toolchain) buildError(path, targetID string, err error) error {
 	return fmt.Errorf("%s does not build for %s: %w%s", path, targetID, err, hint)
 }
 
+// NDEBUGSymbol is the variable that headers/common/assert.h defines under NDEBUG.
+const NDEBUGSymbol = "__wavecheck_ndebug"
+
 // AssertionsRemoved reports whether code was built with NDEBUG, which leaves assert with nothing to check.
 func AssertionsRemoved(code []byte) bool {
-	return bytes.Contains(code, []byte("__wavecheck_ndebug\x00")) // defined by headers/common/assert.h
+	return bytes.Contains(code, []byte(NDEBUGSymbol+"\x00"))
 }
 
 const relocatable = "-fgpu-rdc"

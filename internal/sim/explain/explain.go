@@ -107,6 +107,9 @@ func (x *explainer) finish() finding.Finding {
 
 // Failure replays a failure and describes it. Nondeterminism is judged on the outputs.
 func Failure(m *model.Machine, f *search.Failure, outputs []plan.Range) (finding.Finding, error) {
+	if f.Race != nil {
+		return race(m, f, outputs)
+	}
 	var h History
 	player := search.NewPlayer(m, &f.Run)
 	player.Observe = h.Observe

@@ -42,7 +42,7 @@ func (p *policy) Trial() model.Policy { return &policy{} }
 func (p *policy) Limits() model.Limits {
 	return model.Limits{
 		CachedLines: keptLines, DirtyLines: keptLines, Versions: keptVersions,
-		StartsInOrder: true, MergesWrites: true, InvalidatesAtOnce: true, FlushesAtOnce: true,
+		StartsInOrder: true, KeepsLaneOrder: true, MergesWrites: true, InvalidatesAtOnce: true, FlushesAtOnce: true,
 	}
 }
 

@@ -65,12 +65,20 @@ func (st *Stepper) RequestSteps(s *State, group, wave, request int, steps []Step
 		Name:  Name{Verb: Perform, Stream: g.Kernel.Stream, Group: g.ID, Wave: wave, Site: r.Instr.Addr, Addr: r.Addr},
 		group: group, request: request,
 	}
+	offer := func() {
+		if steps = append(steps, step); r.Collides {
+			other := step
+			other.Value, other.Downwards = ^step.Value, true
+			steps = append(steps, other)
+		}
+	}
 	if r.Line == nil || r.Access.Hits == 0 {
-		return append(steps, step)
+		offer()
+		return steps
 	}
 	for i, c := range st.listChoices(s, g, wave, r.Transfer) {
 		step.Value, step.choice, step.Optional, step.Stale = c.digest, i, i > 0, c.stale
-		steps = append(steps, step)
+		offer()
 	}
 	return steps
 }
@@ -124,4 +132,10 @@ func (st *Stepper) OuterSteps(s *State, steps []Step) []Step {
 		}
 	}
 	return steps
+}
+
+// RequestOf returns the request that a step performs, with its workgroup.
+func (s *State) RequestOf(step *Step) (*Group, *Transfer) {
+	g := s.Workgroups[step.group]
+	return g, g.Waves[step.Wave].Queue[step.request].Transfer
 }

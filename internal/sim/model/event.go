@@ -112,7 +112,7 @@ func (st *Stepper) emitAccess(g *Group, w *Wavefront, e *Event, after *Line) {
 
 func (st *Stepper) emitIssued(g *Group, w *Wavefront, t *Transfer) {
 	e := Event{Kind: Issued, Instr: t.Instr, Serial: t.Serial, Addr: st.LineOf(t.Addr), Bytes: t.Bytes, Caches: t.Access.WritesBack}
-	if t.Path != LdsPath {
+	if t.Path != LDSPath {
 		st.emit(g, w, e)
 		return
 	}

@@ -37,6 +37,9 @@ func (st *Stepper) leaveOldLine(w Write, only *Group) {
 		return
 	}
 	o := offer{line: w.Line, levels: w.Line.Levels, words: w.Bytes.Words(), dryRun: dryRun}
+	if st.Model.ColdL2 {
+		o.levels &^= access.DeviceL2
+	}
 	for o.addr = w.Addr; o.addr < w.Addr+st.LineBytes; o.addr += scalarLineBytes {
 		if only != nil {
 			st.offerToGroup(slices.Index(st.state.Workgroups, only), &o)

@@ -104,3 +104,30 @@ func (st *Stepper) land(stream int, op *plan.Operation, p hostPiece) {
 		st.emit(nil, nil, event)
 	}
 }
+
+// HostAccess is what a step of the host or of a copy engine does to one line.
+type HostAccess struct {
+	Operation *plan.Operation
+	Step      Name
+	Line      uint64
+	Bytes     Bytes
+	Writes    bool
+}
+
+// HostAccesses returns those of the step of a stream that lands at an address.
+func (st *Stepper) HostAccesses(s *State, stream int, addr uint64) (accesses []HostAccess) {
+	c := s.stream(stream)
+	op := c.Operations[0].Operation
+	start, _ := Span(op)
+	p := c.units[slices.IndexFunc(c.units, func(p hostPiece) bool { return start+p.offset == addr })]
+	add := func(from uint64, writes bool) {
+		for line, end := st.LineOf(from), from+p.size; line < end; line += st.LineBytes {
+			step := Name{Verb: Host, Stream: stream, Group: NoGroup, Addr: addr}
+			accesses = append(accesses, HostAccess{op, step, line, st.BytesOf(max(from, line), min(end, line+st.LineBytes)), writes})
+		}
+	}
+	if add(addr, op.Await == nil); op.Copy != nil {
+		add(op.Copy.From+p.offset, false)
+	}
+	return accesses
+}

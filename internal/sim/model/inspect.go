@@ -78,3 +78,14 @@ func (m *Machine) Copies(s *State, line uint64) (copies []Copy) {
 	}
 	return copies
 }
+
+// StaleBytes returns the bytes for which a cache may answer a load with something else than its L2 holds, and the
+// nearest such cache.
+func (st *Stepper) StaleBytes(s *State, g *Group, wave int, t *Transfer) (Bytes, access.Caches) {
+	for _, c := range st.listChoices(s, g, wave, t) {
+		if c.stale {
+			return t.Bytes.Differing(&c.contents, new(st.view(s, g, st.LineOf(t.Addr), nil))), c.level
+		}
+	}
+	return Bytes{}, 0
+}

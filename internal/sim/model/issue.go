@@ -1,6 +1,7 @@
 package model
 
 import (
+	"github.com/wavecheck/wavecheck/internal/gpu/access"
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
 	"github.com/wavecheck/wavecheck/internal/sim/memory"
 	"github.com/wavecheck/wavecheck/internal/sim/wave"
@@ -85,10 +86,12 @@ func (st *Stepper) submitAll(g *Group, w *Wavefront, t *Transfer) {
 		}
 	}
 	if t.Instr.Op.Space == isa.LDS || t.Instr.Op.Space == isa.Flat {
-		t.Path = LdsPath
+		t.Path = LDSPath
 		st.pieces = st.pieces[:0]
 		if r.LDS != 0 {
-			st.pieces = append(st.pieces, Piece{Lanes: r.LDS})
+			t.Piece = Piece{Lanes: r.LDS}
+			t.Collides = st.lanesCollide(t, &t.Piece)
+			st.pieces = append(st.pieces, t.Piece)
 		}
 		f := flight{lanes: r.LDS, usesLDS: r.LDS != 0 && len(g.Waves) > 1}
 		st.submit(g, w, t, f, r.LDS != 0 && st.Policy.DefersLDS(g, w, t))
@@ -116,6 +119,9 @@ func (st *Stepper) submit(g *Group, w *Wavefront, t *Transfer, f flight, late bo
 		queued := *t
 		queued.Operands, queued.hash = kept, Mix(hash, t.Addr+uint64(t.Path))
 		queued.Access = st.AccessOn(st.LineOf(t.Addr), g.Kernel.Device, t.Access)
+		if t.Access.Nontemporal && (t.Access.Hits&^queued.Access.Hits)&access.WithinDevice != 0 {
+			st.Relied |= NontemporalUncached
+		}
 		st.enqueue(g, w, &queued)
 		f.pending++
 	}
@@ -148,7 +154,7 @@ func (st *Stepper) keep(r *wave.Request) (*wave.Request, uint64) {
 
 func (st *Stepper) enqueue(g *Group, w *Wavefront, t *Transfer) {
 	w.Queue = append(w.Queue, Request{Transfer: t})
-	if t.Path == LdsPath || t.LoadsToLDS() {
+	if t.Path == LDSPath || t.LoadsToLDS() {
 		t.LDSLines = AppendLDSLines(nil, t.Operands)
 	}
 	for _, l := range st.listeners {

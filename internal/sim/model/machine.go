@@ -100,7 +100,7 @@ func NewEmpty(t *target.Target, space *memory.Map, devices int, settings finding
 		m.unitBytes = min(m.LineBytes, uint64(settings.Tearing))
 	}
 	var err error
-	if m.assumed, err = assumedWithout(settings.Without); err != nil {
+	if m.assumed, err = Assumed(settings); err != nil {
 		return nil, err
 	}
 	if m.assumed&WideAccessWhole == 0 {
@@ -170,6 +170,15 @@ func (m *Machine) AccessOf(k *Kernel, in *wave.Instr) access.Access {
 	if k.tgSplit {
 		a = a.UnderTgSplit()
 	}
+	if m.assumed&AtomicsReachL2 == 0 && m.Target.Family >= target.GFX12 {
+		// A cache that the workgroup's waves share, and that an acquire empties, stands for where the atomic is performed.
+		if in.Op.Class == isa.Atomic && isLocalAtomic(m.Target, &a) {
+			a.Hits |= access.GL1
+		}
+		if a.Invalidates != 0 && a.Scope >= access.Agent {
+			a.Invalidates |= access.GL1
+		}
+	}
 	if !m.Peers {
 		a.Hits &= access.WithinDevice
 		a.Stays &= access.WithinDevice
@@ -179,8 +188,15 @@ func (m *Machine) AccessOf(k *Kernel, in *wave.Instr) access.Access {
 	return a
 }
 
-// AccessOn narrows an access to what the L2s do with one line, which depends on the kind of memory.
+func isLocalAtomic(t *target.Target, a *access.Access) bool {
+	return t.Family >= target.GFX12 && a.Stated < access.Agent
+}
+
+// AccessOn narrows an access to what the caches do with one line, which depends on the kind of memory.
 func (m *Machine) AccessOn(line uint64, device int, a access.Access) access.Access {
+	if a.Nontemporal && a.Hits != 0 && m.assumed&NontemporalUncached != 0 && m.isUncached(line) {
+		a.Hits = 0
+	}
 	if a.Hits&access.DeviceL2 == 0 && a.Stays == 0 {
 		return a
 	}
@@ -220,3 +236,8 @@ func (m *Machine) ignoresAtomic(in *wave.Instr, addr uint64) bool {
 
 // InPlace reports whether the machine has no plan, and runs a program's dispatches on the allocations' own bytes.
 func (m *Machine) InPlace() bool { return m.streams == nil }
+
+func (m *Machine) isUncached(line uint64) bool {
+	a := m.Memory.Overlapping(line, int(m.LineBytes))
+	return len(a) > 0 && a[0].Kind == target.Uncached
+}

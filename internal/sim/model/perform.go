@@ -57,7 +57,7 @@ func (st *Stepper) perform(g *Group, w *Wavefront, t *Transfer, choice int, toge
 	switch {
 	case t.Path == WriteBackPath:
 		st.writeBack(g, t.Access.WritesBack, &cause{ActorOf(g, w), t})
-	case t.Path == LdsPath:
+	case t.Path == LDSPath:
 		st.performInLDS(g, w, t, together)
 	case t.Line != nil:
 		st.performShared(g, w, t, choice)
@@ -120,6 +120,9 @@ type window struct {
 
 // exchange moves a transfer's bytes between its lanes and a window, and reports whether the window changed.
 func (st *Stepper) exchange(g *Group, w *Wavefront, t *Transfer, in window, together bool) (changed bool) {
+	if st.downwards {
+		return st.exchangeDownwards(g, w, t, in)
+	}
 	r, class := t.Operands, t.Instr.Op.Class
 	if r.Contiguous && (class == isa.Store || class == isa.Load && together && !t.LoadsToLDS()) {
 		first := bits.TrailingZeros64(t.Lanes)
@@ -168,7 +171,7 @@ func moveBytes(held, data []byte, stores bool) (changed bool) {
 func (st *Stepper) updateLane(w *Wavefront, t *Transfer, lane int, held []byte, together bool) (changed bool) {
 	r := t.Operands
 	old := st.scratchWord[:len(held)]
-	if t.Path != LdsPath && st.ignoresAtomic(t.Instr, r.Addr[0][lane]) {
+	if t.Path != LDSPath && st.ignoresAtomic(t.Instr, r.Addr[0][lane]) {
 		clear(old)
 	} else {
 		copy(old, held)

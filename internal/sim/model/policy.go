@@ -55,6 +55,7 @@ type Limits struct {
 	Versions    int // of one line in one cache
 
 	StartsInOrder     bool // workgroups start when NextGroup says so, and take no step for it
+	KeepsLaneOrder    bool // the lanes of one request act in rising order
 	MergesWrites      bool // a dirty line is evicted whole
 	InvalidatesAtOnce bool // no wave waits for its turn to invalidate
 	FlushesAtOnce     bool // the end of a dispatch writes all lines back in one step

@@ -38,6 +38,8 @@ type Piece struct {
 	Lanes uint64
 	Bytes Bytes    // within the line
 	Line  *LineUse // nil unless the policy defers it
+	// Collides is set if the order of the lanes matters. They then act in rising or in falling order.
+	Collides bool
 }
 
 // Path is the way that a request takes.
@@ -47,7 +49,7 @@ type Path uint8
 const (
 	VectorPath Path = iota
 	ScalarPath
-	LdsPath
+	LDSPath
 	WriteBackPath
 )
 
@@ -64,7 +66,7 @@ func (t *Transfer) polls() bool { return t.IsAtomic() || !t.Writes() && t.Access
 func (t *Transfer) LoadsToLDS() bool { return t.Instr.Has(isa.LDSDirect) }
 
 func (t *Transfer) counter() access.Counter {
-	if t.Path == LdsPath {
+	if t.Path == LDSPath {
 		return access.LDSCounter
 	}
 	return t.Access.Counter
@@ -103,8 +105,8 @@ func (q Request) precedes(r Request) bool { return q.rank != 0 && (r.rank == 0 |
 // KeepsOrder reports whether a request of a workgroup waits for one that it issued earlier (rules 2 and 8).
 func (st *Stepper) KeepsOrder(k *Kernel, earlier, later *Transfer, sameWave bool) bool {
 	switch later.Path {
-	case LdsPath:
-		return sameWave && earlier.Path == LdsPath
+	case LDSPath:
+		return sameWave && earlier.Path == LDSPath
 	case WriteBackPath:
 		return earlier.Path == VectorPath && (sameWave || k.SharesQueue && st.assumes(ReleaseCoversCU))
 	case VectorPath:

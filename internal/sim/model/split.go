@@ -3,23 +3,19 @@ package model
 import (
 	"math/bits"
 
-	"github.com/wavecheck/wavecheck/internal/gpu/isa"
 	"github.com/wavecheck/wavecheck/internal/sim/wave"
 )
 
 // splitAndAsk fills st.pieces, one for each line or tearing unit (rule 2), and asks the policy which are deferred.
 // It reports whether the order of issue matters to the other waves of the CU.
 func (st *Stepper) splitAndAsk(g *Group, w *Wavefront, t *Transfer) (contends bool) {
-	r := t.Operands
-	unit := st.unitBytes
-	if t.Path == ScalarPath {
-		unit = min(unit, scalarLineBytes)
-	} else if r.Instr.Op.Class == isa.Atomic {
-		unit = max(unit, uint64(r.Bytes))
+	if t.IsAtomic() && t.Operands.Global != 0 && isLocalAtomic(st.Target, &t.Access) {
+		st.assumes(AtomicsReachL2)
 	}
-	st.split(r, unit)
+	st.split(t)
 	for i := range st.pieces {
 		p := &st.pieces[i]
+		p.Collides = st.lanesCollide(t, p)
 		if p.Line = st.Policy.DefersLine(g, w, t, p); p.Line == nil {
 			continue
 		}
@@ -39,7 +35,13 @@ func (p *Piece) isWide() bool {
 	return chunks > 1
 }
 
-func (st *Stepper) split(r *wave.Request, unit uint64) {
+func (st *Stepper) split(t *Transfer) {
+	r, unit := t.Operands, st.unitBytes
+	if t.Path == ScalarPath {
+		unit = min(unit, scalarLineBytes)
+	} else if t.IsAtomic() {
+		unit = max(unit, uint64(r.Bytes))
+	}
 	if r.Contiguous && r.Global != 0 {
 		size, firstLane := uint64(r.Bytes), uint64(bits.TrailingZeros64(r.Global))
 		start := r.Addr[0][firstLane]
@@ -75,4 +77,20 @@ func (st *Stepper) pieceAt(addr, size uint64) *Piece {
 	}
 	st.pieces = append(st.pieces, Piece{Addr: addr, size: size})
 	return &st.pieces[len(st.pieces)-1]
+}
+
+// Upcoming returns the global requests of the instruction that a wave waits to issue. Their lines allow for any use.
+func (st *Stepper) Upcoming(g *Group, w *Wavefront) (transfers []*Transfer) {
+	in, operands := w.Registers.Next(), new(wave.Request)
+	if in.Class != wave.Memory || w.Registers.Prepare(in, operands) != nil {
+		return nil
+	}
+	t := Transfer{Instr: in, Operands: operands, Access: st.AccessOf(g.Kernel, in), Serial: w.Serial + 1}
+	st.pieces = st.pieces[:0]
+	st.split(&t)
+	for _, t.Piece = range st.pieces {
+		t.Line = &AnyUse
+		transfers = append(transfers, new(t))
+	}
+	return transfers
 }

@@ -27,6 +27,7 @@ type Stepper struct {
 	trial     *Stepper
 
 	state       *State // being changed
+	downwards   bool
 	pauses      pauses
 	prepared    wave.Request
 	maintaining access.Access
@@ -61,9 +62,10 @@ func (st *Stepper) State() *State { return st.state }
 // Step is one thing that can happen next. It holds for the state that listed it, and for forks of that.
 type Step struct {
 	Name
-	Optional bool // it needs an eviction, which is never owed
-	Stale    bool // a load returns other bytes than its L2 holds
-	Replayed bool // Take is to follow Pauses
+	Optional  bool // it needs an eviction, which is never owed
+	Stale     bool // a load returns other bytes than its L2 holds
+	Downwards bool // colliding lanes act in falling order
+	Replayed  bool // Take is to follow Pauses
 
 	group, request, choice int
 }
@@ -79,6 +81,7 @@ func (st *Stepper) Begin() *State {
 		st.beginOperation(id)
 	}
 	st.conclude()
+	st.pauses = pauses{}
 	return s
 }
 
@@ -140,6 +143,7 @@ func (st *Stepper) takeInGroup(g *Group, step *Step) {
 	case Resume:
 		st.resume(g, st.ownWave(g, step.Wave))
 	default:
+		st.downwards = step.Downwards
 		st.performQueued(g, st.ownWave(g, step.Wave), step.request, step.choice)
 	}
 	st.runWaves(g)

@@ -8,11 +8,12 @@ import (
 
 // ldsTouch is one instruction of one wave using one block of LDS between two barriers.
 type ldsTouch struct {
-	block  uint64
-	epoch  uint64
-	site   uint64
-	wave   int
-	writes updates
+	block    uint64
+	epoch    uint64
+	site     uint64
+	wave     int
+	writes   updates
+	collides bool
 }
 
 // loadUnit stands for the wave of a load that goes straight to LDS, which keeps no order with any wave.
@@ -41,7 +42,7 @@ func (p *policy) DefersLDS(g *model.Group, w *model.Wavefront, t *model.Transfer
 	if p.knowledge.fixed {
 		return record.adopted[site]
 	}
-	touch := ldsTouch{epoch: notesOf(g).epoch, site: site, wave: w.Index}
+	touch := ldsTouch{epoch: notesOf(g).epoch, site: site, wave: w.Index, collides: t.Collides}
 	if t.LoadsToLDS() {
 		touch.wave, touch.writes = loadUnit, otherWrites
 	} else if t.Writes() {
@@ -95,6 +96,9 @@ func (r *ldsRecord) learnUnbounded(site uint64) (grew bool) {
 
 func (r *ldsRecord) findRaces(a ldsTouch) (grew bool) {
 	before := len(r.shared)
+	if a.collides {
+		r.shared[a.site] = true
+	}
 	for _, b := range r.blocks[a.block] {
 		apart := a.wave != b.wave || a.wave == loadUnit && a.site != b.site
 		if apart && (a.writes != b.writes || !a.writes.commute()) && (a.epoch == b.epoch || r.unbounded[a.site] || r.unbounded[b.site]) &&

@@ -53,6 +53,7 @@ type usage struct {
 	read, written, cached model.Bytes
 	levels, stays         access.Caches
 	updates               updates
+	collides              bool // its own lanes do
 }
 
 // updates is a set of kinds of write. Writes of one kind commute, unless that is otherWrites.
@@ -65,7 +66,7 @@ func updatesOf(in *wave.Instr, a *access.Access) updates {
 	op := in.Op
 	kind := slices.Index([]isa.AtomicOp{isa.AtomicAdd, isa.AtomicSub, isa.AtomicAnd, isa.AtomicOr, isa.AtomicXor, isa.AtomicMin, isa.AtomicMax}, op.Atomic)
 	switch {
-	case kind < 0 || in.Returns() || a.Hits|a.Stays != 0 || op.AtomicType > isa.AtomicSigned || op.Bytes != 4 && kind > 1:
+	case !model.Commutes(in) || a.Hits|a.Stays != 0 || op.Bytes != 4 && kind > 1:
 		return otherWrites
 	case kind <= 1:
 		return 2 << flag(op.Bytes == 8)
@@ -77,11 +78,11 @@ func (u updates) commute() bool { return u&otherWrites == 0 && u&(u-1) == 0 }
 
 func newUsage(bytes model.Bytes, reads bool, writes updates, a *access.Access) usage {
 	only := func(applies bool) model.Bytes { return model.Bytes{bytes[0] * flag(applies), bytes[1] * flag(applies)} }
-	return usage{only(reads), only(writes != 0), only(a.Hits != 0), a.Hits, a.Stays, writes}
+	return usage{only(reads), only(writes != 0), only(a.Hits != 0), a.Hits, a.Stays, writes, false}
 }
 
 func (u usage) or(v usage) usage {
-	return usage{u.read.Or(v.read), u.written.Or(v.written), u.cached.Or(v.cached), u.levels | v.levels, u.stays | v.stays, u.updates | v.updates}
+	return usage{u.read.Or(v.read), u.written.Or(v.written), u.cached.Or(v.cached), u.levels | v.levels, u.stays | v.stays, u.updates | v.updates, u.collides || v.collides}
 }
 
 func (u usage) conflicts(v usage) bool {
@@ -110,6 +111,7 @@ func (p *policy) DefersLine(g *model.Group, w *model.Wavefront, t *model.Transfe
 		writes = updatesOf(t.Instr, &a)
 	}
 	u := newUsage(piece.Bytes, !t.Writes() || t.IsAtomic() && !writes.commute(), writes, &a)
+	u.collides = piece.Collides
 	p.noteLine(addr, agent{int32(k.Stream), int32(k.Order), int32(g.ID), int16(w.Index), t.Path == model.ScalarPath}, u)
 	line := p.knowledge.used(addr)
 	if line.shared {
@@ -165,6 +167,7 @@ func (k *Knowledge) learnTouch(touch lineTouch, u usage) {
 		}
 	}
 	record.all = record.all.or(u)
+	line.shared = line.shared || u.collides
 	line.personal = !line.shared && !record.all.read.Empty() && !record.all.written.Empty()
 	line.Cached, line.Levels = record.all.cached, record.all.levels
 	line.scalar, line.heldDirty = line.scalar || touch.agent.scalar, record.all.stays != 0

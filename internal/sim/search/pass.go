@@ -8,6 +8,7 @@ import (
 
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/sim/model"
+	"github.com/wavecheck/wavecheck/internal/sim/monitor"
 	"github.com/wavecheck/wavecheck/internal/sim/reduce"
 )
 
@@ -38,7 +39,7 @@ type pass struct {
 	results   []expansion
 	branching int  // steps for each state of the latest batch
 	tooWide   bool // one state's successors alone weigh too much
-	tried     map[finding.Kind]bool
+	tried     map[key]bool
 	heap      heapGauge
 }
 
@@ -50,12 +51,14 @@ type pending struct {
 type worker struct {
 	st       *model.Stepper
 	stubborn reduce.Stubborn
+	overlaps monitor.Overlaps
 	steps    []model.Step
 	probed   map[uint64]bool // the stale loads that begin no loop, by the wave's hash
 }
 
 type expansion struct {
 	successors []successor
+	suspects   []monitor.Suspect
 	staleLoop  bool
 	tooWide    bool
 }
@@ -69,9 +72,11 @@ type successor struct {
 }
 
 func newPass(s *Search, reduction reduce.Reduction, grace int) *pass {
-	p := &pass{Search: s, found: s.Found, grace: grace, graph: newGraph(), branching: 1, tried: map[finding.Kind]bool{}}
+	p := &pass{Search: s, found: s.Found, grace: grace, graph: newGraph(), branching: 1, tried: map[key]bool{}}
 	for range max(s.Workers, 1) {
-		p.workers = append(p.workers, &worker{st: s.Knowledge.NewStepper(s.Machine, reduction), probed: map[uint64]bool{}})
+		w := &worker{st: s.Knowledge.NewStepper(s.Machine, reduction), overlaps: monitor.Overlaps{Intents: s.Found.Intents}, probed: map[uint64]bool{}}
+		w.st.Executed = s.Executed
+		p.workers = append(p.workers, w)
 	}
 	p.start = p.workers[0].st.Begin()
 	return p
@@ -79,9 +84,9 @@ func newPass(s *Search, reduction reduce.Reduction, grace int) *pass {
 
 // run reports whether it has expanded every state.
 func (p *pass) run(ctx context.Context) (complete bool, err error) {
-	key, identity := p.workers[0].st.Hash(p.start)
+	hash, identity := p.workers[0].st.Hash(p.start)
 	p.States, p.Relied = 0, 0
-	p.admit(&successor{key: key, identity: uint32(identity), state: p.start})
+	p.admit(&successor{key: hash, identity: uint32(identity), state: p.start})
 	p.judgeFinal(0, p.start)
 	for p.learn(); len(p.frontier) > 0 || p.tooWide; p.learn() {
 		if err := p.checkBudget(ctx); err != nil {
@@ -150,31 +155,35 @@ func (p *pass) expand(batch []pending) {
 	edgesBefore := len(p.graph.edges)
 	for i, from := range batch {
 		p.connect(from.id, &p.results[i])
+		p.found.examine(p.workers[0].st, from.state, p.results[i].suspects, func() Run { return p.runTo(from.id) })
 	}
 	p.branching = 1 + (len(p.graph.edges)-edgesBefore)/len(batch)
 	clear(batch)
 }
 
 func (w *worker) expand(p *pass, s *model.State, out *expansion) {
-	*out = expansion{successors: out.successors[:0]}
+	*out = expansion{successors: out.successors[:0], suspects: out.suspects[:0]}
 	w.steps = w.stubborn.Steps(w.st, s, w.steps[:0])
 	if out.tooWide = len(w.steps)*weight(s) > 4*maxWeight; out.tooWide {
 		return
 	}
 	for i := range w.steps {
 		step := &w.steps[i]
-		out.staleLoop = out.staleLoop || step.Stale && !p.tried[finding.Stall] && w.beginsStaleLoop(s, step)
+		out.staleLoop = out.staleLoop || step.Stale && !p.tried[key{kind: finding.Stall}] && w.beginsStaleLoop(s, step)
+		if w.overlaps.Intents != nil {
+			out.suspects = append(out.suspects, w.overlaps.Find(w.st, s, step)...)
+		}
 		next := w.st.Fork(s)
 		w.st.Take(next, step)
-		key, identity := w.st.Hash(next)
-		id, known := p.graph.find(key)
+		hash, identity := w.st.Hash(next)
+		id, known := p.graph.find(hash)
 		if known {
 			w.st.Discard(next)
 			next = nil
 		}
-		out.successors = append(out.successors, successor{key, uint32(identity), labelOf(step), id, next})
+		out.successors = append(out.successors, successor{hash, uint32(identity), labelOf(step), id, next})
 	}
-	if s != p.start {
+	if s != p.start && len(out.suspects) == 0 {
 		w.st.Leave(s)
 	}
 }
@@ -208,7 +217,7 @@ func (p *pass) connect(from uint32, out *expansion) {
 	}
 	p.tooWide = p.tooWide || out.tooWide
 	if out.staleLoop {
-		p.report(finding.Stall, from)
+		p.report(key{kind: finding.Stall}, from)
 	}
 }
 
@@ -230,17 +239,17 @@ func (p *pass) admit(next *successor) bool {
 
 func (p *pass) judgeFinal(id uint32, s *model.State) {
 	if s.Fault != nil {
-		p.report(s.Fault.Kind, id)
+		p.report(faultKey(s.Fault), id)
 	} else if s.Ended() {
 		p.found.addEnd(s, func() Run { return p.runTo(id) })
 	}
 }
 
-// report keeps the pass's first failure of each kind, which is the nearest while the pass goes breadth first.
-func (p *pass) report(kind finding.Kind, id uint32) {
-	if !p.tried[kind] {
-		p.tried[kind] = true
-		p.found.add(&Failure{Kind: kind, Run: p.runTo(id)})
+// report keeps the pass's first failure of each key, which is the nearest while the pass goes breadth first.
+func (p *pass) report(k key, id uint32) {
+	if !p.tried[k] {
+		p.tried[k] = true
+		p.found.add(k, &Failure{Kind: k.kind, Run: p.runTo(id)})
 	}
 }
 

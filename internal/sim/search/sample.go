@@ -2,12 +2,15 @@ package search
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/sim/model"
+	"github.com/wavecheck/wavecheck/internal/sim/monitor"
 	"github.com/wavecheck/wavecheck/internal/sim/reduce"
+	"github.com/wavecheck/wavecheck/internal/sim/wave"
 )
 
 // Sampler runs seeded schedules of one machine, and learns from them.
@@ -16,6 +19,8 @@ type Sampler struct {
 	Knowledge *reduce.Knowledge
 	Found     *Found
 	Workers   int
+	// Executed is as in Search.
+	Executed func(model.Actor, *wave.Instr, uint64)
 	// Seed is that of the next schedule, and Stride what is added to it for each.
 	Seed, Stride uint64
 
@@ -39,9 +44,16 @@ const (
 )
 
 type sample struct {
-	steps []model.Name
-	end   *model.State
-	kind  finding.Kind
+	steps  []model.Name
+	end    *model.State
+	failed key
+	// sightings holds the first place at which the walk met each pair of instructions that may race.
+	sightings []sighting
+}
+
+type sighting struct {
+	lead    int
+	suspect monitor.Suspect
 }
 
 // Round runs a few schedules. It reports whether they showed more to be shared.
@@ -68,10 +80,13 @@ func (p *Sampler) Round(ctx context.Context) (learned bool) {
 
 func (p *Sampler) record(s *sample) {
 	run := func() Run { return Run{p.Knowledge.Sharing(), s.steps} }
+	for _, seen := range s.sightings {
+		p.Found.examineRun(p.Machine, &seen.suspect, func() Run { return Run{p.Knowledge.Sharing(), s.steps[:seen.lead]} })
+	}
 	switch {
-	case s.kind != "":
-		if p.Found.wants(s.kind, len(s.steps)) {
-			p.Found.add(&Failure{Kind: s.kind, Run: run()})
+	case s.failed.kind != "":
+		if p.Found.wants(s.failed, len(s.steps)) {
+			p.Found.add(s.failed, &Failure{Kind: s.failed.kind, Run: run()})
 		}
 	case s.end != nil:
 		p.Found.addEnd(s.end, run)
@@ -84,16 +99,19 @@ func (p *Sampler) record(s *sample) {
 }
 
 func (p *Sampler) walk(ctx context.Context, st *model.Stepper, seed uint64) (result sample) {
-	st.Instructions = 0
+	st.Instructions, st.Executed = 0, p.Executed
 	s := st.Begin()
 	walker := NewWalker(st, s, seed)
+	if overlaps := (monitor.Overlaps{Intents: p.Found.Intents}); overlaps.Intents != nil {
+		walker.Before = func(step *model.Step) { result.sight(overlaps.Find(st, s, step)) }
+	}
 	for s.Fault == nil && !s.Ended() {
 		spent := uint64(len(result.steps)) + st.Instructions/instructionsPerStep
 		if spent >= p.effort || len(result.steps) >= maxSteps || ctx.Err() != nil {
 			return result
 		}
 		step, kind := walker.Next()
-		if result.kind = kind; kind != "" {
+		if result.failed.kind = kind; kind != "" {
 			return result
 		}
 		result.steps = append(result.steps, step.Name)
@@ -102,12 +120,23 @@ func (p *Sampler) walk(ctx context.Context, st *model.Stepper, seed uint64) (res
 		result.end = s
 		return result
 	}
-	result.kind = s.Fault.Kind
+	result.failed = faultKey(s.Fault)
+	walker.Before = nil
 	limit := st.Instructions + stepsAfterFault*instructionsPerStep
 	for i, kind := 0, finding.Kind(""); i < stepsAfterFault && st.Instructions < limit && kind == "" && !s.Ended(); i++ {
 		_, kind = walker.Next()
 	}
 	return result
+}
+
+func (s *sample) sight(suspects []monitor.Suspect) {
+	for _, suspect := range suspects {
+		if len(s.sightings) < mostRaces && !slices.ContainsFunc(s.sightings, func(seen sighting) bool {
+			return seen.suspect.First.Instr == suspect.First.Instr && seen.suspect.Second.Instr == suspect.Second.Instr
+		}) {
+			s.sightings = append(s.sightings, sighting{len(s.steps), suspect})
+		}
+	}
 }
 
 // inParallel calls work for each index below count, and tells it which worker it runs on.

@@ -8,6 +8,7 @@ import (
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/sim/model"
 	"github.com/wavecheck/wavecheck/internal/sim/reduce"
+	"github.com/wavecheck/wavecheck/internal/sim/wave"
 )
 
 // Search visits every state of one machine, up to its reductions.
@@ -20,6 +21,8 @@ type Search struct {
 	// MaxBytes bounds the memory, and MaxStates the states of all passes together. 0 means no bound.
 	MaxBytes  int64
 	MaxStates int
+	// Executed, if set, is told of each instruction, from any goroutine.
+	Executed func(model.Actor, *wave.Instr, uint64)
 	// Between, if set, is called often, while no state is being expanded. It can stop the search with an error.
 	Between func() error
 
@@ -78,7 +81,7 @@ func (s *Search) Run(ctx context.Context) error {
 			}
 		}
 		if failure != nil {
-			s.Found.add(failure)
+			s.Found.add(key{kind: failure.Kind}, failure)
 		}
 		return nil
 	}

@@ -35,6 +35,9 @@ type standstill struct {
 	budget int
 }
 
+// shortLoop is a number of states by which most loops that wait have repeated one.
+const shortLoop = 8
+
 func isOwed(step model.Step) bool { return !step.Optional }
 
 func (c *standstill) holdsForAll(s *model.State) bool {
@@ -60,7 +63,6 @@ func (c *standstill) holdsForAll(s *model.State) bool {
 
 // holds reports whether some waves of a workgroup, left to themselves, do nothing that any other can notice.
 func (c *standstill) holds(start *model.State, group, firstWave, endWave int) bool {
-	const shortLoop = 8 // states; most loops that wait have repeated one by then
 	wholeGroup := endWave-firstWave == start.Waves(group)
 	before := start.Activity()
 	seen := map[uint64]bool{}

@@ -13,6 +13,8 @@ import (
 type Walker struct {
 	// Spins is set for a whole program, whose long run must be cheap. It reports whether a wave is likely to do nothing new.
 	Spins func(*model.Wavefront) bool
+	// Before, if set, is told of each step before it is taken.
+	Before func(*model.Step)
 
 	st     *model.Stepper
 	s      *model.State
@@ -87,6 +89,9 @@ func (w *Walker) Next() (model.Step, finding.Kind) {
 		}
 		if w.loopsOnStaleBytes(&step) {
 			return step, finding.Stall
+		}
+		if w.Before != nil {
+			w.Before(&step)
 		}
 		w.st.Take(w.s, &step)
 		if now := w.s.Activity(); now.Global != w.last.Global {

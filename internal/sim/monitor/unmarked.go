@@ -1,0 +1,34 @@
+package monitor
+
+import (
+	"slices"
+
+	"github.com/wavecheck/wavecheck/internal/gpu/isa"
+	"github.com/wavecheck/wavecheck/internal/sim/memory"
+	"github.com/wavecheck/wavecheck/internal/sim/model"
+)
+
+// WatchDeliberateReads returns a listener that sets a flag once a deliberate load or an atomic reads a suspect's bytes.
+func (s *Intents) WatchDeliberateReads(suspect *Suspect, isRead *bool) model.Listener {
+	return deliberateReads{intents: s, suspect: suspect, isRead: isRead}
+}
+
+type deliberateReads struct {
+	model.NoListener
+	intents *Intents
+	suspect *Suspect
+	isRead  *bool
+}
+
+func (d deliberateReads) OnPerform(g *model.Group, _ *model.Wavefront, t *model.Transfer) {
+	touches := func(addr uint64, bytes model.Bytes) bool {
+		return addr-d.suspect.Line < memory.BlockBytes && bytes.Overlaps(d.suspect.Bytes)
+	}
+	reads := t.Line != nil && touches(t.Addr, t.Bytes)
+	if d.suspect.LDS {
+		reads = slices.ContainsFunc(t.LDSLines, func(l model.LDSLine) bool { return touches(l.Addr, l.Bytes) })
+	}
+	if reads && t.Instr.Op.Class != isa.Store && d.intents.Of(g.Kernel.Kernel.Object, t.Instr.Addr, d.suspect.LDS).Reason != Plain {
+		*d.isRead = true
+	}
+}

@@ -1,0 +1,188 @@
+package search
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/wavecheck/wavecheck/internal/finding"
+	"github.com/wavecheck/wavecheck/internal/gpu/isa"
+	"github.com/wavecheck/wavecheck/internal/sim/model"
+	"github.com/wavecheck/wavecheck/internal/sim/monitor"
+	"github.com/wavecheck/wavecheck/internal/sim/wave"
+)
+
+// Race is what a failure of that kind adds. Its Run and its Other begin alike, and then take two accesses in
+// either order.
+type Race struct {
+	monitor.Suspect
+	Lead int // how many steps the runs share
+	Harm Harm
+}
+
+// Harm says whether the order of a race matters.
+type Harm uint8
+
+// The answers.
+const (
+	Harmless Harm = iota // both runs end alike
+	Harmful
+	Untried // a run was too long to finish
+)
+
+const (
+	// firstTrials is how many states with one race are tried in a row. Later ones are tried ever more rarely.
+	firstTrials     = 16
+	triedInOneState = 4
+	// mostRaces bounds those that are listed once the launch is known to be wrong.
+	mostRaces = 16
+	// trialEffort bounds the steps of one run of a trial.
+	trialEffort = 1 << 18
+)
+
+// raceKey groups suspects by their pair of source lines or, in code that has none, of instructions.
+func raceKey(suspect *monitor.Suspect) key {
+	placeOf := func(side monitor.Side) place {
+		if side.Instr == nil {
+			return place{}
+		}
+		if at := side.Actor.Dispatch.Kernel.Object.Location(side.Instr.Addr); at.Line != 0 {
+			return place{Location: at, writes: side.Instr.Op.Class != isa.Load}
+		}
+		return place{address: side.Instr.Addr}
+	}
+	return key{finding.Race, placeOf(suspect.First), placeOf(suspect.Second)}
+}
+
+// examine tries both orders of the suspects of a state, and keeps the races that are new or have turned out harmful.
+func (f *Found) examine(st *model.Stepper, s *model.State, suspects []monitor.Suspect, lead func() Run) {
+	for i := range suspects {
+		if k := f.keyOf(&suspects[i]); f.isWorthTrying(k) {
+			// Finding the way to a state costs more than trying it.
+			if harm, isRace := f.try(&Player{Stepper: st.Trial()}, s, &suspects[i], nil); isRace && f.isNews(k, harm) {
+				f.addRace(st.Machine, lead(), k)
+			}
+		}
+	}
+}
+
+// examineRun is examine for the state at the end of a run.
+func (f *Found) examineRun(m *model.Machine, suspect *monitor.Suspect, lead func() Run) {
+	if k := f.keyOf(suspect); f.isWorthTrying(k) {
+		f.addRace(m, lead(), k)
+	}
+}
+
+func (f *Found) isWorthTrying(k key) bool {
+	kept := f.failures[k]
+	if kept == nil && f.HasError() && len(f.failures) >= mostRaces || kept != nil && !kept.sketchy && kept.IsError() {
+		return false
+	}
+	f.sightings[k]++
+	count := f.sightings[k]
+	return count <= firstTrials || count&(count-1) == 0
+}
+
+func (f *Found) isNews(k key, harm Harm) bool {
+	kept := f.failures[k]
+	return kept == nil || harm != Harmless || kept.sketchy && !kept.IsError()
+}
+
+func (f *Found) addRace(m *model.Machine, lead Run, k key) {
+	if failure := f.witness(m, lead, k); failure != nil && f.isNews(k, failure.Race.Harm) {
+		f.keep(k, failure)
+	}
+}
+
+func (f *Found) keyOf(suspect *monitor.Suspect) key {
+	pair := [2]*wave.Instr{suspect.First.Instr, suspect.Second.Instr}
+	k, known := f.raceKeys[pair]
+	if !known {
+		if f.raceKeys == nil {
+			f.raceKeys, f.sightings = map[[2]*wave.Instr]key{}, map[key]int{}
+		}
+		k = raceKey(suspect)
+		f.raceKeys[pair] = k
+	}
+	return k
+}
+
+// witness finds a race again at the end of a run, where symmetry may have given it to other workgroups, and
+// records its two orders as a replay will take them.
+func (f *Found) witness(m *model.Machine, lead Run, k key) (failure *Failure) {
+	player := NewPlayer(m, &lead)
+	s := player.Begin()
+	if player.Play(s, lead.Steps) != nil {
+		return nil
+	}
+	suspects := slices.DeleteFunc(suspectsOf(player.Stepper, s, f.Intents), func(suspect monitor.Suspect) bool { return f.keyOf(&suspect) != k })
+	for _, suspect := range suspects[:min(len(suspects), triedInOneState)] {
+		var orders [2][]model.Name
+		harm, isRace := f.try(player, s, &suspect, &orders)
+		if isRace && (failure == nil || harm != Harmless) {
+			failure = &Failure{
+				Kind: finding.Race, Race: &Race{suspect, len(lead.Steps), harm},
+				Run:   Run{lead.Sharing, slices.Concat(lead.Steps, orders[0])},
+				Other: &Run{lead.Sharing, slices.Concat(lead.Steps, orders[1])},
+			}
+		}
+		if harm != Harmless {
+			break
+		}
+	}
+	return failure
+}
+
+func suspectsOf(st *model.Stepper, s *model.State, intents *monitor.Intents) (suspects []monitor.Suspect) {
+	overlaps := monitor.Overlaps{Intents: intents}
+	for _, step := range st.Steps(s, nil) {
+		suspects = append(suspects, overlaps.Find(st, s, &step)...)
+	}
+	return suspects
+}
+
+// FindRace completes a failure that was loaded with its two runs alone.
+func (f *Found) FindRace(m *model.Machine, failure *Failure, lead int) error {
+	if failure.Other == nil || lead < 0 || lead > len(failure.Steps) {
+		return errors.New("a race needs another run, and the steps that the two share")
+	}
+	player := NewPlayer(m, &failure.Run)
+	s := player.Begin()
+	if err := player.Play(s, failure.Steps[:lead]); err != nil {
+		return err
+	}
+	for _, suspect := range suspectsOf(player.Stepper, s, f.Intents) {
+		var orders [2][]model.Name
+		harm, isRace := f.try(player, s, &suspect, &orders)
+		if isRace && slices.Equal(orders[0], failure.Steps[lead:]) && slices.Equal(orders[1], failure.Other.Steps[min(lead, len(failure.Other.Steps)):]) {
+			failure.Race = &Race{suspect, lead, harm}
+			return nil
+		}
+	}
+	return errors.New("the steps do not lead to the race that the run is said to show")
+}
+
+// try runs a launch to its end after either order of a suspect, under one schedule. If orders is set, it gets their steps.
+func (f *Found) try(player *Player, s *model.State, suspect *monitor.Suspect, orders *[2][]model.Name) (harm Harm, isRace bool) {
+	var ends [2]ending
+	isRead := false
+	if suspect.Unmarked {
+		player = &Player{Stepper: player.NewStepper(player.Policy)}
+		player.Listen(f.Intents.WatchDeliberateReads(suspect, &isRead))
+	}
+	for order := range ends {
+		t := trial{Player: player, s: player.Fork(s), suspect: suspect}
+		t.takeBoth(order == 1)
+		if ends[order] = t.finish(f.Outputs); orders != nil {
+			orders[order] = t.taken
+		}
+	}
+	switch {
+	case isRead:
+		return Harmless, false
+	case ends[0].cut || ends[1].cut:
+		return Untried, true
+	case ends[0] != ends[1]:
+		return Harmful, true
+	}
+	return Harmless, true
+}
