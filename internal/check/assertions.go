@@ -63,18 +63,17 @@ func (a *assertions) note(f *flow.Func, fails int) {
 	if len(a.lines) == 0 {
 		a.first = at
 	}
-	if a.lines[at] || a.tests == nil {
-		a.lines[at] = true
+	known := a.lines[at] && !hasLostLine(a.object, f.Insts[fails].Addr)
+	if a.lines[at] = true; known || a.tests == nil {
 		return
 	}
-	a.lines[at] = true
 	tested := false
 	for i := range f.Insts {
 		if in := &f.Insts[i]; at.Line != 0 && a.object.Location(in.Addr) == at {
 			a.tests[in.Addr], tested = true, tested || in.Op.Class == isa.CondBranch || strings.Contains(in.Op.Name, "_cmp")
 		}
 	}
-	if !tested {
+	if !tested || hasLostLine(a.object, f.Insts[fails].Addr) {
 		a.tests = nil
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
+	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
+	"github.com/wavecheck/wavecheck/internal/gpu/isa"
 	"github.com/wavecheck/wavecheck/internal/sim/explain"
 	"github.com/wavecheck/wavecheck/internal/sim/model"
 	"github.com/wavecheck/wavecheck/internal/sim/search"
@@ -69,12 +71,24 @@ func (c *checker) addFinding(m *model.Machine, failure *search.Failure) error {
 		}
 		return nil
 	}
-	if failure.Race != nil && !c.makeRoomFor(f) {
+	if failure.Race != nil && (c.isSpeculated(failure.Race) || !c.makeRoomFor(f)) {
 		return nil
 	}
 	f.Run = c.save(m, failure)
 	c.result.Findings = append(c.result.Findings, f)
 	return nil
+}
+
+// isSpeculated reports whether a race is a harmless one of the compiler's making. A load that it moves out of its
+// condition loses its line.
+func (c *checker) isSpeculated(race *search.Race) bool {
+	in := race.First.Instr
+	return race.Harm == search.Harmless && in != nil && in.Op.Class == isa.Load && hasLostLine(c.plan.Object, in.Addr)
+}
+
+func hasLostLine(o *codeobj.Object, address uint64) bool {
+	frames := o.Frames(address)
+	return len(frames) > 0 && frames[0].Line == 0
 }
 
 // linesOf returns the pair of source lines that a race lies between. Code that has none gives addresses.

@@ -39,14 +39,17 @@ func (p *printer) launch(l launchResults) {
 	}
 	p.patch(l.findings())
 	type key struct {
-		verdict          finding.Verdict
-		reason, outcomes string
+		verdict                   finding.Verdict
+		reason, outcomes, checked string
 	}
-	for _, same := range groupBy(l, func(r finding.Result) key { return key{r.Verdict, r.Reason, outcomeLines(r)} }) {
+	for _, same := range groupBy(l, func(r finding.Result) key {
+		return key{r.Verdict, r.Reason, outcomeLines(r), strings.Join(r.Checked, ",")}
+	}) {
 		first := same[0]
 		p.line(part{bold, l.title() + ": "}, part{verdictColours[first.Verdict], spell(first.Verdict)},
 			part{plain, " on " + l.targets(same)}, part{faint, parenthesised(coverage(same))})
 		p.labelled("  reason", first.Reason)
+		p.labelled("  checked", strings.Join(first.Checked, ", "))
 		p.labelled("  assumes", strings.Join(assumptions(same), ", "))
 		p.outcomes(first)
 	}

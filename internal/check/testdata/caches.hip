@@ -82,6 +82,7 @@ KERNEL middle_version() {
 }
 
 // wavecheck: grid=3 block=1
+// want *: race ~ no result changed
 KERNEL cached_reads_never_go_back() {
   if (blockIdx.x == 0) {
     for (unsigned value = 1; value <= 2; value++) STORE(&MINE, value, RELAXED, AGENT);
@@ -155,6 +156,7 @@ KERNEL dies_merge_their_bytes() {
 // wavecheck: launch
 // wavecheck: launch
 // wavecheck: expect data[0:2] = {2, 2}
+// want *: race ~ no result changed
 KERNEL launches_see_each_other() {
   unsigned mine = blockIdx.x + threadIdx.x, before = data[mine];
   assert(data[1 - mine] - before <= 1);

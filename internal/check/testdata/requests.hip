@@ -170,7 +170,7 @@ KERNEL release_without_barrier() {
 }
 
 // wavecheck: grid=1 block=1
-// needs *: scalar-load-first
+// want *: assertion ~ scalar load
 KERNEL scalar_load_then_store() {
   unsigned before = data[0];
   MINE = 5;

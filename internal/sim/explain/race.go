@@ -32,8 +32,8 @@ func race(m *model.Machine, f *search.Failure, outputs []plan.Range) (finding.Fi
 	}
 	r, shown := x.findRace(&f.Race.Suspect), &f.Run
 	// A write that overtakes a load shows in the run where the load sees it.
-	if x.miss != nil && x.miss.how >= unordered {
-		if overrun := other.findRace(&f.Race.Suspect); other.miss != nil && other.miss.how < unordered {
+	if x.cause == "" {
+		if overrun := other.findRace(&f.Race.Suspect); other.cause != "" {
 			x, r, shown = other, overrun, f.Other
 			if harm.Change != "" {
 				harm.Change = x.describeChange(end, otherEnd, outputs)
@@ -153,7 +153,7 @@ func (x *explainer) findLink(r *monitor.Race, first, second *event, suspect *mon
 			x.miss = nil
 		}
 	}
-	if load, store := x.updateOf(first), x.updateOf(second); load != nil && store != nil && second.Kind == model.Stored {
+	if load, store := x.updateOf(first), x.updateOf(second); load != nil && store != nil && second.Kind == model.Stored && first.Actor != second.Actor {
 		r.Link, r.Via = monitor.LostUpdate, x.party(store)
 	} else if r.Scope == access.Workgroup {
 		r.Link = monitor.NoBarrier
