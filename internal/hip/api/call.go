@@ -38,8 +38,9 @@ type call struct {
 	*Runtime
 	*Thread
 	name      string
-	words     []uint64 // its arguments
-	perThread bool     // the null stream means the thread's own
+	words     []uint64           // its arguments
+	awaited   []*queue.Operation // of a graph's launch, before that returns
+	perThread bool               // the null stream means the thread's own
 }
 
 // calls maps the name of a HIP function to a func that takes a *call and then the C parameters. One that returns

@@ -5,7 +5,6 @@ import (
 	"math"
 
 	"github.com/wavecheck/wavecheck/internal/hip/abi"
-	"github.com/wavecheck/wavecheck/internal/hip/queue"
 )
 
 // maxPitch is the longest row of a copy.
@@ -24,21 +23,19 @@ func (c *call) pitchedCopy(p abi.Copy3D) (*transferTask, error) {
 	if p.To.Array != 0 || p.From.Array != 0 {
 		return nil, abi.InvalidValue // no call makes one
 	}
-	t, err := c.checkedCopy(p)
-	if err != nil || t.Empty() {
-		return t, err
-	}
-	for _, s := range []abi.Side{p.To, p.From} {
-		if s.Pitch >= maxPitch || abi.Product(s.Position.Width)+abi.Product(p.Extent.Width) > s.Pitch ||
-			p.Extent.Depth > 1 && s.Height > 0 && abi.Product(s.Position.Height)+abi.Product(p.Extent.Height) > s.Height {
-			return nil, abi.InvalidValue
-		}
-	}
 	// Planes with no height of their own are packed.
-	for _, r := range []*queue.Region{&t.To, &t.From} {
-		r.PlanePitch = cmp.Or(r.PlanePitch, abi.Product(r.Pitch, t.Size.Height))
+	packed := p
+	packed.To.Height, packed.From.Height = cmp.Or(p.To.Height, p.Extent.Height), cmp.Or(p.From.Height, p.Extent.Height)
+	t, err := c.checkedCopy(packed)
+	if err != nil {
+		return nil, err
 	}
-	return t, cmp.Or(c.checkRegion(t.From, t.Size, false), c.checkRegion(t.To, t.Size, true))
+	t.copy = p
+	overlaps := func(s abi.Side) bool {
+		return s.Pitch >= maxPitch || abi.Product(s.Position.Width)+abi.Product(p.Extent.Width) > s.Pitch ||
+			p.Extent.Depth > 1 && s.Height > 0 && abi.Product(s.Position.Height)+abi.Product(p.Extent.Height) > s.Height
+	}
+	return t, abi.Valid(t.Empty() || !overlaps(p.To) && !overlaps(p.From))
 }
 
 func (c *call) copy3D(parameters pointer) (*transferTask, error) {

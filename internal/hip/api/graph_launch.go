@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"fmt"
+	"math/bits"
 	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/hip/abi"
@@ -128,10 +129,9 @@ func (g *hipGraph) acyclic() bool {
 }
 
 func (c *call) instantiate(result, handle pointer, flags uint64) error {
-	const allFlags = abi.InstantiateAutoFree | abi.InstantiateUpload | abi.InstantiateDeviceLaunch | abi.InstantiateNodePriority
 	g := c.graphs[handle]
 	switch {
-	case g == nil, result == 0, flags&^allFlags != 0, !g.acyclic():
+	case g == nil, result == 0, flags > abi.InstantiateNodePriority, bits.OnesCount64(flags) > 1, !g.acyclic():
 		return abi.InvalidValue
 	case g.instances > 0 && slices.ContainsFunc(g.Nodes, managesMemory):
 		return abi.NotSupported
@@ -155,8 +155,10 @@ func (c *call) launchGraph(handle, stream pointer) error {
 	}
 	// The launches of one executable graph run in turn.
 	err = e.enqueue(c, slot{s, []*queue.Operation{e.last}})
-	e.last = s.Last()
-	return err
+	if e.last = s.Last(); err != nil || len(c.awaited) == 0 {
+		return err
+	}
+	return c.Await(c.awaited...)
 }
 
 func (c *call) destroyExecutable(handle pointer) error {

@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/wavecheck/wavecheck/internal/hip/abi"
 )
@@ -176,13 +177,29 @@ func (c *call) linearCopyNode(to, from pointer, size uint64, direction int32) (t
 }
 
 func (c *call) toSymbolNode(symbol, from pointer, size, offset uint64, direction int32) (task, error) {
-	t, err := c.copyToSymbol(symbol, from, size, offset, direction)
-	return t, cmp.Or(err, abi.Valid(size > 0 && c.symbols[from] == nil))
+	at, err := c.withinSymbol(symbol, offset, size)
+	if err := cmp.Or(err, abi.Valid(size > 0 && from != 0 && c.symbols[from] == nil && c.fitsSymbolCopy(from, direction, abi.CopyToDevice))); err != nil {
+		return nil, err
+	}
+	return c.linearCopy(at, from, size, direction)
 }
 
 func (c *call) fromSymbolNode(to, symbol pointer, size, offset uint64, direction int32) (task, error) {
-	t, err := c.copyFromSymbol(to, symbol, size, offset, direction)
-	return t, cmp.Or(err, abi.Valid(size > 0 && c.symbols[to] == nil))
+	at, err := c.withinSymbol(symbol, offset, size)
+	if err := cmp.Or(err, abi.Valid(size > 0 && to != 0 && c.symbols[to] == nil)); err != nil {
+		return nil, err
+	}
+	if !c.fitsSymbolCopy(to, direction, abi.CopyToHost) {
+		return nil, abi.InvalidMemcpyDirection
+	}
+	return c.linearCopy(to, at, size, direction)
+}
+
+// fitsSymbolCopy reports whether a direction is true of the side that is no symbol. HIP asks only when it changes a node.
+func (c *call) fitsSymbolCopy(other pointer, direction, withHost int32) bool {
+	b, onDevice := c.Holder(other), direction == abi.CopyDeviceToDevice || direction == abi.CopyNoCU
+	return strings.HasPrefix(c.name, "hipGraphAdd") || direction == abi.CopyDefault ||
+		direction == withHost && (b == nil || b.OnHost()) || onDevice && b != nil
 }
 
 func (c *call) fillNode(at pointer) (task, error) {

@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"errors"
 
 	"github.com/wavecheck/wavecheck/internal/hip/abi"
 	"github.com/wavecheck/wavecheck/internal/hip/queue"
@@ -33,7 +34,9 @@ func settingInExecutable(parse any) any {
 			return abi.NotSupported
 		}
 		t, _, err := parsed[task](c, parse, 2)
-		if err != nil {
+		if errors.Is(err, abi.InvalidMemcpyDirection) {
+			return abi.InvalidValue
+		} else if err != nil {
 			return err
 		}
 		if nodeErr != nil || t.nodeType() != n.Value.nodeType() {

@@ -29,7 +29,14 @@ func (t *transferTask) nodeType() abi.NodeType {
 	return abi.CopyNode
 }
 
-func (t *transferTask) enqueue(c *call, at slot) error { return c.add(at, c.moving(t.Transfer, nil)) }
+// enqueue is for a graph's node. Even that holds up the host, if it copies to the program's own memory.
+func (t *transferTask) enqueue(c *call, at slot) error {
+	op := c.moving(t.Transfer, nil)
+	if c.Holder(t.To.At) == nil {
+		c.awaited = append(c.awaited, op)
+	}
+	return c.add(at, op)
+}
 
 func line(size uint64) abi.Extent { return abi.Extent{Width: size, Height: 1, Depth: 1} }
 
