@@ -28,6 +28,7 @@ const (
 	Race             Kind = "race"
 	UnwrittenRead    Kind = "unwritten-read"
 	WaitState        Kind = "wait-state"
+	BadBarrier       Kind = "bad-barrier"
 	RefusedLaunch    Kind = "refused-launch"
 	DivergentBarrier Kind = "divergent-barrier"
 	NothingAsserted  Kind = "nothing-asserted"

@@ -52,6 +52,9 @@ type Access struct {
 	Counter Counter
 	// Unordered is set if only a wait for 0 covers the instruction.
 	Unordered bool
+	// ReportsEarly is set for a flat access before gfx10, which leaves the counter that it does not need at once.
+	// No partial wait can count on it, and only a wait for 0 covers it.
+	ReportsEarly bool
 	// Waits is what a wait instruction waits for.
 	Waits Waits
 
@@ -82,6 +85,7 @@ func Of(t *target.Target, in *isa.Inst) Access {
 func (a Access) UnderTgSplit() Access {
 	a.Hits &^= a.splitMisses
 	a.Invalidates |= a.splitInvalidates
+	a.ReportsEarly = false // there is no LDS
 	return a
 }
 

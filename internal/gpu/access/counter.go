@@ -38,10 +38,13 @@ func (c Counter) WaitForAll(t *target.Target) string {
 	return "s_waitcnt " + c.Name(t) + "(0)"
 }
 
+// InOrder reports whether the instruction leaves its counters in the order of issue.
+func (a Access) InOrder() bool { return !a.Unordered && !a.ReportsEarly }
+
 // ReturnsLast reports whether a load is sure to write its registers after every earlier one that is outstanding
 // on a counter. It may then load into the same registers with no wait.
 func (a Access) ReturnsLast(t *target.Target, c Counter) bool {
-	return a.Counter == c && !a.Unordered && (c == LDSCounter || t.LoadsReturnInOrder())
+	return a.Counter == c && a.InOrder() && (c == LDSCounter || t.LoadsReturnInOrder())
 }
 
 // Capacity is how many instructions the counter can hold.

@@ -47,7 +47,7 @@ func vectorAccess(t *target.Target, in *isa.Inst) Access {
 	if in.Op.Class != isa.Load {
 		a.Stays = reaches & (DieL2 | DeviceL2)
 	}
-	a.Counter = LoadCounter
+	a.Counter, a.ReportsEarly = LoadCounter, in.Op.Space == isa.Flat && t.Family < target.GFX10
 	if t.HasStoreCounter() && in.Op.Class != isa.Load && !in.Returns() {
 		a.Counter = StoreCounter
 	}
@@ -146,7 +146,7 @@ func maintenance(t *target.Target, in *isa.Inst) Access {
 	case "s_dcache_inv", "s_dcache_inv_vol":
 		a = Access{Invalidates: ScalarCache, Scope: Agent}
 	case "buffer_inv":
-		a = Access{Scope: gfx942Scope(in.Policy)}
+		a = Access{Scope: gfx942Scope(in.Policy), Counter: LoadCounter}
 		if a.Scope == Workgroup {
 			a.splitInvalidates = FirstLevel
 		} else {

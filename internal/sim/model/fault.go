@@ -23,10 +23,11 @@ type Fault struct {
 	Wave  *wave.Wave // the registers of the wave that failed
 	What  string     // what was unsupported, or wrong with an access
 
-	Load        *wave.Instr       // of a wait hazard: the load that no wait had covered
-	Addr        uint64            // of a bad access to global memory
-	Global      bool              // whether Addr is set
-	Expectation *plan.Expectation // the result that was wrong; such a fault has no wave
+	Load        *wave.Instr          // of a wait hazard: the load that no wait had covered
+	TooSoon     *wave.WaitStateError // of missing wait states
+	Addr        uint64               // of a bad access to global memory
+	Global      bool                 // whether Addr is set
+	Expectation *plan.Expectation    // the result that was wrong; such a fault has no wave
 }
 
 // fail stops a wave for good.
@@ -43,6 +44,9 @@ func (st *Stepper) fail(g *Group, w *Wavefront, in *wave.Instr, f *Fault) {
 func faultOf(err error) *Fault {
 	if fault, ok := errors.AsType[*wave.FaultError](err); ok {
 		return &Fault{Kind: finding.BadAccess, What: fault.What}
+	}
+	if tooSoon, ok := errors.AsType[*wave.WaitStateError](err); ok {
+		return &Fault{Kind: finding.WaitState, TooSoon: tooSoon}
 	}
 	if unsupported, ok := errors.AsType[*wave.UnsupportedError](err); ok {
 		return &Fault{Kind: Unsupported, What: unsupported.What}

@@ -12,23 +12,24 @@ import (
 
 // flight is an instruction that no wait has covered. A flat one is two flights, one on each counter.
 type flight struct {
-	instr   *wave.Instr
-	lanes   uint64 // those whose destination must not be touched yet
-	serial  uint32
-	pending uint16 // requests that have not taken effect
-	counter access.Counter
-	age     uint8 // later instructions that prove it done when they are
-	usesLDS bool
+	instr     *wave.Instr
+	lanes     uint64 // those whose destination must not be touched yet
+	serial    uint32
+	pending   uint16 // requests that have not taken effect
+	counter   access.Counter
+	age       uint8 // later instructions that prove it done when they are
+	usesLDS   bool
+	unordered bool // only a wait for 0 covers it, and then age counts every later instruction
 }
 
 func (f *flight) loadsRegisters() bool { return f.lanes != 0 && f.instr.Returns() }
 
 func (f *flight) coveredBy(waits access.Waits) bool {
-	return waits.Covers(f.counter, f.instr.Access.Unordered, int(f.age))
+	return waits.Covers(f.counter, f.unordered, int(f.age))
 }
 
-func (f *flight) agesWith(in *wave.Instr, counter access.Counter) bool {
-	return f.counter == counter && (f.instr.Access.Unordered || !in.Access.Unordered)
+func (f *flight) agesWith(counter access.Counter, unordered bool) bool {
+	return f.counter == counter && (f.unordered || !unordered)
 }
 
 // holdsUp reports whether an instruction must wait until the flight has taken effect: it is a wait that
@@ -37,19 +38,21 @@ func (st *Stepper) holdsUp(f *flight, in *wave.Instr) bool {
 	if in.Class == wave.Wait {
 		return f.coveredBy(in.Access.Waits)
 	}
-	usesCounter := f.agesWith(in, in.Access.Counter) || in.Op.Space == isa.Flat && f.counter == access.LDSCounter
+	usesCounter := f.agesWith(in.Access.Counter, in.Access.Unordered) || in.Op.Space == isa.Flat && f.counter == access.LDSCounter
 	return usesCounter && int(f.age)+1 >= f.counter.Capacity(st.Target)
 }
 
 // count puts the wave's latest instruction on a counter.
 func (st *Stepper) count(w *Wavefront, f flight) {
 	capacity := uint8(f.counter.Capacity(st.Target))
+	// A flat access is the one being issued, whose transfer knows the kernel's mode.
+	f.unordered = f.instr.Access.Unordered || f.instr.Access.ReportsEarly && st.issuing.Access.ReportsEarly
 	kept := w.flights[:0]
 	for _, old := range w.flights {
-		if old.agesWith(f.instr, f.counter) && old.age < capacity {
+		if old.agesWith(f.counter, f.unordered) && old.age < capacity {
 			old.age++
 		}
-		if old.age < capacity || old.instr.Access.Unordered {
+		if old.age < capacity || old.unordered && (old.pending > 0 || old.loadsRegisters()) {
 			kept = append(kept, old)
 		}
 	}
@@ -99,19 +102,11 @@ func (st *Stepper) findHazard(w *Wavefront, in *wave.Instr) *Fault {
 			continue
 		}
 		touches, overwrites := w.Registers.Touches(in, f.instr.Destination(), f.lanes)
-		if touches && (!overwrites || !st.returnsAfter(in, f)) {
+		if touches && (!overwrites || !in.Access.ReturnsLast(st.Target, f.counter)) {
 			return &Fault{Kind: finding.WaitHazard, Load: f.instr}
 		}
 	}
 	return nil
-}
-
-// returnsAfter reports whether a load is sure to write its registers after an earlier flight has (rules 2 and 4).
-func (st *Stepper) returnsAfter(in *wave.Instr, f *flight) bool {
-	if in.Access.Counter != f.counter || in.Access.Unordered || f.instr.Access.Unordered {
-		return false
-	}
-	return f.counter == access.LDSCounter || st.Target.LoadsReturnInOrder()
 }
 
 // deliver writes part of a lane's result, but for the registers that a later load has claimed.

@@ -43,6 +43,12 @@ func TestBranchesMustAgree(t *testing.T) {
 			skipsUse + " 2f; s_waitcnt vmcnt(1); v_not_b32 v4, v2; 2: s_waitcnt vmcnt(0)"
 	}
 	const isOne, asMask = "s_cmp_eq_u32 s6, 1; s_cbranch_scc1", "s_cmp_eq_u32 s6, 1; s_cselect_b64 s[8:9], -1, 0;"
+	// A loop that is unrolled by two loads v2 and v3 by turns, and the parity of its count picks the one to read.
+	unrolled := func(skipsUse string) string {
+		return "s_mov_b32 s7, s6; 1: global_load_dword v2, v0, s[4:5]; s_waitcnt vmcnt(1); s_sub_u32 s6, s6, 1; s_cmp_eq_i32 s6, 0; s_cbranch_scc1 2f;" +
+			"global_load_dword v3, v0, s[4:5]; s_waitcnt vmcnt(1); s_sub_u32 s6, s6, 1; s_cmp_eq_i32 s6, 0; s_cbranch_scc0 1b;" +
+			"2: s_and_b32 s8, s7, 1;" + skipsUse + " 3f; v_not_b32 v4, v2; 3: s_waitcnt vmcnt(0)"
+	}
 	requireWrong(t, "gfx942", "missing-wait", map[string]string{
 		"same":             prefetch(isOne, "", isOne),
 		"opposite":         prefetch(isOne, "", "s_cmp_lg_u32 s6, 1; s_cbranch_scc0"),
@@ -53,6 +59,8 @@ func TestBranchesMustAgree(t *testing.T) {
 		"negated_mask":     prefetch(asMask+"s_cbranch_scc1", "", "s_andn2_b64 vcc, exec, s[8:9]; s_cbranch_vccz"),
 		"number":           prefetch(asMask+"s_cbranch_scc1", "v_cndmask_b32 v9, 0, 1, s[8:9]", "v_cmp_ne_u32 vcc, 1, v9; s_cbranch_vccz"),
 		"guarded":          isOne + " 3f;" + prefetch(isOne, "", "s_cbranch_execz") + "; 3:",
+		"parity":           unrolled("s_cbranch_scc1"),
+		"wrong_parity":     unrolled("s_cbranch_scc0"),
 		"wrong_mask":       prefetch(asMask+"s_cbranch_scc1", "", "s_andn2_b64 vcc, exec, s[8:9]; s_cbranch_vccnz"),
 		"wrong_number":     prefetch(asMask+"s_cbranch_scc1", "v_cndmask_b32 v9, 0, 1, s[8:9]", "v_cmp_ne_u32 vcc, 1, v9; s_cbranch_vccnz"),
 		"wrong_constant":   prefetch(isOne, "", "s_cmp_eq_u32 s6, 2; s_cbranch_scc1"),

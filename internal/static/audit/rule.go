@@ -24,7 +24,7 @@ type Rule struct {
 
 // Rules returns every rule.
 func Rules() []*Rule {
-	return []*Rule{waveLock, stalePoll, tornPoll, casLoop, unawaitedWriteback, staleScalarLoad, missingWait, ldsInFlight}
+	return []*Rule{waveLock, stalePoll, tornPoll, casLoop, unawaitedWriteback, staleScalarLoad, missingWait, ldsInFlight, waitState}
 }
 
 // Lookup finds a rule by its name.

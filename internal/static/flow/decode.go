@@ -6,16 +6,19 @@ import (
 	"sync"
 
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
+	"github.com/wavecheck/wavecheck/internal/gpu/waitstate"
 )
 
 // recent holds short instructions that were decoded lately. Two in three of a library's repeat one of them.
 type recent struct {
 	decoder *isa.Decoder
 	mode    mode
+	table   *waitstate.Table
 	keys    [1 << recentBits]uint64
 	entries [1 << recentBits]struct {
 		inst isa.Inst
 		summary
+		timing waitstate.Summary
 	}
 }
 
@@ -29,16 +32,22 @@ var recents = sync.Pool{New: func() any { return new(recent) }}
 
 func slotOf(key uint64) uint64 { return key * 0x9e3779b97f4a7c15 >> (64 - recentBits) }
 
-// decode fills Insts and their summaries, and lists the instructions that later steps look for.
-func (f *Func) decode() {
+// recentFor borrows the recent instructions. They are forgotten if they were decoded in another mode.
+func recentFor(m mode) *recent {
 	r := recents.Get().(*recent)
-	defer recents.Put(r)
-	if decoder := isa.NewDecoder(f.Target, f.WaveSize); decoder != r.decoder || f.mode != r.mode {
-		r.decoder, r.mode = decoder, f.mode
+	if m != r.mode {
+		r.mode, r.decoder, r.table = m, isa.NewDecoder(m.target, m.waveSize), waitstate.NewTable(m.target, m.targetID)
 		clear(r.keys[:])
 	}
+	return r
+}
+
+// decode fills Insts and their summaries, and lists the instructions that later steps look for.
+func (f *Func) decode() {
+	r := recentFor(f.mode)
+	defer recents.Put(r)
 	code, address := f.Source.Code, f.Source.Address
-	insts, summaries := f.Insts[:0], f.summaries[:0]
+	insts, summaries, timings := f.Insts[:0], f.summaries[:0], f.timings[:0]
 	for banks := uint8(0); len(code) > 0; {
 		n := len(insts)
 		insts, summaries = slices.Grow(insts, 1)[:n+1], slices.Grow(summaries, 1)[:n+1]
@@ -49,16 +58,17 @@ func (f *Func) decode() {
 		}
 		if slot, found := r.find(head); found {
 			*in, *s = r.entries[slot].inst, r.entries[slot].summary
-			in.Addr = address
+			in.Addr, timings = address, append(timings, r.entries[slot].timing)
 		} else {
 			banks = r.decoder.DecodeInBanks(in, code, address, banks)
+			timings = append(timings, r.table.Summarise(in))
 			if s.fill(f.mode, in); banks == 0 {
-				r.add(head, in, s)
+				r.add(head, in, s, timings[n])
 			}
 		}
 		code, address = code[in.Size:], in.Next()
 	}
-	f.Insts, f.summaries = insts, summaries
+	f.Insts, f.summaries, f.timings = insts, summaries, timings
 	f.listEffects()
 }
 
@@ -70,7 +80,7 @@ func (r *recent) find(head uint64) (slot uint64, found bool) {
 	return slot, head != 0 && r.entries[slot].inst.Size == 4
 }
 
-func (r *recent) add(key uint64, in *isa.Inst, s *summary) {
+func (r *recent) add(key uint64, in *isa.Inst, s *summary, timing waitstate.Summary) {
 	if key == 0 || in.Size > 8 || in.Op.Class == isa.Unknown {
 		return
 	}
@@ -78,5 +88,5 @@ func (r *recent) add(key uint64, in *isa.Inst, s *summary) {
 		key |= oneWord
 	}
 	slot := slotOf(key)
-	r.keys[slot], r.entries[slot].inst, r.entries[slot].summary = key, *in, *s
+	r.keys[slot], r.entries[slot].inst, r.entries[slot].summary, r.entries[slot].timing = key, *in, *s, timing
 }

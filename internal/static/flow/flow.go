@@ -12,6 +12,7 @@ import (
 	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
 	"github.com/wavecheck/wavecheck/internal/gpu/target"
+	"github.com/wavecheck/wavecheck/internal/gpu/waitstate"
 )
 
 // Func is one analysed function. It is not safe for concurrent use. The zero value is ready for Load.
@@ -33,6 +34,7 @@ type Func struct {
 
 	mode      mode
 	summaries []summary
+	timings   []waitstate.Summary
 	graph
 	spills
 	values
@@ -49,10 +51,11 @@ func New(o *codeobj.Object, source *codeobj.Function) *Func {
 // Load is New in the memory of the previous function, whose instructions, loops and values become invalid.
 func (f *Func) Load(o *codeobj.Object, source *codeobj.Function) {
 	f.Object, f.Source, f.Target = o, source, o.Target
-	f.WaveSize, f.mode = o.Target.WaveSize(), mode{target: o.Target}
+	f.WaveSize, f.mode = o.Target.WaveSize(), mode{target: o.Target, targetID: o.TargetID}
 	if k := f.Kernel(); k != nil {
 		f.WaveSize, f.mode.tgSplit = k.WaveSize(), k.TgSplit()
 	}
+	f.mode.waveSize = f.WaveSize
 	f.values.reset()
 	f.decode()
 	f.findBlocks()
@@ -70,8 +73,10 @@ func (f *Func) Kernel() *codeobj.Kernel {
 
 // mode is what the meaning of an instruction depends on.
 type mode struct {
-	target  *target.Target
-	tgSplit bool
+	target   *target.Target
+	targetID string
+	waveSize int
+	tgSplit  bool
 }
 
 func (m mode) meaningOf(in *isa.Inst) access.Access {

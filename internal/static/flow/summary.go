@@ -121,7 +121,7 @@ func (s *summary) addEffects(m mode, in *isa.Inst) {
 	case isa.Load, isa.Store, isa.Atomic, isa.Cache, isa.Permute, isa.Message:
 		s.traits |= inMemory
 		a := m.meaningOf(in)
-		if s.counter = a.Counter; a.Unordered {
+		if s.counter = a.Counter; !a.InOrder() {
 			s.traits |= unordered
 		} else if s.inOrderOn = 1 << a.Counter; in.Op.Space == isa.Flat {
 			s.inOrderOn |= 1 << access.LDSCounter
