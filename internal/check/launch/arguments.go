@@ -24,16 +24,19 @@ func (p *planner) arguments(d *plan.Dispatch, args list) ([]byte, error) {
 	if metadata.Arguments == nil && size > 0 && args.items != nil {
 		err = inferParameters(signature, args)
 	} else {
-		signature.Fields = parameters(d.Kernel, metadata)
+		signature.Fields = Parameters(d.Kernel, metadata)
 	}
 	if err != nil {
+		return nil, err
+	}
+	if signature.Fields, err = p.omitTritonPointers(len(args.items), signature.Fields); err != nil {
 		return nil, err
 	}
 	if len(args.items) != len(signature.Fields) {
 		return nil, fmt.Errorf("expected %d (%s), found %d", len(signature.Fields), describe(signature.Fields), len(args.items))
 	}
 	segment := region{Type: signature, bytes: make([]byte, size)}
-	e := encoder{names: &p.namespace, device: d.Device, inArgs: true}
+	e := encoder{names: &p.namespace, device: d.Device, hasDevice: true}
 	return segment.bytes, e.members(segment, args)
 }
 
@@ -51,8 +54,8 @@ func inferParameters(signature *codeobj.Type, args list) error {
 	return nil
 }
 
-// parameters takes the layout from the metadata, and names and types from the debug information where it agrees.
-func parameters(k *codeobj.Kernel, metadata codeobj.Metadata) []codeobj.Field {
+// Parameters takes the layout from the metadata, and names and types from the debug information where it agrees.
+func Parameters(k *codeobj.Kernel, metadata codeobj.Metadata) []codeobj.Field {
 	explicit := slices.DeleteFunc(slices.Clone(metadata.Arguments), codeobj.Argument.Hidden)
 	if len(explicit) == 0 {
 		return nil

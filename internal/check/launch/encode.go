@@ -32,7 +32,7 @@ func (r region) isArray() bool { return r.Kind == codeobj.Array && r.Elem != nil
 type encoder struct {
 	names      *namespace
 	device     int          // whose variables plain names mean
-	inArgs     bool         // whether there is a launch for "device" to mean
+	hasDevice  bool         // whether that is also a GPU for "device" to mean
 	wholeBytes bool         // whether bytes that are given a value in part would lose the rest
 	written    []plan.Write // the bytes that were given a value, neighbours joined
 }
@@ -44,15 +44,19 @@ func (e *encoder) encode(r region, v value) error {
 	case sequence:
 		return e.sequence(r, v)
 	case typed:
-		if r.Size != v.scalar.Size && (!r.isArray() || r.Size%v.scalar.Size != 0) {
+		if _, isList := v.operand.(list); r.Size != v.scalar.Size && (!r.isArray() && !isList || r.Size%v.scalar.Size != 0) {
 			return fmt.Errorf("expected %s, found %s, which has %d bytes", r.Name, v, v.scalar.Size)
 		}
 		return e.encode(r.part(arrayOf(v.scalar, r.Size/v.scalar.Size), 0), v.operand)
 	case thisDevice:
-		if !e.inArgs {
-			return fmt.Errorf("device has a value only in args")
+		return e.scalar(r, factors{"device"})
+	case dataFile:
+		e.note(r)
+		return v.read(e.names.folder, r.bytes)
+	case place:
+		if v.device == eachDevice {
+			return e.list(r, e.names.copies(v))
 		}
-		return e.scalar(r, number(strconv.Itoa(e.device)))
 	}
 	return e.scalar(r, v)
 }
@@ -110,7 +114,7 @@ func (e *encoder) bits(t *codeobj.Type, v value) (uint64, error) {
 	case number:
 		return v.bits(t)
 	case factors:
-		n, err := e.names.multiply(v)
+		n, err := e.multiply(v)
 		if err != nil {
 			return 0, err
 		}
@@ -119,6 +123,19 @@ func (e *encoder) bits(t *codeobj.Type, v value) (uint64, error) {
 		return e.named(t, v)
 	}
 	return 0, fmt.Errorf("expected a number for %s, found %s", t.Name, v)
+}
+
+// multiply also takes the GPU's number for a factor.
+func (e *encoder) multiply(all factors) (int, error) {
+	others := slices.DeleteFunc(slices.Clone(all), func(factor string) bool { return factor == "device" })
+	if len(others) < len(all) && !e.hasDevice {
+		return 0, errors.New("device has a value only in args, and in what is given for each GPU")
+	}
+	n, err := e.names.multiply(others)
+	for range len(all) - len(others) {
+		n = product(n, e.device)
+	}
+	return n, err
 }
 
 // named encodes an enumerator, a setting or a pointer.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,20 +29,29 @@ type launchFile struct {
 	lines map[string]int // by the keys that lead to an entry, with keySeparator after each
 }
 
-func readFile(path string) ([]*Spec, error) {
+// readFile also returns the path of the code that the file names, if it does.
+func readFile(path string) (specs []*Spec, code string, err error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	text, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
 	if err := errors.Join(err, file.Close()); err != nil {
-		return nil, err
+		return nil, "", err
 	}
-	return parseFile(path, text)
+	f := launchFile{path, map[string]int{}}
+	document, err := f.parse(text)
+	if err != nil {
+		return nil, "", err
+	}
+	if named := document["code"]; named != nil {
+		code = within(filepath.Dir(path), render(named))
+	}
+	specs, err = f.specs(document)
+	return specs, code, err
 }
 
-func parseFile(path string, text []byte) ([]*Spec, error) {
-	f := launchFile{path, map[string]int{}}
+func (f launchFile) parse(text []byte) (table, error) {
 	if len(text) > maxFileBytes {
 		return nil, f.errorf(nil, "the launch file is larger than %d MiB", maxFileBytes>>20)
 	}
@@ -51,7 +61,7 @@ func parseFile(path string, text []byte) ([]*Spec, error) {
 	}
 	var document table
 	if err := toml.Unmarshal(text, &document); err != nil {
-		at := finding.Location{File: path}
+		at := finding.Location{File: f.path}
 		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
 			at.Line, _ = syntax.Position()
 		}
@@ -61,10 +71,14 @@ func parseFile(path string, text []byte) ([]*Spec, error) {
 		return nil, f.errorf([]string{"version"}, "expected version = %d", fileVersion)
 	}
 	for _, key := range slices.Sorted(maps.Keys(document)) {
-		if key != "version" && key != "check" {
-			return nil, f.errorf([]string{key}, "unknown key (expected check, version)")
+		if key != "version" && key != "check" && key != "code" {
+			return nil, f.errorf([]string{key}, "unknown key (expected check, code, version)")
 		}
 	}
+	return document, nil
+}
+
+func (f launchFile) specs(document table) ([]*Spec, error) {
 	checks, ok := tables(document["check"])
 	if !ok || len(checks) == 0 {
 		return nil, f.errorf([]string{"check"}, "expected at least one [[check]] table")
@@ -108,11 +122,13 @@ func (f launchFile) statements(path []string, entry any) ([]statement, error) {
 		return []statement{{verb: key, operands: []string{render(entry)}, at: f.locate(path)}}, nil
 	case "steps":
 		return f.steps(path, entry)
+	case "images":
+		return f.images(path, entry)
 	case "buffers", "set", "expect":
 		return f.named(path, entry)
 	default:
 		if settings := new(Spec).setters(); settings[key] == nil {
-			known := slices.AppendSeq([]string{"buffers", "case", "expect", "set", "steps"}, maps.Keys(settings))
+			known := slices.AppendSeq([]string{"buffers", "case", "expect", "images", "set", "steps"}, maps.Keys(settings))
 			return nil, errorAt(f.locate(path), fmt.Errorf("unknown key %s (expected %s)", excerpt(key), strings.Join(slices.Sorted(slices.Values(known)), ", ")))
 		}
 		return []statement{{options: []option{{key, render(entry)}}, at: f.locate(path)}}, nil
@@ -169,6 +185,17 @@ func (f launchFile) steps(path []string, entry any) ([]statement, error) {
 	return statements, nil
 }
 
+func (f launchFile) images(path []string, entry any) (statements []statement, err error) {
+	images, ok := tables(entry)
+	if !ok {
+		return nil, f.errorf(path, "expected an array of tables")
+	}
+	for i, fields := range images {
+		statements = append(statements, statement{verb: "image", options: options(fields), at: f.locate(under(path, strconv.Itoa(i)))})
+	}
+	return statements, nil
+}
+
 func tables(entry any) ([]table, bool) {
 	items, ok := entry.([]any)
 	all := make([]table, len(items))
@@ -193,37 +220,4 @@ func options(fields table) (all []option) {
 		all = append(all, option{key, render(fields[key])})
 	}
 	return all
-}
-
-// render writes a TOML value in the syntax of a comment.
-func render(entry any) string {
-	var text strings.Builder
-	renderTo(&text, entry)
-	return text.String()
-}
-
-func renderTo(text *strings.Builder, entry any) {
-	switch entry := entry.(type) {
-	case []any:
-		text.WriteByte('{')
-		for i, item := range entry {
-			text.WriteString(strings.Repeat(", ", min(i, 1)))
-			renderTo(text, item)
-		}
-		text.WriteByte('}')
-	case table:
-		text.WriteByte('{')
-		for i, key := range slices.Sorted(maps.Keys(entry)) {
-			text.WriteString(strings.Repeat(", ", min(i, 1)) + key + "=")
-			renderTo(text, entry[key])
-		}
-		text.WriteByte('}')
-	case float64:
-		text.WriteString(strings.ToLower(fmt.Sprint(entry)))
-		if !strings.ContainsAny(fmt.Sprint(entry), ".eIN") {
-			text.WriteString(".0") // so that it is not taken for an integer
-		}
-	default:
-		fmt.Fprint(text, entry)
-	}
 }

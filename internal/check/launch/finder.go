@@ -20,7 +20,8 @@ type Flags struct {
 // Finder finds the launches of code objects. It is safe for concurrent use.
 type Finder struct {
 	overrides Spec
-	inFile    []*Spec
+	inFile    []*Spec // the file in hand
+	inFiles   []*Spec
 
 	mutex   sync.Mutex
 	matched map[*Spec]bool // of those in the file
@@ -45,14 +46,26 @@ func NewFinder(flags Flags) (*Finder, error) {
 	}
 	var err error
 	if flags.File != "" {
-		f.inFile, err = readFile(flags.File)
+		_, err = f.UseFile(flags.File)
 	}
 	return f, err
+}
+
+// UseFile takes launches from a file from now on, and returns the code that the file names, if any.
+// It must not be called beside Find.
+func (f *Finder) UseFile(path string) (code string, err error) {
+	f.inFile, code, err = readFile(path)
+	f.inFiles = append(f.inFiles, f.inFile...)
+	return code, err
 }
 
 // Find returns the launches of an object, which may be none. The text is that of toolchain.Text, or nil for a binary.
 func (f *Finder) Find(o *codeobj.Object, text []byte) ([]*Spec, error) {
 	specs, err := f.described(o, text)
+	if err != nil {
+		return nil, err
+	}
+	triton, err := tritonKernelOf(o)
 	if err != nil {
 		return nil, err
 	}
@@ -64,20 +77,21 @@ func (f *Finder) Find(o *codeobj.Object, text []byte) ([]*Spec, error) {
 			return !slices.Contains(candidates, s.kernel) || variant != "" && variant != s.variant
 		})
 	}
-	if len(specs) == 0 && f.launchesByFlags() && (f.overrides.wanted != "" || len(candidates) == 1) {
+	if len(specs) == 0 && f.launchesByFlags(tritonShape(triton)) && (f.overrides.wanted != "" || len(candidates) == 1) {
 		bare := Spec{deviceCount: 1}
 		bare.at.File = o.String()
 		specs = bare.boundTo(candidates)
 	}
 	for _, s := range specs {
 		s.override(&f.overrides)
+		s.triton, s.defaults = triton, s.defaults.over(tritonShape(triton))
 	}
 	f.record(o, len(candidates) > 0, len(specs))
 	return specs, nil
 }
 
-func (f *Finder) launchesByFlags() bool {
-	given := f.overrides.defaults
+func (f *Finder) launchesByFlags(known shape) bool {
+	given := f.overrides.defaults.over(known)
 	return given.grid != nil && given.block != nil && !strings.Contains(f.overrides.wanted, "/")
 }
 
@@ -120,7 +134,7 @@ func (f *Finder) record(o *codeobj.Object, named bool, found int) {
 func (f *Finder) Unmatched() error {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	for _, s := range f.inFile {
+	for _, s := range f.inFiles {
 		if !f.matched[s] {
 			return errorAt(s.at, fmt.Errorf("kernel: %w", noSuchKernel(s.wanted, f.known())))
 		}

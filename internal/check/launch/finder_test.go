@@ -167,13 +167,13 @@ func TestBadLaunchFiles(t *testing.T) {
 	for _, c := range []struct{ from, to, want string }{
 		{"version = 1", "version = 2", ":1: version: expected version = 1"},
 		{"version = 1", "", ": version: expected version = 1"},
-		{"[[check]]", "[[checks]]", ": checks: unknown key (expected check, version)"},
+		{"[[check]]", "[[checks]]", ": checks: unknown key (expected check, code, version)"},
 		{"block = 64", "block = ", ":8: toml:"},
 		{"block = 64", "blocks = 64", `:8: unknown key "blocks" (expected args, block, buffers, case,`},
 		{`kernel = "mixed"`, "", `:3: expected kernel = "NAME"`},
 		{`kernel = "mixed"`, `kernel = "absent"`, ":3: kernel: no kernel is named absent"},
 		{"capacity", "size", ":10: mixed/two-gpus: launch mixed: args: ring: Ring has no member size"},
-		{"kind =", "sort =", `:14: buffer out: unknown key "sort" (expected home, kind)`},
+		{"kind =", "sort =", `:14: buffer out: unknown key "sort" (expected address, home, kind)`},
 		{"from =", "value =", `:10: check.0.steps.1: copy needs the key "from"`},
 		{"[1, 3, 6]", "[1, 3, 6, 9]", ":20: mixed/two-gpus: expect out[0:3]: expected at most 3 values"},
 		{"[1, 3, 6]", strings.Repeat("[", 100_000) + strings.Repeat("]", 100_000), "nest"},
@@ -220,4 +220,65 @@ func FuzzFile(f *testing.F) {
 			t.Errorf("the error does not name the file: %v", err)
 		}
 	})
+}
+
+func TestAMistypedCommentIsUnderstoodOrRefused(t *testing.T) {
+	const understood, ignored = "idle: grid=1 block=1; expect seeded = 1", "idle: grid=1 block=1"
+	for line, want := range map[string]string{
+		"wavecheck expect seeded = 1":         understood,
+		"Wavecheck: expect seeded = 1":        understood,
+		"WAVECHECK : expect seeded=1":         understood,
+		"wavecheck; expect seeded = 1":        understood,
+		"wavecheck - expect seeded = 1":       understood,
+		"@wavecheck expect seeded = 1":        understood,
+		"wavecheck lds=4":                     "idle: grid=1 block=1 lds=4",
+		"wavecheck expcet seeded = 1":         `found "expcet"`,
+		"wavecheck: Expect seeded = 1":        `found "Expect"`,
+		"wavechek: expect seeded = 1":         `not "wavechek"`,
+		"wavecehck: lds=4":                    `not "wavecehck"`,
+		"wave-check: expect seeded = 1":       `not "wave-check"`,
+		"Wave check expect seeded = 1":        `not "Wave check"`,
+		"expect seeded = 1":                   "each line of a launch comment",
+		"wavecheck finds the bug":             ignored,
+		"wavecheck check k.hip -D N=4":        ignored,
+		"wavecheck run --seed=3 -- ./a":       ignored,
+		"wavecheck-ignore race: x = 1":        ignored,
+		"wavecheck's launch = this":           ignored,
+		"expect x = 1 where nothing is stale": ignored,
+	} {
+		specs, err := testkit.Find(launch.Flags{}, kernels(t, "-g"), append(comment("kernel=idle grid=1 block=1"), "\n// "+line...))
+		if got := fmt.Sprint(describe(specs)); err == nil && got != "["+want+"]" || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %s, %v; want %s", line, got, err, want)
+		}
+	}
+}
+
+func TestTritonsRecordGivesTheShapeAndTheHiddenArguments(t *testing.T) {
+	path := testkit.Write(t, "k.llir", "define amdgpu_kernel void @k(i32 %n, ptr addrspace(1) %scratch, ptr addrspace(1) %profile) { ret void }")
+	o := testkit.Build(t, "gfx942", path)
+	const record = `{"name": "k", "num_warps": 2, "shared": 512, "target": {"warp_size": 64}, "profile_scratch_size": 0}`
+	for _, c := range []struct {
+		flags          launch.Flags
+		from, to, want string
+	}{
+		{launch.Flags{Args: "7"}, "", "", "grid=2 block=128 lds=512 args=(7)"},
+		{launch.Flags{Args: "7, null, null", LDS: "600"}, "", "", "lds=600"},
+		{launch.Flags{Args: "7, null"}, `"profile_scratch_size": 0`, `"triton_version": "3.4.0"`, "args=(7, 0)"},
+		{launch.Flags{}, "", "", "args: expected 1 ("},
+		{launch.Flags{Args: "7", Block: "64"}, "", "", "block: expected 128, which Triton"},
+		{launch.Flags{Args: "7", LDS: "0"}, "", "", "lds: expected the 512 bytes"},
+		{launch.Flags{Args: "7"}, `size": 0`, `size": 64`, "scratch buffers of 64 bytes"},
+		{launch.Flags{Args: "7"}, `"k"`, `"other"`, "no kernel to check"},
+		{launch.Flags{Args: "7"}, "}, ", "", "k.json is not Triton's record"},
+	} {
+		testkit.Must(0, os.WriteFile(strings.TrimSuffix(path, "llir")+"json", []byte(strings.Replace(record, c.from, c.to, 1)), 0o600))
+		c.flags.Grid = "2"
+		specs, err := testkit.Find(c.flags, o, nil)
+		if err == nil {
+			_, err = specs[0].Plan()
+		}
+		if got := fmt.Sprint(err, describe(specs)); !strings.Contains(got, c.want) || (err == nil) != strings.Contains(c.want, "=") {
+			t.Errorf("%+v: got %s, want %s", c, got, c.want)
+		}
+	}
 }

@@ -2,6 +2,7 @@ package launch
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -82,6 +83,8 @@ func (s *Spec) apply(st statement) error {
 		return s.setters().apply(st.options)
 	case "buffer":
 		return s.addBuffer(st)
+	case "image":
+		return s.addImage(st)
 	case "set":
 		return addAssignment(&s.initial, st)
 	case "expect":
@@ -98,9 +101,15 @@ func (s *Spec) setters() setters {
 	return all
 }
 
+// IsBufferName reports whether a word can name a buffer.
+func IsBufferName(name string) bool {
+	p, err := parsePlace(name)
+	return err == nil && p.name == name
+}
+
 func (s *Spec) addBuffer(st statement) error {
 	b := buffer{name: st.operands[0], at: st.at}
-	if p, err := parsePlace(b.name); err != nil || p.name != b.name {
+	if !IsBufferName(b.name) {
 		return fmt.Errorf("%s cannot be the name of a buffer", excerpt(b.name))
 	}
 	typeName, count, isArray := strings.Cut(st.operands[1], "[")
@@ -108,9 +117,12 @@ func (s *Spec) addBuffer(st statement) error {
 	if isArray {
 		b.count = strings.Split(strings.ReplaceAll(strings.TrimSuffix(count, "]"), " ", ""), "*")
 	}
-	err := setters{"home": into(&b.home, parseDevice), "kind": into(&b.kind, parseKind)}.apply(st.options)
+	err := setters{"home": into(&b.home, parseDevice), "kind": into(&b.kind, parseKind), "address": into(&b.address, parseAddress)}.apply(st.options)
 	if err == nil && st.value != "" {
 		b.contents, err = parseValue(st.value)
+	}
+	if b.home == eachDevice && b.address != 0 {
+		err = errors.New("address: the copies of home=each cannot share one")
 	}
 	if err != nil {
 		return fmt.Errorf("buffer %s: %w", b.name, err)

@@ -3,8 +3,8 @@ package launch
 // A launch past one of these limits is refused before anything is allocated for it.
 const (
 	maxDevices     = 16
-	maxWaves       = 1 << 14
-	maxMemoryBytes = 256 << 20
+	MaxWaves       = 1 << 14
+	MaxMemoryBytes = 256 << 20
 	maxSteps       = 1024
 	maxBuffers     = 1024
 	maxCases       = 1024

@@ -19,8 +19,6 @@ const (
 	firstDispatch = 0x6000_0000_0000
 )
 
-func imageBase(device int) uint64 { return firstImage + uint64(device)*spacing }
-
 // namespace finds the memory that a place means.
 type namespace struct {
 	object   *codeobj.Object
@@ -28,6 +26,8 @@ type namespace struct {
 	space    *memory.Map
 	buffers  map[string]region
 	settings map[string]int
+	bases    []uint64 // of each GPU's image
+	folder   string   // that names of files start from
 }
 
 func (n *namespace) multiply(all factors) (int, error) {
@@ -69,21 +69,19 @@ func (n *namespace) resolve(p place, device int) (region, error) {
 func (n *namespace) root(p place, device int) (region, error) {
 	if r, isBuffer := n.buffers[p.name]; isBuffer {
 		if p.device != anyDevice {
-			return r, fmt.Errorf("%s is a buffer, which all GPUs share: expected no @%d", p.name, p.device)
+			return r, fmt.Errorf("%s is a buffer, which all GPUs share: expected no @%s", p.name, deviceText(p.device))
 		}
 		return r, nil
+	}
+	device, err := n.deviceOf(p, device)
+	if err != nil || n.isOnEach(p.name) {
+		return n.buffers[copyName(p.name, device)], err
 	}
 	v, err := n.variable(p.name)
 	if err != nil {
 		return region{}, err
 	}
-	if p.device != anyDevice {
-		device = p.device
-	}
-	if err := n.checkDevice(device); err != nil {
-		return region{}, err
-	}
-	addr := imageBase(device) + v.Address
+	addr := n.bases[device] + v.Address
 	a := n.space.Find(addr)
 	if a == nil || addr+v.Size > a.End() {
 		return region{}, fmt.Errorf("%s overlaps another variable", p.name)

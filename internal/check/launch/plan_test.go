@@ -108,6 +108,12 @@ func TestInitialContents(t *testing.T) {
 		{"devices=2; set everywhere[0] = -5", "everywhere", "[0]=-5 [1]=4"},
 		{"set limit = 4", "limit", "=4"},
 		{"devices=2; set seeded@1 = 1", "seeded@1", "=1"},
+		{"devices=3; set seeded@each = 10*device", "seeded@2", "=20"},
+		{"devices=3; buffer b u32[2] = {7, device} home=each", "b@2", "[0]=7 [1]=2"},
+		{"devices=3; buffer b u32 home=each; set b = 5; set b@1 = 6", "b@2", "=5"},
+		{"devices=3; buffer b u32[2] home=each; buffer all ptr[devices] = b@each[1]", "all", "[0]=&b@0[1] [1]=&b@1[1] [2]=&b@2[1]"},
+		{"devices=3; buffer b u32 home=each; buffer ring ptr[3] = {b@prev, b, b@next} home=each", "ring@2", "[0]=&b@1 [1]=&b@2 [2]=&b@0"},
+		{"buffer b Slot = u16({1, 0, 2, 0})", "b", ".value=1 .flag=2"},
 		{"devices=2; set seeded@1 = 1", "seeded@0", "=9"},
 		{"devices=2", "seeded_at@1", "=&seeded@1"},
 	} {
@@ -275,4 +281,27 @@ func TestTgSplitHasNoLDS(t *testing.T) {
 			t.Errorf("%s: got the error %v", lines, err)
 		}
 	}
+}
+
+func TestStatementsRepeatForEachGPU(t *testing.T) {
+	p := planOf(t, "-g", "kernel=one devices=3 grid=1 block=1 args=(b@next); buffer b u32 home=each kind=fine; "+
+		"launch device=each stream=s; copy b = b@prev; expect b = device")
+	var got []string
+	for _, s := range p.Streams {
+		for _, o := range s.Operations {
+			if d := o.Dispatch; d != nil {
+				to := p.Memory.Find(le.Uint64(d.Arguments))
+				got = append(got, fmt.Sprint(s.Name, " on ", d.Device, " takes ", to.Name, " of ", to.Home))
+			} else {
+				got = append(got, pointee(p, o.Copy.To)+" = "+pointee(p, o.Copy.From))
+			}
+		}
+	}
+	for _, e := range p.Expected {
+		got = append(got, fmt.Sprint(pointee(p, e.Addr), " is ", e.Bytes[0]))
+	}
+	testkit.Equal(t, "steps", got, []string{
+		"s@0 on 0 takes b@1 of 1", "s@1 on 1 takes b@2 of 2", "s@2 on 2 takes b@0 of 0",
+		"b@0 = b@2", "b@1 = b@0", "b@2 = b@1", "b@0 is 0", "b@1 is 1", "b@2 is 2",
+	})
 }

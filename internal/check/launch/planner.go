@@ -1,8 +1,9 @@
 package launch
 
 import (
+	"cmp"
 	"fmt"
-	"strconv"
+	"path/filepath"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
@@ -21,7 +22,10 @@ type planner struct {
 // Plan lays out the launch in new memory. An error means that the launch does not fit the code.
 func (s *Spec) Plan() (*plan.Plan, error) {
 	result := &plan.Plan{Object: s.kernel.Object, Devices: s.deviceCount, Memory: &memory.Map{}}
-	p := planner{Spec: s, plan: result, namespace: namespace{result.Object, result.Devices, result.Memory, map[string]region{}, s.sizes()}}
+	p := planner{Spec: s, plan: result, namespace: namespace{
+		object: result.Object, devices: result.Devices, space: result.Memory,
+		buffers: map[string]region{}, settings: s.sizes(), folder: filepath.Dir(s.at.File),
+	}}
 	for _, stage := range []func() error{p.mapImages, p.mapManaged, p.mapBuffers, p.initialise, p.addSteps, p.addOutputs, p.addExpectations} {
 		if err := stage(); err != nil {
 			return nil, err
@@ -42,8 +46,8 @@ func (p *planner) blame(at finding.Location, field string, err error) error {
 }
 
 func (p *planner) reserve(bytes int) error {
-	if p.bytes += bytes; p.bytes > maxMemoryBytes {
-		return fmt.Errorf("the launch needs more than %d MiB of memory, which is the limit", maxMemoryBytes>>20)
+	if p.bytes += bytes; p.bytes > MaxMemoryBytes {
+		return fmt.Errorf("the launch needs more than %d MiB of memory, which is the limit", MaxMemoryBytes>>20)
 	}
 	return nil
 }
@@ -55,11 +59,10 @@ func (p *planner) mapImages() (err error) {
 		}
 	}
 	for device := 0; err == nil && device < p.devices; device++ {
-		suffix := ""
-		if p.devices > 1 {
-			suffix = "@" + strconv.Itoa(device)
-		}
-		err = MapImage(p.space, p.object, imageBase(device), device, suffix)
+		err = p.mapImage(device)
+	}
+	for _, i := range p.images {
+		err = cmp.Or(err, p.checkDevice(i.device))
 	}
 	return p.blame(p.at, "", err)
 }
@@ -88,15 +91,35 @@ func (p *planner) mapBuffer(b buffer) error {
 	if b.count != nil {
 		t = arrayOf(t, uint64(count))
 	}
-	_, err = p.allocate(b, t)
-	return err
+	for _, each := range p.copiesOf(b) {
+		if _, err := p.allocate(each, t); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// copiesOf returns the buffers that one statement declares.
+func (p *planner) copiesOf(b buffer) (all []buffer) {
+	if b.home != eachDevice {
+		return []buffer{b}
+	}
+	for device := range p.devices {
+		each := b
+		each.name, each.home = copyName(b.name, device), device
+		all = append(all, each)
+	}
+	return all
 }
 
 func (p *planner) allocate(b buffer, t *codeobj.Type) (region, error) {
 	if err := p.reserve(product(int(t.Size))); err != nil {
 		return region{}, err
 	}
-	addr := firstBuffer + uint64(len(p.buffers))*spacing
+	if len(p.buffers) == maxBuffers {
+		return region{}, fmt.Errorf("more than %d buffers on all GPUs", maxBuffers)
+	}
+	addr := cmp.Or(b.address, firstBuffer+uint64(len(p.buffers))*spacing)
 	a := &memory.Allocation{Name: b.name, Base: addr, Bytes: make([]byte, t.Size), Home: b.home, Kind: b.kind}
 	nameElements(a, func() *codeobj.Type { return t })
 	p.buffers[b.name] = region{Type: t, addr: addr, bytes: a.Bytes}
@@ -117,19 +140,18 @@ func (s *Spec) sizes() map[string]int {
 // initialise runs once all buffers are mapped, since their contents may point to each other.
 func (p *planner) initialise() error {
 	for _, b := range p.declared {
-		if b.contents != nil {
-			e := encoder{names: &p.namespace, device: b.home}
-			if err := e.encode(p.buffers[b.name], b.contents); err != nil {
+		for _, each := range p.copiesOf(b) {
+			if b.contents == nil {
+				continue
+			}
+			e := encoder{names: &p.namespace, device: each.home, hasDevice: b.home == eachDevice}
+			if err := e.encode(p.buffers[each.name], b.contents); err != nil {
 				return p.blame(b.at, "buffer "+b.name, err)
 			}
 		}
 	}
 	for _, a := range p.initial {
-		r, err := p.resolve(a.place, 0)
-		if err == nil {
-			err = (&encoder{names: &p.namespace}).encode(r, a.value)
-		}
-		if err != nil {
+		if err := p.forEach(a.place, func(r region, e *encoder) error { return e.encode(r, a.value) }); err != nil {
 			return p.blame(a.at, "set "+a.place.String(), err)
 		}
 	}
@@ -137,12 +159,12 @@ func (p *planner) initialise() error {
 }
 
 // writes returns the bytes that an assignment gives a value, and leaves the initial contents alone.
-func (p *planner) writes(r region, v value) ([]plan.Write, error) {
+func (p *planner) writes(r region, e *encoder, v value) ([]plan.Write, error) {
 	if err := p.reserve(len(r.bytes)); err != nil {
 		return nil, err
 	}
 	r.bytes = make([]byte, len(r.bytes))
-	e := encoder{names: &p.namespace, wholeBytes: true}
+	e.wholeBytes = true
 	if err := e.encode(r, v); err != nil {
 		return nil, err
 	}
@@ -154,16 +176,15 @@ func (p *planner) writes(r region, v value) ([]plan.Write, error) {
 
 func (p *planner) addExpectations() error {
 	for _, a := range p.expected {
-		r, err := p.resolve(a.place, 0)
-		var writes []plan.Write
-		if err == nil {
-			writes, err = p.writes(r, a.value)
-		}
+		err := p.forEach(a.place, func(r region, e *encoder) error {
+			writes, err := p.writes(r, e, a.value)
+			for _, w := range writes {
+				p.plan.Expected = append(p.plan.Expected, plan.Expectation{Addr: w.Addr, Bytes: w.Bytes, Location: a.at})
+			}
+			return err
+		})
 		if err != nil {
 			return p.blame(a.at, "expect "+a.place.String(), err)
-		}
-		for _, w := range writes {
-			p.plan.Expected = append(p.plan.Expected, plan.Expectation{Addr: w.Addr, Bytes: w.Bytes, Location: a.at})
 		}
 	}
 	return nil
@@ -179,11 +200,16 @@ func (p *planner) addOutputs() error {
 		return nil
 	}
 	for _, output := range p.outputs {
-		r, err := p.resolve(output, 0)
+		err := p.forEach(output, func(r region, e *encoder) error {
+			if e.hasDevice {
+				output.device = e.device
+			}
+			p.plan.Outputs = append(p.plan.Outputs, plan.Range{Name: output.String(), Addr: r.addr, Size: len(r.bytes)})
+			return nil
+		})
 		if err != nil {
 			return p.blame(p.at, "outputs", err)
 		}
-		p.plan.Outputs = append(p.plan.Outputs, plan.Range{Name: output.String(), Addr: r.addr, Size: len(r.bytes)})
 	}
 	return nil
 }

@@ -12,6 +12,9 @@ import (
 // mapManaged makes a buffer on the host of each __managed__ variable. The image holds only its initial contents,
 // and a pointer that the runtime sets.
 func (p *planner) mapManaged() error {
+	if slices.ContainsFunc(p.images, func(i image) bool { return i.data != "" }) {
+		return nil // the pointers are among the data
+	}
 	for _, initial := range p.object.Variables {
 		symbol, isManaged := strings.CutSuffix(initial.Symbol, ".managed")
 		if !isManaged {
@@ -27,9 +30,9 @@ func (p *planner) mapManaged() error {
 		if err != nil {
 			return p.blame(p.at, pointer.Name(), err)
 		}
-		p.space.Flat().Read(imageBase(0)+initial.Address, r.bytes)
+		p.space.Flat().Read(p.bases[0]+initial.Address, r.bytes)
 		for device := range p.devices {
-			p.space.Flat().Write(imageBase(device)+pointer.Address, binary.LittleEndian.AppendUint64(nil, r.addr))
+			p.space.Flat().Write(p.bases[device]+pointer.Address, binary.LittleEndian.AppendUint64(nil, r.addr))
 		}
 	}
 	return nil

@@ -8,8 +8,6 @@ import (
 	"github.com/wavecheck/wavecheck/internal/finding"
 )
 
-const marker = "wavecheck:"
-
 // comment is a run of launch lines, with the start of the declaration that follows them.
 type comment struct {
 	statements []statement
@@ -31,9 +29,6 @@ var lineMarker = regexp.MustCompile(`^# (\d+) ("(?:[^"\\]|\\.)*")`)
 
 func scanComments(path, text string, isSource bool) ([]*comment, error) {
 	s := scanner{isSource: isSource, at: finding.Location{File: path}}
-	if !strings.Contains(text, marker) {
-		return nil, nil
-	}
 	for line := range strings.Lines(strings.TrimPrefix(text, string(byteOrderMark))) {
 		s.at.Line++
 		if s.followMarker(line) {
@@ -75,7 +70,7 @@ func (s *scanner) split(line string) (code string, remarks []string) {
 				s.closer = ""
 			}
 			continue
-		case strings.HasPrefix(line, "//"), !s.isSource && line[0] == ';':
+		case strings.HasPrefix(line, "//"), !s.isSource && (line[0] == ';' || strings.HasPrefix(line, "# ")):
 			return kept.String(), append(remarks, line)
 		case strings.HasPrefix(line, "/*"):
 			s.closer, line = "*/", line[2:]
@@ -108,7 +103,10 @@ func literalLength(text string) int {
 
 func (s *scanner) add(code string, remarks []string) error {
 	for _, remark := range remarks {
-		text, marked := strings.CutPrefix(strings.TrimLeft(remark, "/;*! \t"), marker)
+		text, marked, err := launchText(remark, s.open != nil && s.open.header == "")
+		if err != nil {
+			return err
+		}
 		if !marked {
 			continue
 		}

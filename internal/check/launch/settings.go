@@ -120,8 +120,6 @@ func between(low, high int) func(string) (int, error) {
 	}
 }
 
-var parseDevice = between(0, maxDevices-1)
-
 func optional[T any](parse func(string) (T, error)) func(string) (*T, error) {
 	return func(text string) (*T, error) {
 		parsed, err := parse(text)

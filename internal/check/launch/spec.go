@@ -3,12 +3,12 @@ package launch
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
 	"github.com/wavecheck/wavecheck/internal/gpu/target"
+	"github.com/wavecheck/wavecheck/internal/load/input"
 )
 
 // Spec is one launch as the user wrote it.
@@ -24,6 +24,8 @@ type Spec struct {
 	initial     []assignment
 	steps       []step
 	expected    []assignment
+	images      []image
+	triton      input.TritonKernel // with no name for any other kernel
 }
 
 type buffer struct {
@@ -33,6 +35,7 @@ type buffer struct {
 	contents value    // nil for zeros
 	home     int
 	kind     target.MemoryKind
+	address  uint64 // 0 to choose one
 	at       finding.Location
 }
 
@@ -84,6 +87,9 @@ func (s *Spec) String() string {
 	if len(settings) > 0 {
 		lines = append(lines, strings.Join(settings, " "))
 	}
+	for _, i := range s.images {
+		lines = append(lines, i.String())
+	}
 	for _, b := range s.declared {
 		lines = append(lines, b.String())
 	}
@@ -110,7 +116,10 @@ func (b buffer) String() string {
 		text += " = " + b.contents.String()
 	}
 	if b.home != 0 {
-		text += " home=" + strconv.Itoa(b.home)
+		text += " home=" + deviceText(b.home)
+	}
+	if b.address != 0 {
+		text += fmt.Sprintf(" address=%#x", b.address)
 	}
 	if b.kind != target.Coarse {
 		text += " kind=" + b.kind.String()
@@ -127,7 +136,7 @@ func (s step) String() string {
 		words = append(words, quote(s.kernel))
 	}
 	if s.device != 0 {
-		words = append(words, fmt.Sprint("device=", s.device))
+		words = append(words, "device="+deviceText(s.device))
 	}
 	words = append(words, s.shape.words()...)
 	if s.stream != "" {

@@ -20,35 +20,49 @@ var performers = map[string]struct{ stream, actor string }{
 }
 
 func (p *planner) addSteps() error {
-	var implied []step
-	if !slices.ContainsFunc(p.steps, func(s step) bool { return s.verb == "launch" }) {
-		for device := range p.devices {
-			implied = append(implied, step{verb: "launch", device: device, assignment: assignment{at: p.at}})
-		}
+	steps := p.steps
+	if !slices.ContainsFunc(steps, func(s step) bool { return s.verb == "launch" }) {
+		steps = append([]step{{verb: "launch", device: eachDevice, assignment: assignment{at: p.at}}}, steps...)
 	}
-	for _, s := range append(implied, p.steps...) {
-		if err := p.addOperations(s); err != nil {
+	for _, s := range steps {
+		add := p.addTransfers
+		if s.verb == "launch" {
+			add = p.addLaunches
+		}
+		if err := add(s); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (p *planner) addOperations(s step) error {
-	if s.verb == "launch" {
-		d, err := p.dispatch(s)
-		p.enqueue(cmp.Or(s.stream, fmt.Sprint("gpu", s.device)), plan.Operation{Dispatch: d, Location: s.at})
-		if s.kernel == "" {
+func (p *planner) addLaunches(s step) error {
+	for _, device := range p.every(s.device) {
+		stream := cmp.Or(s.stream, fmt.Sprint("gpu", device))
+		if s.stream != "" && s.device == eachDevice {
+			stream = copyName(stream, device)
+		}
+		d, err := p.dispatch(s, device)
+		if err != nil && s.kernel != "" {
+			err = fmt.Errorf("launch %s: %w", s.kernel, err)
+		}
+		if err != nil {
 			return p.blame(s.at, "", err)
 		}
-		return p.blame(s.at, "launch "+s.kernel, err)
+		p.enqueue(stream, plan.Operation{Dispatch: d, Location: s.at})
 	}
-	operations, err := p.transfers(s)
-	for _, o := range operations {
-		o.Actor, o.Location = performers[s.verb].actor, s.at
-		p.enqueue(cmp.Or(s.stream, performers[s.verb].stream), o)
-	}
-	return p.blame(s.at, s.verb+" "+s.place.String(), err)
+	return nil
+}
+
+func (p *planner) addTransfers(s step) error {
+	return p.blame(s.at, s.verb+" "+s.place.String(), p.forEach(s.place, func(r region, e *encoder) error {
+		operations, err := p.transfers(s, r, e)
+		for _, o := range operations {
+			o.Actor, o.Location = performers[s.verb].actor, s.at
+			p.enqueue(cmp.Or(s.stream, performers[s.verb].stream), o)
+		}
+		return err
+	}))
 }
 
 func (p *planner) enqueue(stream string, o plan.Operation) {
@@ -60,18 +74,15 @@ func (p *planner) enqueue(stream string, o plan.Operation) {
 }
 
 // transfers returns the operations of a step that the host or a copy engine performs.
-func (p *planner) transfers(s step) ([]plan.Operation, error) {
-	r, err := p.resolve(s.place, 0)
+func (p *planner) transfers(s step, r region, e *encoder) ([]plan.Operation, error) {
 	switch {
-	case err != nil:
-		return nil, err
 	case r.readOnly:
 		return nil, errors.New("expected memory that can change while a kernel runs, found a constant")
 	case s.verb == "copy":
-		put, err := p.put(r, s.value)
+		put, err := p.put(r, s.value, e.device)
 		return []plan.Operation{{Copy: put}}, err
 	}
-	writes, err := p.writes(r, s.value)
+	writes, err := p.writes(r, e, s.value)
 	switch {
 	case err != nil:
 		return nil, err
@@ -87,12 +98,12 @@ func (p *planner) transfers(s step) ([]plan.Operation, error) {
 	return operations, nil
 }
 
-func (p *planner) put(to region, source value) (*plan.Copy, error) {
+func (p *planner) put(to region, source value, device int) (*plan.Copy, error) {
 	at, isPlace := source.(place)
 	if !isPlace {
 		return nil, fmt.Errorf("expected a buffer or a variable to copy from, found %s", source)
 	}
-	from, err := p.resolve(at, 0)
+	from, err := p.resolve(at, device)
 	switch {
 	case err != nil:
 		return nil, err
@@ -104,16 +115,19 @@ func (p *planner) put(to region, source value) (*plan.Copy, error) {
 	return &plan.Copy{To: to.addr, From: from.addr, Size: int(to.Size)}, nil
 }
 
-func (p *planner) dispatch(s step) (*plan.Dispatch, error) {
-	if err := p.checkDevice(s.device); err != nil {
+func (p *planner) dispatch(s step, device int) (*plan.Dispatch, error) {
+	if err := p.checkDevice(device); err != nil {
 		return nil, fmt.Errorf("device: %w", err)
 	}
 	shape := s.shape.over(p.defaults)
+	if err := p.checkTriton(shape); err != nil {
+		return nil, err
+	}
 	if shape.grid == nil || shape.block == nil {
 		return nil, errors.New("expected both grid and block, as in grid=2 block=64")
 	}
 	d := &plan.Dispatch{
-		Kernel: p.kernel, Device: s.device, Base: imageBase(s.device),
+		Kernel: p.kernel, Device: device, Base: p.bases[device],
 		Grid: *shape.grid, Block: *shape.block, Resident: *cmp.Or(shape.resident, new(int)),
 	}
 	var err error
@@ -146,8 +160,8 @@ func (p *planner) mapDispatch(d *plan.Dispatch, dynamicLDS int) error {
 	if d.Kernel.TgSplit() && d.LDSBytes > 0 {
 		return fmt.Errorf("lds: expected none, since tgsplit gives a workgroup no LDS, found %d bytes", d.LDSBytes)
 	}
-	if p.dispatches, p.waves = p.dispatches+1, p.waves+d.Waves(); p.waves > maxWaves {
-		return fmt.Errorf("grid: the launch is too large: expected at most %d waves, found %d", maxWaves, p.waves)
+	if p.dispatches, p.waves = p.dispatches+1, p.waves+d.Waves(); p.waves > MaxWaves {
+		return fmt.Errorf("grid: the launch is too large: expected at most %d waves, found %d", MaxWaves, p.waves)
 	}
 	for _, a := range append(barrier, segments...) {
 		if err := cmp.Or(p.reserve(len(a.Bytes)), p.space.Add(a)); err != nil {

@@ -34,11 +34,9 @@ type typed struct {
 // place is a buffer, a variable or a part of one. As a value, it is a pointer.
 type place struct {
 	name   string
-	device int // anyDevice if the user named none
+	device int // a number, or one of the words in devices.go
 	path   []selector
 }
-
-const anyDevice = -1
 
 // selector is one of .member, [from] and [from:to].
 type selector struct {
@@ -66,7 +64,7 @@ func (l list) join() string {
 func (p place) String() string {
 	text := p.name
 	if p.device != anyDevice {
-		text += "@" + strconv.Itoa(p.device)
+		text += "@" + deviceText(p.device)
 	}
 	for _, s := range p.path {
 		switch {
@@ -169,6 +167,8 @@ func (p *valueParser) value() (value, error) {
 		return keywords[name], nil
 	case name == "iota":
 		return p.sequence()
+	case name == "file" && p.accept("("):
+		return p.file()
 	case p.accept("("):
 		return p.typed(name)
 	}
@@ -241,7 +241,7 @@ func (p *valueParser) place(name string) (value, error) {
 	at := place{name: name, device: anyDevice}
 	var err error
 	if p.accept("@") {
-		at.device, err = p.index()
+		at.device, err = p.device()
 	}
 	for err == nil {
 		var s selector
@@ -260,6 +260,14 @@ func (p *valueParser) place(name string) (value, error) {
 		at.path = append(at.path, s)
 	}
 	return nil, err
+}
+
+func (p *valueParser) device() (int, error) {
+	if device, isWord := deviceWords[nameToken.FindString(p.rest)]; isWord {
+		p.take(nameToken)
+		return device, nil
+	}
+	return p.index()
 }
 
 func (p *valueParser) subscript() (s selector, err error) {

@@ -2,6 +2,7 @@ package input
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -20,9 +21,29 @@ type TritonKernel struct {
 		Arch     string
 		WarpSize int `json:"warp_size"`
 	}
-	// The keys are there if the release passes these pointers after the kernel's own arguments.
-	GlobalScratch  *int `json:"global_scratch_size"`
-	ProfileScratch *int `json:"profile_scratch_size"`
+	Version        string `json:"triton_version"`
+	GlobalScratch  int    `json:"global_scratch_size"`
+	ProfileScratch *int   `json:"profile_scratch_size"`
+}
+
+// Threads is the size of a workgroup.
+func (k TritonKernel) Threads() int { return k.Warps * k.Target.WarpSize }
+
+// HiddenPointers counts those that follow the kernel's own arguments: to scratch memory from Triton 3.3 on,
+// and to the profiler's too from 3.5 on.
+func (k TritonKernel) HiddenPointers() int {
+	switch {
+	case k.ProfileScratch != nil:
+		return 2
+	case k.Version >= "3.3":
+		return 1
+	}
+	return 0
+}
+
+// ScratchBytes is how much memory those pointers must lead to, for each workgroup.
+func (k TritonKernel) ScratchBytes() int {
+	return max(k.GlobalScratch, *cmp.Or(k.ProfileScratch, new(0)))
 }
 
 // TritonKernelOf reads the record beside a file. It has no name if there is none.
