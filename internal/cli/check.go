@@ -31,7 +31,8 @@ Ctrl-C prints the results so far.`
 const checkExamples = `  wavecheck check ring.hip
   wavecheck check ring.hip --target gfx942 -D FIXED --grid 4
   wavecheck check ring.hsaco --kernel ring --grid 2 --block 64
-  wavecheck check libscan.so --launch scan.toml --format html -o scan.html`
+  wavecheck check libscan.so --launch scan.toml --format html -o scan.html
+  wavecheck check captured/`
 
 type checkCommand struct {
 	source *sourceFlags
@@ -113,31 +114,6 @@ func removedAssertions(loader *input.Loader) (warnings []string) {
 		warnings = append(warnings, path+": NDEBUG has removed the assertions, so none can fail")
 	}
 	return warnings
-}
-
-// findLaunches also plans each launch, so that bad input shows before any time is spent on a search.
-func findLaunches(ctx context.Context, loader *input.Loader, paths []string, flags launch.Flags) ([]*launch.Spec, error) {
-	finder, err := launch.NewFinder(flags)
-	if err != nil {
-		return nil, err
-	}
-	found, err := input.Map(ctx, loader, paths, func(o *codeobj.Object) (specs []*launch.Spec, err error) {
-		var text []byte
-		if flags.File == "" {
-			if text, err = loader.Text(ctx, o); err != nil {
-				return nil, err
-			}
-		}
-		specs, err = finder.Find(o, text)
-		for i := 0; i < len(specs) && err == nil; i++ {
-			_, err = specs[i].Plan()
-		}
-		return specs, err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return slices.Concat(found...), finder.Unmatched()
 }
 
 // idleInputs warns of the files that gave nothing to check, unless the user chose among the kernels.

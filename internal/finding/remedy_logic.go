@@ -60,7 +60,9 @@ var (
 
 // The actions for a failure that no missing order explains.
 var (
-	CheckIndex = define("check-index", saying("check the index against the size of the allocation"))
+	CheckIndex     = define("check-index", saying("check the index against the size of the allocation"))
+	GiveDynamicLDS = define("give-dynamic-lds",
+		saying("give the launch the size of its extern __shared__ array: as lds=BYTES or --lds for check, or third between <<< and >>>"))
 	// CheckComputation and CheckLogic count the lanes of a wave.
 	CheckComputation = define("check-computation", func(r Remedy) string {
 		return fmt.Sprintf("check the computation and the launch; waves here have %d lanes", r.Count)

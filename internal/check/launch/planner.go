@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
@@ -15,8 +16,8 @@ import (
 type planner struct {
 	*Spec
 	namespace
-	plan                     *plan.Plan
-	bytes, waves, dispatches int // so far
+	plan                            *plan.Plan
+	bytes, waves, dispatches, slots int // so far
 }
 
 // Plan lays out the launch in new memory. An error means that the launch does not fit the code.
@@ -119,11 +120,24 @@ func (p *planner) allocate(b buffer, t *codeobj.Type) (region, error) {
 	if len(p.buffers) == maxBuffers {
 		return region{}, fmt.Errorf("more than %d buffers on all GPUs", maxBuffers)
 	}
-	addr := cmp.Or(b.address, firstBuffer+uint64(len(p.buffers))*spacing)
+	addr := b.address
+	if addr == 0 {
+		addr = p.freeAddress()
+	}
 	a := &memory.Allocation{Name: b.name, Base: addr, Bytes: make([]byte, t.Size), Home: b.home, Kind: b.kind}
 	nameElements(a, func() *codeobj.Type { return t })
 	p.buffers[b.name] = region{Type: t, addr: addr, bytes: a.Bytes}
 	return p.buffers[b.name], p.space.Add(a)
+}
+
+// freeAddress keeps clear of the buffers that have addresses of their own.
+func (p *planner) freeAddress() uint64 {
+	for {
+		addr := firstBuffer + uint64(p.slots)*spacing
+		if p.slots++; !slices.ContainsFunc(p.declared, func(b buffer) bool { return b.address-addr < spacing }) {
+			return addr
+		}
+	}
 }
 
 // sizes holds the settings that a product may name.

@@ -55,6 +55,16 @@ KERNEL past_the_end_of_lds(int index) {
   flag = words[threadIdx.x];
 }
 
+// wavecheck: grid=1 block=1 args=(1)
+// want *: bad-access ~ the launch gives the kernel no dynamic LDS
+KERNEL lacks_dynamic_lds(int index) {
+  __shared__ unsigned own[4];
+  extern __shared__ unsigned given[];
+  own[index] = given[index] = 1;
+  KEEP_ORDER;
+  flag = own[threadIdx.x] + given[threadIdx.x];
+}
+
 // wavecheck: grid=2 block=1
 // want *: bad-access ~ make it wait
 KERNEL index_read_too_early() {

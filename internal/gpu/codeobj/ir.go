@@ -51,6 +51,7 @@ func (o Order) Releases() bool { return o >= Release }
 
 // SetIR gives the object the text of the module that it was generated from. It must come before any other use.
 func (o *Object) SetIR(module string) {
+	o.declaresDynamicLDS = externalLDS.MatchString(module)
 	o.operations = sync.OnceValue(func() map[string][]Operation { return readOperations(module) })
 	o.origins = &originTable{module: sync.OnceValue(func() map[string][]*Origin { return readOrigins(module) }), functions: map[*Function]map[uint64]*Origin{}}
 }
@@ -155,4 +156,13 @@ func readOperation(line string) (Operation, bool) {
 		operation.Scope, operation.Order = irScopes[order[1]], irOrders[order[2]]
 	}
 	return operation, true
+}
+
+var externalLDS = regexp.MustCompile(` = external [\w ]*addrspace\(3\) global`)
+
+// MayUseDynamicLDS reports whether anything shows that LDS past the kernel's own is meant to come from the launch.
+func (k *Kernel) MayUseDynamicLDS() bool {
+	metadata, _ := k.Metadata() // without it, less is known
+	return k.LDSSize == 0 || k.Object.declaresDynamicLDS ||
+		slices.ContainsFunc(metadata.Arguments, func(a Argument) bool { return a.Kind == "hidden_dynamic_lds_size" })
 }

@@ -38,6 +38,8 @@ type Object struct {
 	metadata func() (map[string]Metadata, error)
 	debug    func() *debugInfo
 
+	declaresDynamicLDS bool // in its IR
+
 	operations func() map[string][]Operation // nil without IR
 	origins    *originTable                  // likewise
 	record     string                        // of the optimiser's remarks

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
+	"github.com/wavecheck/wavecheck/internal/gpu/isa"
 	"github.com/wavecheck/wavecheck/internal/sim/model"
 )
 
@@ -31,8 +32,21 @@ func (x *explainer) fault(f *model.Fault, s *model.State) {
 	}
 	x.wrongValue(f.Actor)
 	if f.Kind == finding.BadAccess && x.miss == nil {
-		x.diagnosis = says("no stale or late value led to this address").fixedBy(finding.Remedy{Action: finding.CheckIndex})
+		x.diagnosis = diagnoseAddress(f)
 	}
+}
+
+func diagnoseAddress(f *model.Fault) diagnosis {
+	const plain = "no stale or late value led to this address"
+	d, checkIndex := f.Actor.Dispatch, finding.Remedy{Action: finding.CheckIndex}
+	if f.Global || f.Instr.Op.Space != isa.LDS {
+		return says(plain).fixedBy(checkIndex)
+	}
+	dynamic := d.LDSBytes - int(d.Kernel.LDSSize)
+	if dynamic == 0 && d.Kernel.MayUseDynamicLDS() {
+		return says("the launch gives the kernel no dynamic LDS").fixedBy(finding.Remedy{Action: finding.GiveDynamicLDS})
+	}
+	return says(plain+"; the kernel has %d bytes of LDS of its own, and the launch gives it %d more", d.Kernel.LDSSize, dynamic).fixedBy(checkIndex)
 }
 
 // wrongValue explains a wrong result by the read that missed a write, if there is one.
