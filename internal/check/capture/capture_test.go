@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/wavecheck/wavecheck/internal/check"
@@ -18,27 +17,23 @@ import (
 	"github.com/wavecheck/wavecheck/internal/testkit"
 )
 
-const source = `
+const withVariables = `
 struct Node { Node *next; int value; };
 struct __attribute__((packed)) Odd { char tag; short pad; char more; float *data; char last; };
 __device__ Node *head;
 __constant__ int scale;
-__global__ void mixed(float *in, char *device, Odd odd, short s, float f, double d, bool b, int2 pair) { head->next->value = scale; }
+__global__ void mixed(float *in, char *device, Odd odd, short s, float f, double d, bool b, int2 pair) { head->next->value = scale; }`
+
+const plain = `
 __global__ void produce(int *p) { p[0] = 1; }
 __global__ void consume(int *p) { assert(p[0] == 1); }
 __global__ void wait(int *p) { while (!__scoped_atomic_load_n(p + 32, __ATOMIC_ACQUIRE, __MEMORY_SCOPE_SYSTEM)) {} }
 `
 
-var built struct {
-	sync.Once
-	*codeobj.Object
-}
-
 // program stands for a running program: the plan of some launch lines, which semicolons separate.
-func program(t *testing.T, lines string) (*plan.Plan, []*plan.Dispatch) {
+func program(t *testing.T, source, lines string) (*plan.Plan, []*plan.Dispatch) {
 	t.Helper()
-	built.Do(func() { built.Object = testkit.HIP(t, "gfx942", source) })
-	specs := testkit.Must(testkit.Find(launch.Flags{}, built.Object, []byte("// wavecheck: "+strings.ReplaceAll(lines, ";", "\n// wavecheck:"))))
+	specs := testkit.Must(testkit.Find(launch.Flags{}, testkit.HIP(t, "gfx942", source), []byte("// wavecheck: "+strings.ReplaceAll(lines, ";", "\n// wavecheck:"))))
 	p := testkit.Must(specs[0].Plan())
 	return p, dispatches(p)
 }
@@ -76,7 +71,7 @@ func record(t *testing.T, kernel string, play func(*capture.Recorder)) (specs []
 
 func TestArgumentsAndMemoryComeBackAsTheyWere(t *testing.T) {
 	for _, floats := range []string{"0.1, -1e300", "nan, -0.0"} {
-		p, launches := program(t, "kernel=mixed grid=3x2 block=4 lds=16 resident=2 devices=2; "+
+		p, launches := program(t, withVariables, "kernel=mixed grid=3x2 block=4 lds=16 resident=2 devices=2; "+
 			"launch device=1 args=(in[1], text[5], {1, 2, 3, far[100], -4}, -7, "+floats+", true, u32({8, 9})); "+
 			"buffer in f32[3] = {1.5, -inf}; buffer text i8[5] = -1 kind=fine; buffer far f32[100] = iota home=1 kind=uncached; "+
 			"buffer first Node = {second, 5}; buffer second Node = {first, 6} kind=host; buffer unrelated u32; set head@1 = first; set scale@1 = 3")
@@ -96,7 +91,7 @@ func TestArgumentsAndMemoryComeBackAsTheyWere(t *testing.T) {
 }
 
 func TestTheSmallestLaunchesAreKept(t *testing.T) {
-	p, launches := program(t, "kernel=produce block=64 args=(p); buffer p i32; launch grid=9; launch grid=3; launch grid=1; launch grid=4; launch consume grid=1")
+	p, launches := program(t, plain, "kernel=produce block=64 args=(p); buffer p i32; launch grid=9; launch grid=3; launch grid=1; launch grid=4; launch consume grid=1")
 	specs, _ := record(t, "prod", func(r *capture.Recorder) {
 		for _, d := range launches {
 			r.Start(d, 0, p.Memory)
@@ -111,7 +106,7 @@ func TestTheSmallestLaunchesAreKept(t *testing.T) {
 }
 
 func TestWhatRanTogetherKeepsItsOrderAndItsCopies(t *testing.T) {
-	p, launches := program(t, "kernel=wait grid=1 block=1 args=(p); buffer p i32[64] kind=fine; buffer q i32; launch; launch produce; launch consume; launch produce args=(q)")
+	p, launches := program(t, plain, "kernel=wait grid=1 block=1 args=(p); buffer p i32[64] kind=fine; buffer q i32; launch; launch produce; launch consume; launch produce args=(q)")
 	wait, produce, consume, apart := launches[0], launches[1], launches[2], launches[3]
 	for _, ordered := range []bool{true, false} {
 		buffer := p.Memory.Nearest(0x1000_0000_0000)
@@ -134,7 +129,7 @@ func TestWhatRanTogetherKeepsItsOrderAndItsCopies(t *testing.T) {
 }
 
 func TestWhatCannotBeCapturedIsNamed(t *testing.T) {
-	p, launches := program(t, "kernel=produce grid=2 block=64 args=(p); buffer p i32")
+	p, launches := program(t, plain, "kernel=produce grid=2 block=64 args=(p); buffer p i32")
 	launches[0].Grid[0] = launch.MaxWaves + 1
 	for kernel, want := range map[string]string{"": "was not captured: it has more than 16384 waves", "absent": `no kernel that ran has "absent"`} {
 		if specs, warnings := record(t, kernel, func(r *capture.Recorder) { r.Start(launches[0], 0, p.Memory) }); specs != nil || !strings.Contains(fmt.Sprint(warnings), want) {

@@ -81,6 +81,7 @@ func (w *writer) describe(code string) {
 	if len(w.steps) == 1 && devices == 1 {
 		w.line("%s", strings.Join(w.shape(first), "\n"))
 	} else {
+		w.line("%s", strings.Join(w.shape(first)[:2], "\n")) // for reports; each step has its own
 		events = w.describeSteps()
 	}
 	w.line("images = [")
