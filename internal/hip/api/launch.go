@@ -179,7 +179,7 @@ func (c *call) launchable(r launchRequest) (*kernelTask, error) {
 	case err != nil:
 		return nil, &refusal{abi.ContextIsDestroyed, "its stream has been destroyed", "in a stream that exists"}
 	case s.Device != c.device && r.grids == nil && c.capturing[s] == nil && c.version >= 6:
-		why := fmt.Sprintf("its stream belongs to GPU %d, and the current GPU is %d", s.Device, c.device)
+		why := fmt.Sprintf("its stream belongs to GPU %d, and the current GPU is %d, which only early releases let pass", s.Device, c.device)
 		return nil, &refusal{abi.InvalidHandle, why, fmt.Sprintf("after hipSetDevice(%d)", s.Device)}
 	}
 	return c.checkedKernel(r, s.Device)

@@ -12,7 +12,7 @@ func (w *Wave) Hash() uint64 { return w.hashOf(w.live()) }
 
 func (w *Wave) hashOf(live *liveSet) uint64 {
 	h := hasher(0).add(w.pc.Addr, uint64(w.mode)<<1|bit[uint64](w.scc && live.flags&liveSCC != 0))
-	h = h.add(w.scratch.hash(w.lanes), either(live.flags&liveClock != 0, w.clock, 0))
+	h = h.add(w.scratch.hash(w.lanes), either(live.flags&liveClock != 0, uint64(hasher(0).add(w.clock, w.delay)), 0))
 	for i, set := range live.scalar {
 		for reg := range setBits(set) {
 			h = h.add(0, uint64(w.sgpr[64*uint(i)+reg]))

@@ -48,8 +48,13 @@ const (
 // clockStep is what each reading adds to the wave's clock, so that delays and timeouts end.
 const clockStep = 1000
 
+// A wave that only watches its clock is delaying. Each reading then adds a share of the delay so far, so that a long one
+// costs little and ends little late. The longest step is odd, so that a narrow counter still moves.
+const delayShare, longestStep = 16, 10_000_001
+
 func (w *Wave) tick() uint64 {
-	w.clock += clockStep
+	step := min(max(clockStep, w.delay/delayShare), longestStep)
+	w.clock, w.delay = w.clock+step, w.delay+step
 	return w.clock
 }
 

@@ -126,6 +126,8 @@ func TestModesAndIndexing(t *testing.T) {
 		{"gfx1100", "s_mov_b32 m0, 3; s_movreld_b32 s4, 9; s_movrels_b32 s0, s4; v_add_nc_u32 v1, s0, s7", all(18)},
 		{"gfx1250", "s_set_vgpr_msb 0x40; v_mov_b32 v1, 7; s_set_vgpr_msb 0x4001; v_add_nc_u32 v1, v1, v0; s_set_vgpr_msb 0x100", func(i uint32) uint32 { return i + 7 }},
 		{"gfx942", "s_memtime s[0:1]; s_memrealtime s[2:3]; s_sub_u32 s0, s2, s0; v_mov_b32 v1, s0", all(clockStep)},
+		// A delay of 2^29 ticks, which counts its readings.
+		{"gfx942", "v_mov_b32 v1, 0; v_add_u32 v1, 1, v1; s_memtime s[0:1]; s_cmp_lt_u32 s0, 0x20000000; s_cbranch_scc1 -6", all(206)},
 		{"gfx1100", "s_trap 3; s_call_b64 s[0:1], 1; s_branch 2; v_mov_b32 v1, 1; s_setpc_b64 s[0:1]", all(1)},
 	})
 }

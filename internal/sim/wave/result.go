@@ -6,6 +6,9 @@ import "github.com/wavecheck/wavecheck/internal/gpu/isa"
 // that take part, so that old values leave the hash.
 func (w *Wave) Issue(r *Request) error {
 	in := r.Instr
+	if r.Global|r.LDS != 0 {
+		w.delay = 0
+	}
 	if r.Private != 0 {
 		if err := w.accessScratch(r); err != nil {
 			return err

@@ -23,6 +23,7 @@ type Wave struct {
 	files   [2][]uint32
 	scratch scratch
 	clock   uint64
+	delay   uint64 // what the clock has gained since the wave last used memory that others can
 	mode    uint32
 	scc     bool
 	sgpr    [isa.NumScalar]uint32
