@@ -123,7 +123,10 @@ func (c *checker) run(ctx context.Context, m *model.Machine) error {
 	if err := c.addFindings(m, cold.found.Failures()); err != nil {
 		return err
 	}
+	watched := c.watchRuns(ctx, m, knowledge.Sharing(), cold.found.HasError())
 	switch {
+	case c.result.Verdict == finding.Failed:
+		return nil
 	case cold.found.HasError():
 		c.result.Verdict, c.result.Reason = finding.Failed, ""
 		if c.Outcomes {
@@ -140,7 +143,10 @@ func (c *checker) run(ctx context.Context, m *model.Machine) error {
 	}
 	relied, err := c.searchWarm(ctx, cold, cut == nil)
 	if c.result.Verdict == finding.Verified && err == nil {
-		c.result.Checked = []string{"races", "unwritten memory", "bounds", "waits", "progress"}
+		c.result.Checked = []string{"races", "bounds", "waits", "progress"}
+		if watched {
+			c.result.Checked = slices.Insert(c.result.Checked, 1, "unwritten memory")
+		}
 		c.judgeAssertions(ctx, cold)
 		if len(c.plan.Expected) > 0 {
 			c.result.Checked = append(c.result.Checked, "expected results")

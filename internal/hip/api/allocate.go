@@ -7,6 +7,7 @@ import (
 	"github.com/wavecheck/wavecheck/internal/gpu/target"
 	"github.com/wavecheck/wavecheck/internal/hip/abi"
 	"github.com/wavecheck/wavecheck/internal/hip/heap"
+	"github.com/wavecheck/wavecheck/internal/sim/monitor"
 )
 
 const pitchAlignment = 256
@@ -72,6 +73,9 @@ func (c *call) give(result pointer, size uint64, like heap.Block) (*heap.Block, 
 		return nil, err
 	}
 	b.Barred, c.devices[b.Home].active = c.barredFrom(b), true
+	if !b.OnHost() {
+		monitor.MarkUnwritten(b.Allocation)
+	}
 	return b, put(c, result, b.Base)
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/wavecheck/wavecheck/internal/hip/abi"
 	"github.com/wavecheck/wavecheck/internal/hip/heap"
 	"github.com/wavecheck/wavecheck/internal/hip/queue"
+	"github.com/wavecheck/wavecheck/internal/sim/monitor"
 )
 
 // graphMemory is the block of an allocation node. It keeps its address from launch to launch, and kernels reach it
@@ -126,6 +127,7 @@ func (t graphMemoryTask) enqueue(c *call, at slot) error {
 	}
 	return c.add(at, &queue.Operation{Run: func() error {
 		b.Barred = c.barredFrom(b)
+		monitor.MarkUnwritten(b.Allocation)
 		return nil
 	}})
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/wavecheck/wavecheck/internal/hip/shim"
 	"github.com/wavecheck/wavecheck/internal/hip/verdict"
 	"github.com/wavecheck/wavecheck/internal/sim/memory"
+	"github.com/wavecheck/wavecheck/internal/sim/plan"
 )
 
 // explain adds what the runtime knows to what the machine found.
@@ -20,7 +21,7 @@ func (g *GPUs) explain() error {
 	if !g.simulation.Faulted() && g.operationOf(d).stream.client.launchFailed {
 		return g.failRunning(verdict.UnsupportedError(d.Kernel.ShortName() + " waits for a kernel that is unsupported"))
 	}
-	found := &verdict.FoundError{Finding: f.Finding, Kernel: d.Kernel.ShortName(), Launch: fmt.Sprintf("grid=%s block=%s", d.Grid, d.Block)}
+	found := foundIn(d, f.Finding)
 	switch freed := g.Heap.FreedAt(f.Unmapped); {
 	case found.Advises(finding.LaunchResident):
 		found.Advise(append(found.Remedies, finding.Remedy{Action: finding.SimulateLargerGPU, Count: d.Resident})...)
@@ -40,7 +41,16 @@ func (g *GPUs) explain() error {
 		g.blameTurns(found)
 		found.Cause += g.describeProcesses()
 	}
+	g.simulation.Stop()
 	return found
+}
+
+// foundIn names the launch that a finding belongs to, if there is one.
+func foundIn(d *plan.Dispatch, f finding.Finding) *verdict.FoundError {
+	if d == nil {
+		return &verdict.FoundError{Finding: f}
+	}
+	return &verdict.FoundError{Finding: f, Kernel: d.Kernel.ShortName(), Launch: fmt.Sprintf("grid=%s block=%s", d.Grid, d.Block)}
 }
 
 // blameAccess explains a use of memory that is there, but not for this GPU.

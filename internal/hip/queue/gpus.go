@@ -13,6 +13,7 @@ import (
 	"github.com/wavecheck/wavecheck/internal/hip/heap"
 	"github.com/wavecheck/wavecheck/internal/hip/verdict"
 	"github.com/wavecheck/wavecheck/internal/sim/live"
+	"github.com/wavecheck/wavecheck/internal/sim/monitor"
 	"github.com/wavecheck/wavecheck/internal/sim/order"
 )
 
@@ -47,6 +48,7 @@ type GPUs struct {
 	hostCalls int   // pending operations that call a program
 	ticks     int64 // the simulated clock
 
+	monitor     *monitor.Monitor
 	simulation  *live.Simulation // nil until the first launch
 	running     []*Operation
 	launches    int      // submitted
@@ -60,13 +62,16 @@ type GPUs struct {
 
 // New returns idle GPUs.
 func New(options Options, memory *heap.Heap) *GPUs {
-	return &GPUs{Options: options, Heap: memory, random: rand.New(rand.NewPCG(options.Seed, 0))}
+	return &GPUs{Options: options, Heap: memory, monitor: monitor.New(&memory.Space), random: rand.New(rand.NewPCG(options.Seed, 0))}
 }
 
 // Report adds what the GPUs did to the outcome of a run, once every client has left.
 func (g *GPUs) Report(o *verdict.Outcome) {
 	o.Timed, o.TargetID = o.Timed || g.timed, cmp.Or(g.Target, o.TargetID)
 	o.Launches, o.Unsupported = o.Launches+g.launches, append(o.Unsupported, g.unsupported...)
+	for _, r := range g.monitor.Reports() {
+		o.Found = append(o.Found, foundIn(r.Dispatch, r.Finding))
+	}
 	if g.simulation == nil {
 		return
 	}

@@ -40,9 +40,10 @@ const (
 
 func (g *GPUs) startKernel(op *Operation) (err error) {
 	if g.simulation == nil {
-		if g.simulation, err = live.NewSimulation(target.Must(g.Target), g.Devices, &g.Heap.Space, g.Seed); err != nil {
+		if g.simulation, err = live.NewSimulation(target.Must(g.Target), g.Devices, &g.Heap.Space, g.monitor, g.Seed); err != nil {
 			return err
 		}
+		g.simulation.HostWaits = g.hostWaits
 	}
 	for _, segment := range op.Kernel.Segments {
 		if err := g.Heap.Space.Add(segment); err != nil {
@@ -58,7 +59,7 @@ func (g *GPUs) startKernel(op *Operation) (err error) {
 	g.running, g.standstill = append(g.running, op), standstill{}
 	g.Started(op.Kernel.Dispatch.Kernel.ShortName())
 	g.simulation.IgnoreHostcalls(g.Heap.Space.Find(op.Kernel.Services[HostcallArgument]))
-	g.simulation.Start(op.Kernel.Dispatch, !g.NoFastPath && len(g.busy) == 1)
+	g.simulation.Start(op.Kernel.Dispatch, op.Work, len(g.busy) == 1, !g.NoFastPath)
 	return nil
 }
 

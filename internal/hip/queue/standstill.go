@@ -37,7 +37,7 @@ func (g *GPUs) judgeStandstill() error {
 		return nil
 	}
 	busy := slices.ContainsFunc(g.clients, func(c *Client) bool { return c.host.Busy() })
-	mayAct := slices.ContainsFunc(g.clients, func(c *Client) bool { return c.host.Threads() != c.waitingThreads })
+	mayAct := !g.hostWaits()
 	g.standstill.since, g.standstill.waited = time.Now(), g.standstill.waited+g.patienceSpent(time.Since(g.standstill.since))
 	if busy || mayAct && g.standstill.waited < g.Patience {
 		return nil
@@ -46,6 +46,11 @@ func (g *GPUs) judgeStandstill() error {
 		return g.explain()
 	}
 	return g.blockedStream()
+}
+
+// hostWaits reports whether every thread of every client waits for the GPUs.
+func (g *GPUs) hostWaits() bool {
+	return !slices.ContainsFunc(g.clients, func(c *Client) bool { return c.host.Threads() != c.waitingThreads })
 }
 
 // blockedStream is the hang of a stream that waits for a value while no kernel runs.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 
 	"github.com/wavecheck/wavecheck/internal/hip/abi"
-	"github.com/wavecheck/wavecheck/internal/sim/order"
 )
 
 // Region is rows of bytes, in planes.
@@ -37,6 +36,8 @@ const chunkBytes = 1 << 20
 func (op *Operation) Move(t Transfer) error {
 	g, memory := op.stream.client.gpus, op.stream.client.Memory()
 	defer g.Disturb()
+	watched := g.monitor.BeginTransfer(op.Work, len(g.busy) == 1)
+	defer watched.End()
 	buffer := make([]byte, min(t.Size.Width, chunkBytes))
 	if t.Pattern != nil {
 		buffer = bytes.Repeat(t.Pattern, len(buffer)/len(t.Pattern))
@@ -45,16 +46,18 @@ func (op *Operation) Move(t Transfer) error {
 		to, from := t.To.Row(row%t.Size.Height, row/t.Size.Height), t.From.Row(row%t.Size.Height, row/t.Size.Height)
 		for done := uint64(0); done < t.Size.Width; done += chunkBytes {
 			chunk := buffer[:min(chunkBytes, t.Size.Width-done)]
-			if t.Pattern == nil && memory.Read(from+done, chunk) != nil || memory.Write(to+done, chunk) != nil {
+			switch {
+			case t.Pattern != nil:
+				watched.Fill(to+done, chunk)
+			case memory.Read(from+done, chunk) != nil:
+				return abi.InvalidValue
+			default:
+				watched.Copy(to+done, from+done, chunk)
+			}
+			if memory.Write(to+done, chunk) != nil {
 				return abi.InvalidValue
 			}
-		}
-		if err := g.moved(op.Work, to, from, t.Size.Width); err != nil {
-			return err
 		}
 	}
 	return nil
 }
-
-// moved is told of each row of every copy and fill. A fill comes from address zero.
-func (g *GPUs) moved(_ *order.Work, _, _, _ uint64) error { return nil }

@@ -18,6 +18,7 @@ func (g *GPUs) failRunning(lack verdict.UnsupportedError) error {
 		op.stream.client.launchFailed = true
 		g.endKernel(op.Kernel.Dispatch)
 	}
+	g.simulation.Abandon()
 	g.simulation = nil
 	return nil
 }

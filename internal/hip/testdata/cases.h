@@ -32,6 +32,8 @@ inline void expect_equal(long long got, long long wanted, const char *text, int 
 inline int *device_ints(size_t count) {
   int *memory;
   OK(hipMalloc(&memory, count * sizeof(int)));
+  OK(hipMemset(memory, 0, count * sizeof(int)));
+  OK(hipStreamSynchronize(nullptr));
   return memory;
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/sim/model"
+	"github.com/wavecheck/wavecheck/internal/sim/monitor"
 	"github.com/wavecheck/wavecheck/internal/sim/plan"
 )
 
@@ -13,6 +14,7 @@ import (
 type policy struct {
 	model.AllowAll
 	st     *model.Stepper // nil in a trial, which works on forks, starts no workgroup and draws no random number
+	source rand.PCG
 	random *rand.Rand
 	burst  int // workgroups started since the last call of startMore
 }
@@ -29,8 +31,9 @@ const (
 	maxBurst = 16
 )
 
-func newPolicy(m *model.Machine, seed uint64) *policy {
-	p := &policy{random: rand.New(rand.NewPCG(seed, 0))}
+func newPolicy(m *model.Machine) *policy {
+	p := &policy{}
+	p.random = rand.New(&p.source)
 	p.st = m.NewStepper(p)
 	return p
 }
@@ -60,7 +63,15 @@ func (p *policy) sample(d *plan.Dispatch) sampling {
 	return picked
 }
 
-func samplingOf(g *model.Group) sampling { return g.Kernel.Notes.(sampling) }
+// notes is what the engine keeps with each dispatch in the model.
+type notes struct {
+	sampling
+	watch *monitor.Watch
+}
+
+func notesOf(k *model.Kernel) *notes { return k.Notes.(*notes) }
+
+func samplingOf(g *model.Group) sampling { return notesOf(g.Kernel).sampling }
 
 func (s sampling) none() bool { return s.oneIn == 0 }
 

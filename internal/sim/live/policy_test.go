@@ -3,6 +3,8 @@ package live
 import (
 	"testing"
 
+	"github.com/wavecheck/wavecheck/internal/sim/monitor"
+	"github.com/wavecheck/wavecheck/internal/sim/order"
 	"github.com/wavecheck/wavecheck/internal/testkit"
 )
 
@@ -16,11 +18,11 @@ __global__ void count() { atomicAdd(&total, 1u); }`).Plan()
 	if err != nil {
 		t.Fatal(err)
 	}
-	s, err := NewSimulation(p.Object.Target, 1, p.Memory, 1)
+	s, err := NewSimulation(p.Object.Target, 1, p.Memory, monitor.New(p.Memory), 1)
 	if err != nil {
 		t.Fatal(err)
 	}
-	s.Start(p.Streams[0].Operations[0].Dispatch, false)
+	s.Start(p.Streams[0].Operations[0].Dispatch, new(order.Host).Submit(&order.Stream{}, "launch"), true, false)
 	for len(s.Advance(1)) == 0 {
 		if groups := s.state.Groups(); groups > resident || s.Stuck() {
 			t.Fatalf("the state holds %d workgroups, of which %d can be resident (stuck: %t)", groups, resident, s.Stuck())

@@ -13,20 +13,26 @@ import (
 	"github.com/wavecheck/wavecheck/internal/sim/explain"
 	"github.com/wavecheck/wavecheck/internal/sim/memory"
 	"github.com/wavecheck/wavecheck/internal/sim/model"
+	"github.com/wavecheck/wavecheck/internal/sim/monitor"
+	"github.com/wavecheck/wavecheck/internal/sim/order"
 	"github.com/wavecheck/wavecheck/internal/sim/plan"
-	"github.com/wavecheck/wavecheck/internal/sim/search"
 )
 
 // Simulation takes one hostile schedule of the dispatches that a program starts, on the bytes of its allocations.
-// The schedule depends on the seed, and not on where it is paused.
+// The schedule depends on the seed, and not on where it is paused or on the number of cores.
 type Simulation struct {
-	policy  *policy
-	stepper *model.Stepper
-	state   *model.State
-	walker  *search.Walker
-	running []*plan.Dispatch
-	started int // dispatches so far; each has a stream of its own
+	*engine
+	// HostWaits, if set, reports whether every thread of the program is waiting for the GPUs, and so watches no memory.
+	HostWaits func() bool
+
+	monitor *monitor.Monitor
+	seed    uint64
+	running []*dispatch
+	started int       // dispatches so far
+	spread  *spread   // of the one dispatch that runs on all cores, if any
+	workers []*engine // for that, and for second runs
 	stuck   finding.Kind
+	stopped bool
 
 	hostcalls     []*memory.Allocation
 	synchronisers synchronisers
@@ -36,19 +42,24 @@ type Simulation struct {
 	quietEvents   int    // since that changed
 }
 
-// NewSimulation returns one with nothing running.
-func NewSimulation(t *target.Target, devices int, space *memory.Map, seed uint64) (*Simulation, error) {
+// dispatch is one that is running.
+type dispatch struct {
+	*plan.Dispatch
+	place  *order.Work
+	number int // it has a stream of its own in the model
+	alone  bool
+	watch  *monitor.Watch
+	before uint64 // instructions that the main engine had run at its start
+}
+
+// NewSimulation returns one with nothing running. The monitor is that of the address space.
+func NewSimulation(t *target.Target, devices int, space *memory.Map, watcher *monitor.Monitor, seed uint64) (*Simulation, error) {
 	m, err := model.NewEmpty(t, space, devices, finding.Model{})
 	if err != nil {
 		return nil, err
 	}
-	p := newPolicy(m, seed)
-	stepper, state := p.st, p.st.BeginInPlace()
-	s := &Simulation{
-		policy: p, stepper: stepper, state: state, walker: search.NewWalker(stepper, state, seed),
-		synchronisers: synchronisers{}, history: explain.History{Standings: state.Standings}, stale: newStaleness(stepper.Machine),
-	}
-	stepper.Observe, s.walker.Spins = s.observe, spins
+	s := &Simulation{engine: newEngine(m), monitor: watcher, seed: seed, synchronisers: synchronisers{}, stale: newStaleness(m)}
+	s.stepper.Observe, s.history.Standings = s.observe, s.state.Standings
 	return s, nil
 }
 
@@ -76,25 +87,39 @@ func (s *Simulation) callsHost(e *model.Event) bool {
 func (s *Simulation) IgnoreHostcalls(buffer *memory.Allocation) {
 	if buffer != nil && !slices.Contains(s.hostcalls, buffer) {
 		s.hostcalls = append(s.hostcalls, buffer)
+		s.monitor.Ignore(buffer)
 	}
 }
 
-// Start begins a dispatch. If nothing else is under way, and its code shows no synchronisation between workgroups,
-// it takes the fast path: its requests take effect at once.
-func (s *Simulation) Start(d *plan.Dispatch, alone bool) {
-	if len(s.running) == 0 {
-		s.history.Clear()
-		s.walker.EndHurry()
-	}
-	s.running = append(s.running, d)
-	var late sampling
-	if !alone || s.synchronisers.includes(d.Kernel.Object, d.Kernel.Function) {
-		late = s.policy.sample(d)
-	}
-	s.stepper.AddDispatch(s.state, s.started, d, late)
+// Start begins a dispatch, which has a place in the order of the program's work. With alone, no other stream has
+// work pending. With fast, a kernel whose code shows no synchronisation between workgroups takes the fast path:
+// its requests take effect at once, and its workgroups run on all cores.
+func (s *Simulation) Start(launch *plan.Dispatch, place *order.Work, alone, fast bool) {
+	d := &dispatch{Dispatch: launch, place: place, number: s.started, alone: alone}
 	s.started++
+	s.running = append(s.running, d)
+	late := !fast || !alone || s.synchronisers.includes(d.Kernel.Object, d.Kernel.Function)
+	if late || d.Grid.Count() == 1 {
+		s.startInOrder(d, late)
+	} else {
+		d.watch = s.monitor.Begin(launch, place, alone, monitor.Mode{Independent: true})
+		s.spread = s.newSpread(d)
+	}
 	s.Disturb()
 }
+
+// startInOrder starts a dispatch on the main engine.
+func (s *Simulation) startInOrder(d *dispatch, late bool) {
+	if s.state.Ended() {
+		s.history.Clear()
+		s.reseed(s.seedOf(d))
+	}
+	d.watch, d.before = s.monitor.Begin(d.Dispatch, d.place, d.alone, monitor.Mode{Late: late}), s.stepper.Instructions
+	s.start(d, d.watch)
+}
+
+// seedOf gives each dispatch a schedule of its own, which a second run can repeat.
+func (s *Simulation) seedOf(d *dispatch) uint64 { return s.seed + uint64(d.number)<<32 }
 
 // Disturb says that memory has been written from outside, which may end a hang.
 func (s *Simulation) Disturb() {
@@ -106,28 +131,67 @@ func (s *Simulation) Disturb() {
 // Advance takes up to some steps, and returns the dispatches that have ended. It stops early for those,
 // for a fault and for a hang.
 func (s *Simulation) Advance(steps int) (ended []*plan.Dispatch) {
-	for ; steps > 0 && len(s.state.Work) == len(s.running) && !s.Faulted() && !s.Stuck(); steps-- {
-		if s.policy.startMore(s.state) {
-			s.walker.Disturb()
-			break
-		}
-		_, s.stuck = s.walker.Next()
+	inOrder := len(s.running)
+	if s.spread != nil {
+		inOrder--
 	}
-	s.running = slices.DeleteFunc(s.running, func(d *plan.Dispatch) bool {
-		if slices.ContainsFunc(s.state.Work, func(c model.Stream) bool { return c.Kernel().Dispatch == d }) {
-			return false
+	for more := inOrder > 0; more && steps > 0 && len(s.state.Work) == inOrder && !s.Faulted() && s.stuck == ""; steps-- {
+		more, s.stuck = s.step()
+	}
+	if s.Faulted() {
+		return nil
+	}
+	if s.spread != nil {
+		ended = s.advanceSpread()
+	}
+	for _, d := range slices.Clone(s.running) {
+		if !d.watch.Independent && !s.Faulted() && !slices.ContainsFunc(s.state.Work, func(c model.Stream) bool { return c.ID == d.number }) {
+			ended = append(ended, s.end(d, s.stepper.Instructions-d.before))
 		}
-		ended = append(ended, d)
-		return true
-	})
+	}
 	return ended
+}
+
+// end has the suspects of a dispatch judged.
+func (s *Simulation) end(d *dispatch, instructions uint64) *plan.Dispatch {
+	ending := monitor.Ending{Instructions: instructions}
+	switch {
+	case d.watch.CallsHost():
+		ending.WhyNot = "the kernel calls printf or malloc"
+	case d.watch.SignalsHost() && s.HostWaits != nil && !s.HostWaits():
+		ending.WhyNot = "the program may be watching the kernel's memory"
+	default:
+		ending.Rerun = func(r monitor.Rerun) monitor.Outcome { return s.rerun(d, r) }
+	}
+	d.watch.End(ending)
+	s.running = slices.DeleteFunc(s.running, func(other *dispatch) bool { return other == d })
+	return d.Dispatch
+}
+
+// Stop reports the races of the running dispatches, after a failure that ends the program.
+func (s *Simulation) Stop() {
+	if s.stopped {
+		return
+	}
+	for _, d := range s.running {
+		d.watch.Fail()
+	}
+	s.stopped = true
+}
+
+// Abandon gives up the running dispatches, and the simulation with them. What they might have written counts as written.
+func (s *Simulation) Abandon() {
+	for _, d := range s.running {
+		d.watch.Abandon()
+	}
+	s.monitor.MarkAllWritten()
 }
 
 // Faulted reports whether a wave has failed, or has reached something that the model lacks.
 func (s *Simulation) Faulted() bool { return s.state.Fault != nil }
 
 // Stuck reports whether the running dispatches hang or stall, unless they are disturbed.
-func (s *Simulation) Stuck() bool { return s.stuck != "" }
+func (s *Simulation) Stuck() bool { return s.stuck != "" && s.spread == nil }
 
 // Failure is why a simulation cannot go on.
 type Failure struct {
@@ -142,11 +206,11 @@ type Failure struct {
 func (s *Simulation) Failure() Failure {
 	fault := s.state.Fault
 	if fault == nil {
-		f := Failure{Finding: s.history.Explain(s.stepper, s.state, s.stuck), Dispatch: s.running[0]}
-		if i := slices.IndexFunc(s.running, func(d *plan.Dispatch) bool {
+		f := Failure{Finding: s.history.Explain(s.stepper, s.state, s.stuck), Dispatch: s.running[0].Dispatch}
+		if i := slices.IndexFunc(s.running, func(d *dispatch) bool {
 			return len(f.Sites) > 0 && f.Sites[0].Function == d.Kernel.Name()
 		}); i >= 0 {
-			f.Dispatch = s.running[i]
+			f.Dispatch = s.running[i].Dispatch
 		}
 		return f
 	}
@@ -174,6 +238,9 @@ func (s *Simulation) Whereabouts() (lines []string) {
 			at = fmt.Sprintf("%s:%d", l.File, l.Line)
 		}
 		counts[w.Actor.Dispatch.Kernel.ShortName()+" was still running at "+at]++
+	}
+	if s.spread != nil {
+		lines = append(lines, fmt.Sprintf("%s was still running (workgroups done: %d of %d)", s.spread.Kernel.ShortName(), s.spread.done, s.spread.Grid.Count()))
 	}
 	places := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
 	for _, place := range places[:min(shown, len(places))] {

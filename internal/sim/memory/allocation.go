@@ -21,7 +21,6 @@ type Allocation struct {
 	Home     int    // device that holds it
 	Kind     target.MemoryKind
 	ReadOnly bool
-	OnHost   bool         // a running program can read and write it without a call
 	Shadow   atomic.Value // what package monitor knows of its bytes
 	// Barred has a bit for each device that cannot reach it, and WritesBarred for each that can only read it.
 	Barred, WritesBarred uint32

@@ -88,7 +88,7 @@ func (w *Watch) dueRaces() (due []*race) {
 			}
 		}
 		switch isDue := r.isDue(); {
-		case !isDue:
+		case !isDue, !r.differs && r.isSpeculated():
 		case !r.differs:
 			w.monitor.report(r.judgement, r.report(Harm{SameValue: true}))
 		case r.earlier.work != r.later.work:
@@ -185,7 +185,9 @@ func (j *judge) judgeRaces(races []*race) {
 		} else if !allHarmless {
 			harm = Harm{Untried: "the kernel has too many races to try each"}
 		}
-		j.watch.monitor.report(r.judgement, r.report(harm))
+		if harm != (Harm{}) || !r.isSpeculated() {
+			j.watch.monitor.report(r.judgement, r.report(harm))
+		}
 	}
 }
 

@@ -62,27 +62,16 @@ func (s *ldsShadow) blocks(from, to uint64) uint64 {
 	return wordMask(from>>s.blockShift, (to-1)>>s.blockShift+1)
 }
 
-// extent returns the range that a request's lanes in LDS lie in.
-func extent(r *wave.Request) (from, to uint64) {
-	if first := r.Addr[0][bits.TrailingZeros64(r.LDS)]; r.Contiguous {
-		return first, first + uint64(r.Bytes*bits.OnesCount64(r.LDS))
-	}
-	from = ^uint64(0)
-	for part := range r.Parts {
-		for lane := range members(r.LDS) {
-			from, to = min(from, r.Addr[part][lane]), max(to, r.Addr[part][lane])
-		}
-	}
-	return from, to + uint64(r.Bytes)
-}
-
 func (v *visit) enterLDS(memory []byte) {
 	v.lds, v.allocation, v.base, v.memory, v.onHost, v.page = true, nil, 0, memory, false, nil
 }
 
 func (v *visit) visitLDS(memory []byte) {
 	r, s, class := v.r, &v.g.lds, v.r.Instr.Op.Class
-	from, to := extent(r)
+	from, to := r.Low, r.End
+	if r.LDS != r.Lanes {
+		from, to = 0, uint64(len(memory))
+	}
 	blocks := s.blocks(from, to)
 	if class != isa.Load && blocks&s.logged != 0 {
 		v.l.flushLog(v.g, memory)

@@ -123,7 +123,7 @@ func closeness(g gap) int {
 		return 5
 	case g.link == NoAcquire:
 		return 4
-	case g.link == NoRelease:
+	case g.link == NoRelease, g.link == NoWait:
 		return 3
 	case g.link == NoBarrier:
 		return 2
@@ -137,13 +137,16 @@ func closeness(g gap) int {
 func (v *visit) gapThrough(r *release, a stamp, index int, other *work) gap {
 	m, p := v.watch.monitor, r.progressOf(index)
 	isPeer := other.device != v.work.device && controlsL2(v.l.st)
+	isHidden := !p.done.covers(a) || a.traits.has(staysInDie) && !p.leftDie.covers(a) ||
+		isPeer && a.traits.has(staysInDevice) && !p.leftDevice.covers(a) && m.device(other.device).writtenBackAt < r.tick
 	switch {
 	case !p.issued.covers(a) && (r.wave == index || r.wave == model.NoWave || r.site.intent.Unmarked && !r.site.polled.Load()):
 		return gap{open: true, link: NoChain}
 	case !p.issued.covers(a):
 		return gapAt(NoBarrier, r.site)
-	case !p.done.covers(a), a.traits.has(staysInDie) && !p.leftDie.covers(a),
-		isPeer && a.traits.has(staysInDevice) && !p.leftDevice.covers(a) && m.device(other.device).writtenBackAt < r.tick:
+	case isHidden && r.hasty:
+		return gapAt(NoWait, r.site)
+	case isHidden:
 		return gapAt(NoRelease, r.site)
 	case !a.traits.has(writes) || r.tick <= v.work.inherited:
 		return gap{}

@@ -53,13 +53,10 @@ const (
 	RunsOn = "the kernel runs many times as long"
 )
 
-// DescribeFault gives the failure of a run that has a fault, and nothing for nil.
+// DescribeFault gives the failure of a run in which a wave has a fault, and nothing for nil.
 func DescribeFault(f *model.Fault) string {
-	switch {
-	case f == nil:
+	if f == nil {
 		return ""
-	case f.Instr == nil:
-		return "a result is not the expected one"
 	}
 	at := PartyAt("", f.Actor.Dispatch.Kernel.Object, &f.Instr.Inst).Place
 	switch f.Kind {

@@ -208,7 +208,7 @@ func (l *Listener) OnCache(mg *model.Group, mw *model.Wavefront, _ *wave.Instr, 
 		if b.levels == 0 {
 			b.counter, b.count = a.Counter, w.own.issued[a.Counter]
 		}
-		b.levels, b.issued = b.levels|a.WritesBack, w.own.issued
+		b.levels, b.issued, w.released = b.levels|a.WritesBack, w.own.issued, nil
 	}
 	if a.Invalidates&access.FirstLevel != 0 {
 		w.freshView = w.view

@@ -56,7 +56,7 @@ func (p Party) String() string {
 }
 
 func (p Party) step(subject string) finding.Step {
-	step := finding.Step{Actor: p.Actor, Location: p.Place.Location, Site: p.Site, Action: verbs[p.Place.What] + " " + subject, Note: p.Work}
+	step := finding.Step{Actor: p.Actor, Location: p.Place.Location, Site: p.Site, Action: verbs[p.Place.What] + " " + subject, Note: p.Stream}
 	if p.Value != "" {
 		step.Action += " = " + p.Value
 	}
@@ -70,7 +70,7 @@ type Link uint8
 const (
 	NoChain     Link = iota // between workgroups, nothing leads from one to the other
 	NoBarrier               // within a workgroup; or, with Via, between the earlier access and another wave's release
-	NoWait                  // the earlier access can be in flight at the barrier Via, or at the later one of its own wave
+	NoWait                  // the earlier access can be in flight at the barrier or the release Via, or at the later one of its own wave
 	NoRelease               // it can be in flight, or dirty in a cache, at the deliberate write Via
 	NoAcquire               // the reader does not empty its caches after the deliberate read Via
 	NarrowScope             // Via, which is one of the two, is deliberate only within too narrow a scope
@@ -117,7 +117,7 @@ type Race struct {
 func (r *Race) Finding() finding.Finding {
 	f := finding.Finding{
 		Kind: finding.Race, Severity: finding.Error, Location: cmp.Or(r.Later.Place.Location, r.Earlier.Place.Location),
-		Message: fmt.Sprintf("%s races with %s on %s", r.Later, r.Earlier, r.Subject),
+		Message: fmt.Sprintf("race on %s between %s and %s", r.Subject, r.Earlier, r.Later),
 		Trace:   []finding.Step{r.Earlier.step(r.Subject), r.Later.step(r.Subject)},
 		Sites:   []finding.Site{},
 	}
@@ -128,11 +128,11 @@ func (r *Race) Finding() finding.Finding {
 	}
 	switch {
 	case r.Link == SameStore:
-		f.Message = fmt.Sprintf("the lanes of %s race on %s", r.Later, r.Subject)
+		f.Message = fmt.Sprintf("race on %s between the lanes of %s", r.Subject, r.Later)
 	case r.Link == NoAcquire:
-		f.Kind, f.Message = finding.MissingAcquire, fmt.Sprintf("%s can miss %s to %s", r.Later, r.Earlier, r.Subject)
+		f.Kind, f.Message = finding.MissingAcquire, fmt.Sprintf("%s can miss the write to %s by %s", r.Later, r.Subject, r.Earlier)
 	case r.Later.String() == r.Earlier.String():
-		f.Message = fmt.Sprintf("%s races with itself, in another wave, on %s", r.Later, r.Subject)
+		f.Message = fmt.Sprintf("race on %s between two waves in %s", r.Subject, r.Later)
 	}
 	cause, remedy := r.diagnose()
 	f.Advise(remedy)

@@ -18,6 +18,7 @@ type release struct {
 	own   progress
 	view  view
 	known clock // with tick
+	hasty bool // no wait had covered its write-back
 }
 
 func (r *release) progressOf(wave int) progress {
@@ -121,7 +122,7 @@ func (g *groupState) release(w *waveState, at *site) *release {
 		return r
 	}
 	m := g.watch.monitor
-	r := &release{tick: m.now.Add(1), wave: w.index, site: at, own: w.own, view: w.view, known: w.known}
+	r := &release{tick: m.now.Add(1), wave: w.index, site: at, own: w.own, view: w.view, known: w.known, hasty: w.writeBack.levels != 0}
 	r.known.add(r.tick)
 	if at.lds {
 		r.own.done[access.LDSCounter] = r.own.issued[access.LDSCounter] // rule 2

@@ -40,6 +40,7 @@ type race struct {
 	allocation     *memory.Allocation // nil in LDS
 	address        uint64
 
+	isAhead     bool // the earlier access is of a wave that has come further, so it is the later one in the code
 	differs     bool // some of its writes may have changed the bytes
 	alterations []alteration
 }
@@ -77,6 +78,7 @@ func (v *visit) raceWith(a stamp, gap gap, scope access.Scope) *race {
 			found = watch.races[i]
 		} else {
 			found = &race{judgement: j, earlier: earlier, later: later, gap: gap, scope: scope}
+			found.isAhead = v.isSibling(a) && !v.w.own.issued.covers(a)
 			watch.races = append(watch.races, found)
 		}
 		watch.racesByPair[pair] = found
@@ -118,8 +120,13 @@ func (v *visit) suspectRace(a stamp, gap gap, scope access.Scope, c *cell) {
 	case !b.traits.has(writes):
 		theirs, change.before, change.values[1] = old, new(v.work.keyOf(a)), bytes.Clone(old)
 	default:
-		theirs, change.values = old, [2][]byte{bytes.Clone(old), bytes.Clone(old)}
+		// Where requests are late, either may have been the last to land.
+		theirs, change.values[0] = old, bytes.Clone(old)
+		r.alterations = append(r.alterations, alteration{at: v.work.keyOf(a), address: v.from, values: [2][]byte{1: bytes.Clone(ours)}})
 		v.findLostUpdate(r, c)
+	}
+	if a != c.write {
+		theirs = nil // overwritten since
 	}
 	differs := !a.traits.has(repeats) && ours == nil || ours != nil && !bytes.Equal(ours, old)
 	if !r.differs && (differs || r.address == 0 && r.allocation == nil) {
@@ -186,6 +193,17 @@ func (r *race) isExcused() bool {
 	return areDeliberate(r.earlier.traits, r.later.traits, isDeliberate(r.earlier), isDeliberate(r.later))
 }
 
+// isSpeculated reports whether a party is a load that has lost its line, as one does that a compiler has moved out of a branch.
+func (r *race) isSpeculated() bool {
+	return slices.ContainsFunc([]party{r.earlier, r.later}, func(p party) bool {
+		if p.site == nil || p.traits.has(writes) {
+			return false
+		}
+		frames := p.site.object.Frames(p.site.instr.Addr)
+		return len(frames) > 0 && frames[0].Line == 0
+	})
+}
+
 func (r *race) report(harm Harm) Report {
 	d := cmp.Or(r.later.work.dispatch, r.earlier.work.dispatch)
 	subject := subjectOf(d, r.allocation, r.address)
@@ -193,6 +211,9 @@ func (r *race) report(harm Harm) Report {
 	worded := Race{
 		Earlier: r.earlier.describe(subject, apart), Later: r.later.describe(subject, apart),
 		Subject: subject.Name, Scope: r.scope, Link: r.gap.link, Harm: harm,
+	}
+	if r.isAhead && r.gap.link == NoBarrier && r.gap.via == nil {
+		worded.Earlier, worded.Later = worded.Later, worded.Earlier
 	}
 	if r.gap.via != nil {
 		worded.Via = PartyAt("", r.gap.in.object, &r.gap.via.Inst)
@@ -202,7 +223,7 @@ func (r *race) report(harm Harm) Report {
 			worded.Link, worded.Via = NarrowScope, p.site.party("")
 		}
 	}
-	if a := r.earlier; worded.Link == NoWait && (r.gap.via == nil || a.traits.has(intoLDS)) {
+	if a := r.earlier; worded.Link == NoWait && (worded.Via.Place.What != "barrier" || a.traits.has(intoLDS)) {
 		worded.Wait = waitFor(a.site.object.Target, a.site.instr.Access.Counter, a.traits.counter())
 	}
 	return Report{worded.Finding(), d}
@@ -234,7 +255,10 @@ func (p party) describe(subject memory.Element, apart bool) (described Party) {
 			described.Work = fmt.Sprintf("%s of %s on %s", work.order.Call, d.Kernel.ShortName(), work.order.Stream)
 		}
 	}
-	if described.Stream = work.order.Stream; p.value != nil {
+	if apart {
+		described.Stream = work.order.Stream
+	}
+	if p.value != nil {
 		described.Value = subject.Format(p.value)
 	}
 	return described

@@ -22,16 +22,36 @@ func (m *Monitor) BeginTransfer(place *order.Work, alone bool) *Transfer {
 	return t
 }
 
-// Move comes before some bytes are written. A fill has them from address zero. Either range may be outside all allocations.
-func (t *Transfer) Move(to, from uint64, data []byte) {
+// Copy comes before some bytes are written that were read from an address. Either range may lie outside all allocations.
+func (t *Transfer) Copy(to, from uint64, data []byte) {
 	space, size := t.watch.monitor.space, uint64(len(data))
-	t.data = data
+	var holes [][2]uint64 // the ranges of the destination whose source is unwritten
 	for _, a := range space.Overlapping(from, len(data)) {
-		t.touch(a, from, size, 0)
+		t.visitRange(a, from, data, 0)
+		eachPage(a, from, from+size, func(p *page, base, start, end uint64) {
+			for p.unwritten.meets(start, end) {
+				first, next := p.unwritten.run(start, end)
+				holes, start = append(holes, [2]uint64{base + first - from + to, base + next - from + to}), next
+			}
+		})
 	}
+	t.Fill(to, data)
 	for _, a := range space.Overlapping(to, len(data)) {
-		t.touch(a, to, size, writes)
-		copyUnwritten(space, a, max(to, a.Base), min(to+size, a.End()), from-to, from != 0)
+		for i := 0; shadowOf(a).blank && i < len(holes); i++ {
+			eachPage(a, holes[i][0], holes[i][1], func(p *page, _, start, end uint64) { p.markUnwritten(start, end) })
+		}
+	}
+}
+
+// Fill comes before some bytes are written.
+func (t *Transfer) Fill(to uint64, data []byte) {
+	size := uint64(len(data))
+	for _, a := range t.watch.monitor.space.Overlapping(to, len(data)) {
+		t.visitRange(a, to, data, writes)
+		eachPage(a, to, to+size, func(p *page, _, start, end uint64) {
+			p.markWritten(start, end)
+			p.tidy()
+		})
 	}
 	// A small one may be a flag that a running kernel waits for.
 	const largestSignal = 256
@@ -42,38 +62,18 @@ func (t *Transfer) Move(to, from uint64, data []byte) {
 	}
 }
 
-func (t *Transfer) touch(a *memory.Allocation, at, size uint64, kind traits) {
+func (t *Transfer) visitRange(a *memory.Allocation, at uint64, data []byte, kind traits) {
 	t.enter(a)
-	t.stamp = stamp{wave: t.work.first, traits: kind}
-	t.visitRun(at, at+size)
+	t.stamp, t.data = stamp{wave: t.work.first, traits: kind}, data
+	t.visitRun(at, at+uint64(len(data)))
 	t.leavePage()
-}
-
-// copyUnwritten makes a range of an allocation written, but for the bytes whose source, some distance away, is not.
-func copyUnwritten(space *memory.Map, a *memory.Allocation, from, to, distance uint64, hasSource bool) {
-	if !shadowOf(a).blank {
-		return
-	}
-	var holes [][2]uint64
-	for _, source := range space.Overlapping(from+distance, int(to-from)*flag(hasSource)) {
-		eachPage(source, from+distance, to+distance, func(p *page, base, from, to uint64) {
-			for from < to && p.unwritten.meets(from, to) {
-				start, end := p.unwritten.run(from, to)
-				holes, from = append(holes, [2]uint64{base + start - distance, base + end - distance}), end
-			}
-		})
-	}
-	eachPage(a, from, to, func(p *page, _, from, to uint64) {
-		p.markWritten(from, to)
-		p.tidy()
-	})
-	for _, hole := range holes {
-		eachPage(a, hole[0], hole[1], func(p *page, _, from, to uint64) { p.markUnwritten(from, to) })
-	}
 }
 
 // eachPage visits the part of a range of addresses that lies in an allocation, as offsets from the base of each page.
 func eachPage(a *memory.Allocation, from, to uint64, visit func(p *page, base, from, to uint64)) {
+	if to <= a.Base || from >= a.End() {
+		return
+	}
 	s := shadowOf(a)
 	from, to = max(from, a.Base)-a.Base, min(to, a.End())-a.Base
 	for start := from &^ (pageBytes - 1); start < to; start += pageBytes {

@@ -30,8 +30,8 @@ func (w *work) keyOf(a stamp) accessKey {
 	return accessKey{a.wave - w.first, a.count, a.traits.counter()}
 }
 
-// alteration gives one party to a race the value of the other order. A load that could be stale may have had
-// either value, so there are two to try.
+// alteration gives one party to a race the value of the other order. Where requests are late, the first run
+// may have had either order, so there are two values to try. One that is nil alters nothing.
 type alteration struct {
 	at      accessKey
 	address uint64
@@ -56,11 +56,10 @@ func (v *visit) alter(lanes uint64) {
 	}
 	key := accessKey{uint32(v.g.id*len(v.g.waves) + v.w.index), v.stamp.count, v.stamp.traits.counter()}
 	for _, a := range t.alterations[key] {
-		size := uint64(len(a.values[1]))
 		switch {
 		case a.address-v.base >= uint64(len(v.memory)):
 		case a.at != key:
-			a.values[0] = bytes.Clone(v.held(a.address, a.address+size))
+			a.values[0] = bytes.Clone(v.held(a.address, a.address+uint64(len(a.values[1]))))
 		case a.values[t.variant] != nil && !v.r.Instr.Has(isa.LDSDirect):
 			v.alterLanes(lanes, a.address, a.values[t.variant])
 		}

@@ -188,7 +188,7 @@ func (u *undefinedRead) finding(harm Harm, garbage byte) finding.Finding {
 	}
 	f := finding.Finding{
 		Kind: finding.UnwrittenRead, Severity: finding.Error, Location: reader.Place.Location, Sites: []finding.Site{reader.Site},
-		Message: fmt.Sprintf("%s reads %s, which nothing has written", reader, subject), Trace: []finding.Step{reader.step(subject)},
+		Message: fmt.Sprintf("%s uses %s before anything has written it", reader, subject), Trace: []finding.Step{reader.step(subject)},
 		Cause: fmt.Sprintf("%s\nin a second run, with %#02x in each such byte, %s", cause, garbage, harm.Change),
 	}
 	if f.Trace[0].Actor += fmt.Sprint(" lane ", u.lane); u.origin == pastEnd {

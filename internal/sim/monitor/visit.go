@@ -6,6 +6,7 @@ import (
 
 	"github.com/wavecheck/wavecheck/internal/gpu/access"
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
+	"github.com/wavecheck/wavecheck/internal/gpu/target"
 	"github.com/wavecheck/wavecheck/internal/sim/memory"
 	"github.com/wavecheck/wavecheck/internal/sim/wave"
 )
@@ -97,7 +98,8 @@ func (v *visit) deliberateRead() role {
 }
 
 func (v *visit) enter(a *memory.Allocation) {
-	v.allocation, v.shadow, v.base, v.memory, v.onHost = a, shadowOf(a), a.Base, a.Bytes, a.OnHost
+	v.allocation, v.shadow, v.base, v.memory = a, shadowOf(a), a.Base, a.Bytes
+	v.onHost = a.Kind == target.Host || a.Kind == target.HostCoarse
 }
 
 // visitLanes joins the lanes whose addresses follow each other into runs.

@@ -1,0 +1,61 @@
+package check
+
+import (
+	"context"
+
+	"github.com/wavecheck/wavecheck/internal/finding"
+	"github.com/wavecheck/wavecheck/internal/sim/model"
+	"github.com/wavecheck/wavecheck/internal/sim/monitor"
+	"github.com/wavecheck/wavecheck/internal/sim/reduce"
+	"github.com/wavecheck/wavecheck/internal/sim/search"
+)
+
+// A launch gets as many watched runs as fit in a budget of instructions, and one at least.
+const watchedRuns, watchedInstructions, longestWatchedRun = 16, 1 << 18, 1 << 27
+
+// watchRuns follows some seeded runs for unwritten memory, loads past the end and divergent barriers. It reports
+// whether any of them came to its end. A launch that has failed gets only the last: its error may be why it reads too soon.
+func (c *checker) watchRuns(ctx context.Context, m *model.Machine, sharing finding.Sharing, failed bool) (ended bool) {
+	var watch *monitor.Watch
+	watcher, st := monitor.New(m.Memory), reduce.KnowledgeOf(sharing).NewStepper(m, reduce.Reduction{})
+	monitor.Listen(st, func(*model.Kernel) *monitor.Watch { return watch })
+	for seed := c.Seed; seed < c.Seed+watchedRuns && st.Instructions < watchedInstructions && ctx.Err() == nil; seed++ {
+		first := watcher.BeginPlan()
+		watch = first
+		outcome := walk(ctx, st, seed, longestWatchedRun)
+		if outcome.Failure != "" || failed {
+			first.Fail()
+			continue
+		}
+		ended = true
+		first.End(monitor.Ending{Instructions: outcome.Instructions, Rerun: func(r monitor.Rerun) monitor.Outcome {
+			watch = r.Watch
+			return walk(context.WithoutCancel(ctx), st, seed^r.Schedule<<32, r.Instructions)
+		}})
+	}
+	for _, report := range watcher.Reports() {
+		f, r := report.Finding, &c.result
+		f.Target, f.TargetID, f.Input = r.Target, r.TargetID, r.File
+		if r.Findings = append(r.Findings, f); f.Severity == finding.Error && (c.Accepts == nil || !c.Accepts(f)) {
+			r.Verdict, r.Reason = finding.Failed, ""
+		}
+	}
+	return ended
+}
+
+// walk takes one schedule of a plan, of at most some instructions.
+func walk(ctx context.Context, st *model.Stepper, seed, limit uint64) (o monitor.Outcome) {
+	before, s := st.Instructions, st.Begin()
+	for walker := search.NewWalker(st, s, seed); !s.Ended() && s.Fault == nil && o.Failure == ""; {
+		if _, stuck := walker.Next(); stuck != "" {
+			o.Failure = monitor.Hangs
+		} else if st.Instructions-before > limit || ctx.Err() != nil {
+			o.Failure = monitor.RunsOn
+		}
+	}
+	if s.Fault != nil && s.Fault.Expectation == nil {
+		o.Failure = monitor.DescribeFault(s.Fault)
+	}
+	o.Memory, o.Instructions = monitor.PagesOf(st.Memory, s.Read), st.Instructions-before
+	return o
+}

@@ -1,0 +1,246 @@
+// Each kernel is followed by what one run must report: a severity, a kind and a remedy for each finding, or nothing.
+// A line that names targets holds for those instead.
+#include <hip/hip_runtime.h>
+
+#define AGENT __MEMORY_SCOPE_DEVICE
+#define GROUP __MEMORY_SCOPE_WRKGRP
+
+// wavecheck: grid=8 block=128 args=(b)
+// wavecheck: buffer b u32[1024]
+__global__ void lost_update(unsigned *total) {
+  if (threadIdx.x == 0) *total += 1;
+}
+// want lost_update: error race update-atomically
+
+// wavecheck: grid=4 block=128 args=(b)
+// wavecheck: buffer b u32[1024]
+__global__ void mirror(unsigned *out) {
+  __shared__ unsigned s[128];
+  s[threadIdx.x] = threadIdx.x;
+  out[blockIdx.x * 128 + threadIdx.x] = s[127 - threadIdx.x];
+}
+// want mirror: error race add-barrier
+
+template <bool SecondBarrier>
+__device__ void tiles(const unsigned *in, unsigned *out, unsigned turns) {
+  __shared__ unsigned s[128];
+  unsigned sum = 0;
+  for (unsigned k = 0; k < turns; ++k) {
+    s[threadIdx.x] = in[128 * k + threadIdx.x];
+    __syncthreads();
+    sum += s[threadIdx.x * 5 % 128];
+    if (SecondBarrier) __syncthreads();
+  }
+  out[blockIdx.x * 128 + threadIdx.x] = sum;
+}
+// wavecheck: grid=2 block=128 args=(a, b, 3)
+// wavecheck: buffer a u32[1024] = iota(1)
+// wavecheck: buffer b u32[1024]
+__global__ void tile_overwritten(const unsigned *in, unsigned *out, unsigned turns) { tiles<false>(in, out, turns); }
+// want tile_overwritten: error race add-barrier
+// wavecheck: grid=2 block=128 args=(a, b, 3)
+// wavecheck: buffer a u32[1024] = iota(1)
+// wavecheck: buffer b u32[1024]
+__global__ void tile_kept(const unsigned *in, unsigned *out, unsigned turns) { tiles<true>(in, out, turns); }
+// want tile_kept:
+
+// wavecheck: grid=2 block=128 args=(b)
+// wavecheck: buffer b u32[1024]
+__global__ void bare_barrier(unsigned *out) {
+  __shared__ unsigned s[128];
+  asm volatile("ds_write_b32 %0, %1\n s_barrier" : : "v"(unsigned(size_t(&s[threadIdx.x]))), "v"(threadIdx.x) : "memory");
+  out[blockIdx.x * 128 + threadIdx.x] = s[127 - threadIdx.x];
+}
+// want bare_barrier: error race fence-barrier
+
+// wavecheck: grid=1 block=32 args=(b)
+// wavecheck: buffer b u32[1024]
+__global__ void lanes(unsigned *out) { out[threadIdx.x % 16] = threadIdx.x; }
+// want lanes: error race store-from-one-lane
+
+// wavecheck: grid=4 block=128 args=(b)
+// wavecheck: buffer b u32[1024]
+__global__ void same_value(unsigned *out) { out[threadIdx.x % 16] = threadIdx.x % 16 + 1; }
+// want same_value:
+
+// wavecheck: grid=4 block=3 args=(b)
+// wavecheck: buffer b u32[1024]
+__global__ void neighbours(unsigned char *out) { out[4 * threadIdx.x + blockIdx.x] = blockIdx.x + 1; }
+// want neighbours:
+
+// wavecheck: grid=4 block=64 args=(a)
+// wavecheck: buffer a u32[1024] = iota(1)
+__global__ void shift_in_place(unsigned *data) {
+  unsigned i = blockIdx.x * 64 + threadIdx.x;
+  data[i] = data[i + 1];
+}
+// want shift_in_place: error race hand-over
+// want shift_in_place gfx1100: error race add-barrier
+
+// wavecheck: grid=4 block=1 args=(a, b)
+// wavecheck: buffer a u32[1024] = iota(1)
+// wavecheck: buffer b u32[1024]
+__global__ void guard(const unsigned *in, unsigned *best) {
+  if (in[blockIdx.x] > *best) atomicMax(best, in[blockIdx.x]);
+}
+// want guard: warning race hand-over
+
+// wavecheck: grid=4 block=64 args=(a)
+// wavecheck: buffer a u32[1024] = iota(1)
+__global__ void cleared_by_one(unsigned *total) {
+  if (blockIdx.x == 0 && threadIdx.x == 0) *total = 0;
+  __syncthreads();
+  atomicAdd(total, 1);
+}
+// want cleared_by_one: error race hand-over
+
+template <int Release, int Acquire>
+__device__ void hand_over(unsigned *data, unsigned *flag) {
+  if (blockIdx.x == 0) {
+    data[threadIdx.x] = 42;
+    asm volatile("" ::: "memory");
+    __scoped_atomic_store_n(flag, 1, Release, AGENT);
+  } else {
+    while (__scoped_atomic_load_n(flag, Acquire, AGENT) == 0) {}
+    asm volatile("" ::: "memory");
+    data[512] = data[threadIdx.x];
+  }
+}
+// wavecheck: grid=2 block=1 args=(b, flag)
+// wavecheck: buffer b u32[1024]
+// wavecheck: buffer flag u32[64]
+__global__ void handed_over(unsigned *data, unsigned *flag) { hand_over<__ATOMIC_RELEASE, __ATOMIC_ACQUIRE>(data, flag); }
+// want handed_over:
+// wavecheck: grid=2 block=1 args=(b, flag)
+// wavecheck: buffer b u32[1024]
+// wavecheck: buffer flag u32[64]
+__global__ void no_release(unsigned *data, unsigned *flag) { hand_over<__ATOMIC_RELAXED, __ATOMIC_ACQUIRE>(data, flag); }
+// want no_release: error race make-release
+// wavecheck: grid=2 block=1 args=(b, flag)
+// wavecheck: buffer b u32[1024]
+// wavecheck: buffer flag u32[64]
+__global__ void no_acquire(unsigned *data, unsigned *flag) { hand_over<__ATOMIC_RELEASE, __ATOMIC_RELAXED>(data, flag); }
+// want no_acquire: error missing-acquire make-acquire
+
+// One thread takes a lock for its whole workgroup.
+template <bool WaitsForAll>
+__device__ void locked(unsigned *data, unsigned *lock) {
+  if (threadIdx.x == 0)
+    while (__scoped_atomic_exchange_n(lock, 1, __ATOMIC_ACQUIRE, AGENT)) {}
+  __syncthreads();
+  data[threadIdx.x] += 1;
+  if (WaitsForAll) __syncthreads();
+  if (threadIdx.x == 0) __scoped_atomic_store_n(lock, 0, __ATOMIC_RELEASE, AGENT);
+}
+// wavecheck: grid=40 block=128 args=(b, flag)
+// wavecheck: buffer b u32[1024]
+// wavecheck: buffer flag u32[64]
+__global__ void lock_kept(unsigned *data, unsigned *lock) { locked<true>(data, lock); }
+// want lock_kept:
+// wavecheck: grid=3 block=128 args=(b, flag)
+// wavecheck: buffer b u32[1024]
+// wavecheck: buffer flag u32[64]
+__global__ void early_unlock(unsigned *data, unsigned *lock) { locked<false>(data, lock); }
+// want early_unlock: error race add-barrier
+
+// wavecheck: grid=100 block=64 args=(b, flag)
+// wavecheck: buffer b u32[1024]
+// wavecheck: buffer flag u32[64]
+__global__ void last_block(unsigned *parts, unsigned *count) {
+  __shared__ bool last;
+  if (threadIdx.x == 0) {
+    parts[blockIdx.x] = 1;
+    last = __scoped_atomic_fetch_add(count, 1, __ATOMIC_ACQ_REL, AGENT) == gridDim.x - 1;
+  }
+  __syncthreads();
+  for (unsigned i = threadIdx.x; last && i < gridDim.x; i += 64) atomicAdd(count + 32, parts[i]);
+}
+// want last_block:
+
+// wavecheck: grid=2 block=128 args=(b)
+// wavecheck: buffer b u32[1024]
+__global__ void lds_flag(unsigned *out) {
+  __shared__ unsigned word, ready;
+  if (threadIdx.x == 0) ready = 0;
+  __syncthreads();
+  if (threadIdx.x == 0) {
+    word = out[512] + 7;
+    __scoped_atomic_store_n(&ready, 1, __ATOMIC_RELEASE, GROUP);
+  } else if (threadIdx.x == 64) {
+    while (!__scoped_atomic_load_n(&ready, __ATOMIC_ACQUIRE, GROUP)) {}
+    out[blockIdx.x] = word;
+  }
+}
+// want lds_flag:
+
+// wavecheck: grid=3 block=1 args=(a)
+// wavecheck: buffer a u32[1024] = iota(1)
+__global__ void first_guess(unsigned *product) {
+  unsigned seen = *product, guess;
+  do {
+    guess = seen;
+    seen = atomicCAS(product, guess, guess * (blockIdx.x + 2));
+  } while (seen != guess);
+}
+// want first_guess:
+
+// wavecheck: grid=2 block=128 args=(a, b)
+// wavecheck: buffer a u32[1024] = iota(1)
+// wavecheck: buffer b u32[1024]
+__global__ void unwritten_maximum(const int *in, int *out) {
+  __shared__ int best;
+  atomicMax(&best, in[threadIdx.x]);
+  __syncthreads();
+  out[blockIdx.x] = best;
+}
+// want unwritten_maximum: error unwritten-read initialise
+
+// wavecheck: grid=2 block=4 args=(a, b, 4)
+// wavecheck: buffer a u32[1024] = iota(1)
+// wavecheck: buffer b u32[1024]
+__global__ void unwritten_bins(const unsigned *in, unsigned *out, int n) {
+  unsigned bins[256];
+  for (int i = 0; i < n; i++) bins[in[i]]++;
+  out[4 * blockIdx.x + threadIdx.x] = bins[in[threadIdx.x]];
+}
+// want unwritten_bins: error unwritten-read initialise
+
+// wavecheck: grid=2 block=128 args=(b, 100)
+// wavecheck: buffer b u32[1024]
+__global__ void dropped(unsigned *out, unsigned n) {
+  __shared__ unsigned s[128];
+  if (threadIdx.x < n) s[threadIdx.x] = threadIdx.x;
+  __syncthreads();
+  unsigned word = s[127 - threadIdx.x];
+  asm volatile("" : "+v"(word));
+  out[128 * blockIdx.x + threadIdx.x] = 127 - threadIdx.x < n ? word : 0;
+}
+// want dropped:
+
+// wavecheck: grid=1 block=3 args=(odd, b, 6)
+// wavecheck: buffer odd u32[5] = iota(1)
+// wavecheck: buffer b u32[1024]
+__global__ void used_past_end(const uint2 *in, unsigned *out, unsigned n) {
+  uint2 pair = in[threadIdx.x];
+  asm volatile("" : "+v"(pair.x), "+v"(pair.y));
+  out[threadIdx.x] = pair.x + (2 * threadIdx.x + 1 < n ? pair.y : 0);
+}
+// want used_past_end: error bad-access keep-in-bounds
+
+// wavecheck: grid=2 block=32 args=(b)
+// wavecheck: buffer b u32[1024]
+__global__ void divergent(unsigned *out) {
+  if (threadIdx.x % 2) asm volatile("s_barrier");
+  asm volatile("s_barrier");
+}
+// want divergent: warning divergent-barrier converge-at-barrier
+
+// wavecheck: grid=2 block=128 args=(b)
+// wavecheck: buffer b u32[1024]
+__global__ void leaves_for_good(unsigned *out) {
+  __syncthreads();
+  if (threadIdx.x % 2) return;
+  out[128 * blockIdx.x + threadIdx.x] = 1;
+  __syncthreads();
+}
+// want leaves_for_good:
