@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/wavecheck/wavecheck/internal/check/capture"
 	"github.com/wavecheck/wavecheck/internal/hip/heap"
 	"github.com/wavecheck/wavecheck/internal/hip/verdict"
 	"github.com/wavecheck/wavecheck/internal/sim/live"
@@ -26,6 +27,7 @@ type Options struct {
 	NoFastPath   bool
 	// Patience is how long kernels may wait for a host that is not waiting for them, before that counts as a hang.
 	Patience time.Duration
+	Capture  *capture.Recorder   // nil unless launches are saved
 	Sharing  *Sharing            // of the run
 	Started  func(kernel string) // is told of each launch that starts
 }

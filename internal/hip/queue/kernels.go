@@ -58,6 +58,7 @@ func (g *GPUs) startKernel(op *Operation) (err error) {
 	}
 	g.running, g.standstill = append(g.running, op), standstill{}
 	g.Started(op.Kernel.Dispatch.Kernel.ShortName())
+	g.Capture.Start(op.Kernel.Dispatch, op.stream, &g.Heap.Space)
 	g.simulation.IgnoreHostcalls(g.Heap.Space.Find(op.Kernel.Services[HostcallArgument]))
 	g.simulation.Start(op.Kernel.Dispatch, op.Work, len(g.busy) == 1, !g.NoFastPath)
 	return nil
@@ -110,6 +111,7 @@ func (g *GPUs) operationOf(d *plan.Dispatch) *Operation {
 
 func (g *GPUs) endKernel(d *plan.Dispatch) {
 	op := g.operationOf(d)
+	g.Capture.End(d)
 	g.running = slices.DeleteFunc(g.running, func(other *Operation) bool { return other == op })
 	for _, segment := range op.Kernel.Segments {
 		g.Heap.Space.Remove(segment)

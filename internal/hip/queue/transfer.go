@@ -58,6 +58,7 @@ func (op *Operation) Move(t Transfer) error {
 				return abi.InvalidValue
 			}
 		}
+		g.Capture.Wrote(to, t.Size.Width, op.stream, &g.Heap.Space)
 	}
 	return nil
 }

@@ -18,7 +18,7 @@ type release struct {
 	own   progress
 	view  view
 	known clock // with tick
-	hasty bool // no wait had covered its write-back
+	hasty bool  // no wait had covered its write-back
 }
 
 func (r *release) progressOf(wave int) progress {
