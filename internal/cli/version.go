@@ -7,12 +7,27 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// version is the module's, which the go command takes from the tag or the commit.
+// release is the version that this source is, or will be, tagged with.
+const release = "0.2.0"
+
+// version adds the commit to the release, where the go command has recorded one that is not the tagged one.
 func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
+	info, ok := debug.ReadBuildInfo()
+	if !ok || info.Main.Version == "v"+release {
+		return release
 	}
-	return "(devel)"
+	commit, changed := "", ""
+	for _, s := range info.Settings {
+		if s.Key == "vcs.revision" {
+			commit = fmt.Sprintf("+g%.7s", s.Value)
+		} else if s.Key == "vcs.modified" && s.Value == "true" {
+			changed = ".dirty"
+		}
+	}
+	if commit == "" {
+		return release
+	}
+	return release + commit + changed
 }
 
 func newVersionCommand() *cobra.Command {
