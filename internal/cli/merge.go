@@ -9,8 +9,8 @@ import (
 func newMergeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "merge REPORT.json... [flags]",
-		Short: "Join the JSON reports of check --shard into one",
-		Long: `Join the JSON reports of check --shard into one, and exit as check would have.
+		Short: "Join the JSON reports of check --shard or run --shard into one",
+		Long: `Join the JSON reports of check --shard or run --shard into one, and exit as that command would have.
 A missing shard gives exit status 3. Given one whole report, it prints it in another format.`,
 		Args: somePaths,
 	}

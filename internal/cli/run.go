@@ -1,10 +1,13 @@
 package cli
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"time"
@@ -43,11 +46,19 @@ func newRunCommand() *cobra.Command {
 	flags.IntVar(&options.ComputeUnits, "compute-units", 16, "the size of each GPU, which bounds the workgroups that run at a time")
 	flags.DurationVar(&options.Patience, "patience", 5*time.Second, "how long kernels may wait for a host thread before that is a hang")
 	flags.BoolVar(&options.NoFastPath, "no-fast-path", false, "model the caches even for kernels that show no synchronisation between workgroups")
+	var shard shardFlag
+	flags.Var(&shard, "shard", "run part `I/N` of the seeds, with I from 1; merge joins the parts")
 	out := addReportFlags(cmd, report.SARIF, report.HTML)
+	out.acceptFailures(cmd)
+	options.Accepts = out.baseline.accepts
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		options.Command = args
 		if err := checkRunOptions(options, out.path); err != nil {
+			return err
+		}
+		part, err := takeShard(&options, shard, out.baseline.ignoredKinds())
+		if err != nil {
 			return err
 		}
 		options.Progress = &hip.Progress{}
@@ -62,6 +73,10 @@ func newRunCommand() *cobra.Command {
 		}
 		r := &report.Report{
 			Results: results.Results, Summary: results.Summary, Warnings: runWarnings(results), Sampled: true, Interrupted: results.Interrupted,
+			Shard: part,
+		}
+		for _, reason := range results.CutShort {
+			r.Unjudged = append(r.Unjudged, report.Unjudged{Input: args[0], Reason: reason})
 		}
 		for f := range r.All() {
 			f.Replay = repeatCommand(cmd, f, args)
@@ -94,6 +109,20 @@ func checkRunOptions(options hip.Options, output string) error {
 		return fmt.Errorf("cannot run %s: %w", options.Command[0], rootCause(err))
 	}
 	return checkWritable(output, []string{program})
+}
+
+// takeShard narrows the options to the seeds of one shard. The program's folder may differ between the machines of a job.
+func takeShard(o *hip.Options, shard shardFlag, ignored []finding.Kind) (*report.Shard, error) {
+	if shard.Count == 0 {
+		return nil, nil
+	}
+	if o.Runs < shard.Count {
+		return nil, fmt.Errorf("--shard: %d shards need --runs %[1]d or more, which counts the seeds of them all", shard.Count)
+	}
+	job := sha256.Sum256(fmt.Appendln(nil, filepath.Base(o.Command[0]), o.Command[1:],
+		o.Target, o.Devices, o.ComputeUnits, o.NoFastPath, o.Seed, o.Runs, ignored))
+	o.Seed, o.SeedStep, o.Runs = o.Seed+uint64(shard.Index-1), uint64(shard.Count), (o.Runs-shard.Index)/shard.Count+1
+	return &report.Shard{Index: shard.Index, Count: shard.Count, Job: hex.EncodeToString(job[:16])}, nil
 }
 
 // repeatCommand keeps the flags that decide a run.

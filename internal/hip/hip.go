@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
+	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/hip/process"
 	"github.com/wavecheck/wavecheck/internal/hip/queue"
 	"github.com/wavecheck/wavecheck/internal/hip/shim"
@@ -30,9 +31,13 @@ type Options struct {
 	ComputeUnits int
 	Seed         uint64 // of the first run; the others follow
 	Runs         int
+	SeedStep     uint64 // from one run to the next; zero means 1
 	NoFastPath   bool
 	// Patience is how long kernels may wait for a host that is not waiting for them, before that counts as a hang.
 	Patience time.Duration
+
+	// Accepts picks the findings that fail no run. It may be nil.
+	Accepts func(finding.Finding) bool
 
 	Stdin, Stdout, Stderr *os.File
 	Progress              *Progress // may be nil
@@ -50,19 +55,22 @@ func Run(ctx context.Context, options Options) (*verdict.Results, error) {
 	}
 	defer library.Close()
 	options.Progress = cmp.Or(options.Progress, &Progress{})
+	if options.Accepts == nil {
+		options.Accepts = func(finding.Finding) bool { return false }
+	}
 	family, err := process.AdoptOrphans()
 	if err != nil {
 		return nil, err
 	}
 	outcomes, err := runSeeds(ctx, &options, library, family)
-	results := verdict.Judge(options.Command[0], options.Target, outcomes)
+	results := verdict.Judge(finding.Result{File: options.Command[0], TargetID: options.Target}, outcomes)
 	results.Interrupted = results.Interrupted || ctx.Err() != nil
 	results.Killed = family.KillAll()
 	return results, err
 }
 
 func newRun(o *Options, family process.Family, seed uint64) *process.Run {
-	return &process.Run{Command: o.Command, Family: family, GPUs: queue.Options{
+	return &process.Run{Command: o.Command, Family: family, Outcome: verdict.Outcome{Accepts: o.Accepts}, GPUs: queue.Options{
 		Target: o.Target, Devices: o.Devices, ComputeUnits: o.ComputeUnits, Seed: seed, NoFastPath: o.NoFastPath, Patience: o.Patience,
 		Started: o.Progress.started,
 	}}
@@ -77,7 +85,9 @@ func runSeeds(ctx context.Context, options *Options, library shim.Library, famil
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	all := batch{progress: options.Progress}
 	for i := 0; i < options.Runs && ctx.Err() == nil; i++ {
-		group.Go(func() error { return all.run(ctx, newRun(options, family, options.Seed+uint64(i)), library) })
+		group.Go(func() error {
+			return all.run(ctx, newRun(options, family, options.Seed+uint64(i)*max(options.SeedStep, 1)), library)
+		})
 	}
 	err := group.Wait()
 	slices.SortFunc(all.outcomes, func(a, b *verdict.Outcome) int { return cmp.Compare(a.Seed, b.Seed) })

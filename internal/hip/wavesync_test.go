@@ -10,7 +10,6 @@ import (
 
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/hip"
-	"github.com/wavecheck/wavecheck/internal/hip/verdict"
 	"github.com/wavecheck/wavecheck/internal/testkit"
 )
 
@@ -62,7 +61,7 @@ func TestWavesyncSuiteFailsWithoutAnAcquire(t *testing.T) {
 			results, printed := run(t, hip.Options{Runs: 20}, suite, "--size", "small", "mutex_excludes")
 			t.Log(results.Summary)
 			blamed := slices.ContainsFunc(results.Results[0].Findings, func(f finding.Finding) bool {
-				return f.Kind == verdict.ProgramFailure && filepath.Base(f.Location.File) == "lock_tests.h"
+				return f.Kind == finding.ProgramFailure && filepath.Base(f.Location.File) == "lock_tests.h"
 			})
 			if !blamed || !strings.Contains(printed, "FAIL mutex_excludes") {
 				t.Errorf("want a stale read of the guarded counter, got %+v\n%s", results.Results, printed)

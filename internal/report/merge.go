@@ -18,20 +18,25 @@ type Shard struct {
 	Job   string `json:"job"` // digest of the code, the launches and the options, which all the shards share
 }
 
-// Merge reads the JSON reports of check and returns one. They are either all the shards of one job, or none is a shard.
+// Merge reads the JSON reports of check or of run, and returns one. They are either all the shards of one job, or none is a shard.
 // A missing shard is listed as not judged.
 func Merge(paths []string) (*Report, error) {
 	parts, err := readParts(paths)
 	if err != nil {
 		return nil, err
 	}
-	merged := &Report{Command: "check", Results: []finding.Result{}, Sampled: true}
+	merged := &Report{Command: parts[0].Command, Results: []finding.Result{}, Sampled: true}
 	for _, part := range parts {
 		merged.Built = appendNew(merged.Built, part.Built)
 		merged.Unjudged = appendNew(merged.Unjudged, part.Unjudged)
 		merged.Warnings = appendNew(merged.Warnings, part.Warnings)
+		merged.Ignored = appendNew(merged.Ignored, part.Ignored)
+		merged.Accepted = append(merged.Accepted, part.Accepted...)
 		merged.Sampled = merged.Sampled && part.Sampled
 		merged.Interrupted = merged.Interrupted || part.Interrupted
+	}
+	if merged.Command == runCommand {
+		merged.Summary = sumRuns(parts)
 	}
 	if parts[0].Shard == nil {
 		for _, part := range parts {
@@ -39,14 +44,20 @@ func Merge(paths []string) (*Report, error) {
 		}
 		return merged, nil
 	}
-	merged.addShards(parts)
+	slices.SortFunc(parts, func(a, b *Report) int { return cmp.Compare(a.Shard.Index, b.Shard.Index) })
+	if merged.Command == runCommand {
+		merged.addRuns(parts)
+	} else {
+		merged.addChecks(parts)
+	}
+	merged.noteMissing(parts)
 	return merged, nil
 }
 
 func readParts(paths []string) (parts []*Report, err error) {
 	for _, path := range paths {
-		part := &Report{}
-		if err := stored.Read(path, "JSON report of check", Version, part); err != nil {
+		part := &Report{Summary: &finding.RunSummary{}}
+		if err := stored.Read(path, "JSON report of check or run", Version, part); err != nil {
 			return nil, err
 		}
 		if err := part.fits(parts); err != nil {
@@ -56,6 +67,8 @@ func readParts(paths []string) (parts []*Report, err error) {
 	}
 	return parts, nil
 }
+
+const runCommand = "run"
 
 // MaxShards is the most that a job can be split into.
 const MaxShards = 1 << 16
@@ -68,10 +81,14 @@ func (r *Report) fits(others []*Report) error {
 	}
 	switch s := r.Shard; {
 	case r.Results == nil:
-		return errors.New("results: missing; expected a report of check")
+		return errors.New("results: missing; expected a report of check or run")
+	case r.Command == runCommand && r.Summary == nil:
+		return errors.New("summary: missing; a report of run has one")
 	case s != nil && (s.Index < 1 || s.Index > s.Count || s.Count > MaxShards):
 		return fmt.Errorf("shard: %d/%d is no shard", s.Index, s.Count)
 	case len(others) == 0:
+	case r.Command != others[0].Command:
+		return fmt.Errorf("command: expected %s, as in the first report, not %s", others[0].Command, r.Command)
 	case (s == nil) != (others[0].Shard == nil):
 		return errors.New("shard: expected every report to be a shard, or none")
 	case s == nil:
@@ -93,9 +110,8 @@ func appendNew[T comparable](list, more []T) []T {
 	return unique
 }
 
-// addShards undoes the split: shards that sample each run every check, and the others take turns.
-func (r *Report) addShards(shards []*Report) {
-	slices.SortFunc(shards, func(a, b *Report) int { return cmp.Compare(a.Shard.Index, b.Shard.Index) })
+// addChecks undoes the split: shards that sample each run every check, and the others take turns.
+func (r *Report) addChecks(shards []*Report) {
 	for position := 0; ; position++ {
 		var round []finding.Result
 		for _, shard := range shards {
@@ -111,6 +127,9 @@ func (r *Report) addShards(shards []*Report) {
 		}
 		r.Results = append(r.Results, round...)
 	}
+}
+
+func (r *Report) noteMissing(shards []*Report) {
 	count := shards[0].Shard.Count
 	for index := 1; index <= count; index++ {
 		if len(shards) > 0 && shards[0].Shard.Index == index {

@@ -25,6 +25,7 @@ type Report struct {
 	Results  []finding.Result  `json:"results,omitzero"`
 	Findings []finding.Finding `json:"findings,omitzero"`
 	Accepted []Accepted        `json:"accepted,omitempty"`
+	Ignored  []finding.Kind    `json:"ignored,omitempty"` // by --ignore
 	Unjudged []Unjudged        `json:"unjudged,omitempty"`
 	Warnings []string          `json:"warnings,omitempty"`
 	// Summary is the command's own counts: an object in JSON, and the closing line in text.
@@ -47,7 +48,7 @@ type Compiler struct {
 	Headers string `json:"headers,omitempty"`
 }
 
-// Accepted is a finding that a baseline or a comment in the source has set aside.
+// Accepted is a finding that --ignore, a baseline or a comment in the source has set aside.
 type Accepted struct {
 	finding.Finding
 	Reason   string `json:"reason"`

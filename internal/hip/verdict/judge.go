@@ -12,98 +12,70 @@ import (
 	"github.com/wavecheck/wavecheck/internal/finding"
 )
 
-// ProgramFailure is the kind of finding for a program that exits with a status other than 0, or is killed.
-const ProgramFailure finding.Kind = "program-failure"
-
 // PreferredTarget is the GPU whose caches hide the most. It is simulated unless the user or the program's code asks for another.
 const PreferredTarget = "gfx942"
 
 // Results is the judgement of all the runs.
 type Results struct {
 	Results     []finding.Result
-	Summary     Summary
+	Summary     finding.RunSummary
+	CutShort    []string // why runs that did not fail were not finished
 	Interrupted bool
 	Warnings    []string
 	Killed      int // processes that the program left running
 }
 
-// Summary counts the runs.
-type Summary struct {
-	Runs         int      `json:"runs"`
-	Passed       int      `json:"passed"`
-	FailingSeeds []uint64 `json:"failing_seeds"`
-	Launches     int      `json:"launches"` // of kernels, in all runs
-}
-
-func (s Summary) String() string {
-	const shown = 10
-	text := fmt.Sprintf("runs: %d, passed: %d, kernel launches: %d", s.Runs, s.Passed, s.Launches)
-	if len(s.FailingSeeds) > 0 {
-		text += ", failing seeds: " + strings.Trim(fmt.Sprint(s.FailingSeeds[:min(shown, len(s.FailingSeeds))]), "[]")
-	}
-	if len(s.FailingSeeds) > shown {
-		text += fmt.Sprintf(" and %d more", len(s.FailingSeeds)-shown)
-	}
-	return text
-}
-
-// Judge gives one result for each kernel that failed, or else one for the program.
-func Judge(program, targetID string, outcomes []*Outcome) *Results {
-	r := &Results{Summary: Summary{Runs: len(outcomes), FailingSeeds: []uint64{}}}
-	whole := finding.Result{File: program, TargetID: targetID, Verdict: finding.NoBugFound}
+// Judge gives one result for each kernel that failed, or else one for the program, whose File, TargetID and Model are given.
+func Judge(whole finding.Result, outcomes []*Outcome) *Results {
+	r := &Results{Summary: finding.RunSummary{FailingSeeds: []uint64{}}}
+	whole.Verdict = finding.NoBugFound
 	var lacking []string
 	for _, o := range outcomes {
-		r.Interrupted = r.Interrupted || o.Interrupted
-		r.Summary.Passed += count(o.passed())
-		r.Summary.Launches += o.Launches
-		r.Warnings = append(r.Warnings, o.Warnings...)
-		if o.failed() {
-			r.Summary.FailingSeeds = append(r.Summary.FailingSeeds, o.Seed)
-		}
+		r.Summary.Add(o.summary())
+		r.Interrupted, r.Warnings = r.Interrupted || o.Interrupted, append(r.Warnings, o.Warnings...)
 		if o.Interrupted && whole.Reason == "" {
 			whole.Reason = strings.Join(o.Unfinished, "\n")
 		}
+		if o.stoppedBy != nil && !o.counts(o.stoppedBy) {
+			r.CutShort = append(r.CutShort, fmt.Sprintf("the program cannot go on after the accepted %s, so the rest of it did not run", o.stoppedBy.Kind))
+		}
 		whole.TargetID, lacking = cmp.Or(whole.TargetID, o.TargetID), append(lacking, o.Unsupported...)
 	}
-	r.Warnings = slices.Compact(slices.Sorted(slices.Values(r.Warnings)))
+	r.Warnings, r.CutShort = sortedSet(r.Warnings), sortedSet(r.CutShort)
 	whole.TargetID = cmp.Or(whole.TargetID, PreferredTarget)
 	whole.Target, _, _ = strings.Cut(whole.TargetID, ":")
 	whole.Samples = r.Summary.Passed + len(r.Summary.FailingSeeds)
 
+	var sightings []finding.Sighting
 	passing := summarisePassing(outcomes)
 	for _, o := range outcomes {
 		for _, found := range o.findings(passing) {
-			r.add(whole, found, o)
+			sightings = append(sightings, o.sighting(whole, found))
 		}
 	}
 	if len(lacking) > 0 {
-		slices.Sort(lacking)
-		whole.Verdict, whole.Reason = finding.Unsupported, strings.Join(slices.Compact(lacking), "\n")
+		whole.Verdict, whole.Reason = finding.Unsupported, strings.Join(sortedSet(lacking), "\n")
 	}
-	if len(lacking) > 0 || len(r.Results) == 0 {
-		r.Results = append(r.Results, whole)
-	}
+	r.Results = finding.JoinRuns(whole, sightings)
 	return r
 }
 
-// add reports a finding, unless an earlier seed has shown it.
-func (r *Results) add(whole finding.Result, found *FoundError, o *Outcome) {
-	i := slices.IndexFunc(r.Results, func(result finding.Result) bool { return result.Kernel == found.Kernel })
-	if i < 0 {
-		whole.Verdict, whole.Kernel, whole.Launch = finding.Failed, found.Kernel, found.Launch
-		i, r.Results = len(r.Results), append(r.Results, whole)
+func sortedSet(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
+
+func (o *Outcome) sighting(whole finding.Result, found *FoundError) finding.Sighting {
+	s := finding.Sighting{Finding: found.Finding}
+	s.Target, s.TargetID, s.Input, s.Seed = whole.Target, whole.TargetID, whole.File, &o.Seed
+	if !o.counts(found) {
+		return s
 	}
-	result, f := &r.Results[i], found.Finding
-	if slices.ContainsFunc(result.Findings, func(known finding.Finding) bool {
-		return known.Kind == f.Kind && (known.Location == f.Location || f.Kind == ProgramFailure)
-	}) {
-		return
+	whole.Verdict, whole.Kernel, whole.Launch, whole.Reason = finding.Failed, found.Kernel, found.Launch, ""
+	if len(o.Unsupported) > 0 {
+		whole.Reason = "an unsupported kernel did not write its results in this run, which may have played a part"
+	} else if o.Timed {
+		whole.Reason = "the timing of the host's threads played a part, so the seed alone may not repeat this run"
 	}
-	f.Target, f.TargetID, f.Input, f.Seed = whole.Target, whole.TargetID, whole.File, &o.Seed
-	result.Findings = append(result.Findings, f)
-	if o.Timed {
-		result.Reason = "the timing of the host's threads played a part, so the seed alone may not repeat this run"
-	}
+	s.In = &whole
+	return s
 }
 
 // passingRuns is what a failing run is compared with.
@@ -126,14 +98,14 @@ func summarisePassing(outcomes []*Outcome) passingRuns {
 }
 
 func (o *Outcome) findings(passing passingRuns) []*FoundError {
-	if len(o.Found) > 0 || !o.failed() {
+	if !o.failedByItself() {
 		return o.Found
 	}
 	f := finding.Finding{
-		Kind: ProgramFailure, Severity: finding.Error, Message: fmt.Sprintf("the program exits with status %d", o.Status.ExitStatus()),
+		Kind: finding.ProgramFailure, Severity: finding.Error, Message: fmt.Sprintf("the program exits with status %d", o.Status.ExitStatus()),
 		Cause: "no load returned stale data, so the caches played no part",
-		Fix:   "see the program's own output; if only some seeds fail, look for streams, waves or workgroups that nothing orders",
 	}
+	f.Advise(finding.Remedy{Action: finding.ReadOutput}, finding.Remedy{Action: finding.LookForUnordered})
 	if o.Status.Signaled() {
 		f.Message = fmt.Sprintf("the program is killed by %s (%v)", unix.SignalName(o.Status.Signal()), o.Status.Signal())
 	}
@@ -147,7 +119,8 @@ func (o *Outcome) findings(passing passingRuns) []*FoundError {
 		f.Cause += "\n" + strings.Join(o.Unfinished, "\n")
 	}
 	if o.Launches == 0 {
-		f.Cause, f.Fix = "it ran no kernel", "see the program's own output"
+		f.Cause = "it ran no kernel"
+		f.Advise(finding.Remedy{Action: finding.ReadOutput})
 	}
-	return []*FoundError{{Finding: f}}
+	return append(slices.Clip(o.Found), &FoundError{Finding: f})
 }

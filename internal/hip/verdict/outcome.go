@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -13,7 +14,7 @@ import (
 	"github.com/wavecheck/wavecheck/internal/sim/live"
 )
 
-// FoundError stops a program that has shown a bug.
+// FoundError is a finding in a run. As an error, it stops the process.
 type FoundError struct {
 	finding.Finding
 	Kernel, Launch string
@@ -28,13 +29,17 @@ func (e UnsupportedError) Error() string { return string(e) }
 
 // Outcome is what became of one run.
 type Outcome struct {
-	Seed        uint64
+	Seed uint64
+	// Accepts picks the findings that the user lives with.
+	Accepts func(finding.Finding) bool
+
 	Status      syscall.WaitStatus
 	Interrupted bool
-	Found       []*FoundError
+	Found       []*FoundError // of any severity, whether or not they stopped a process
 	Unsupported []string
 	Refusal     error
 	Warnings    []string
+	stoppedBy   *FoundError
 	crashed     bool
 
 	TargetID   string
@@ -44,13 +49,32 @@ type Outcome struct {
 	Unfinished []string // where kernels stood when their process ended
 }
 
-func (o *Outcome) passed() bool {
-	return o.Status == 0 && !o.Interrupted && len(o.Found) == 0 && len(o.Unsupported) == 0 && o.Refusal == nil
+// counts reports whether a finding fails the run.
+func (o *Outcome) counts(found *FoundError) bool {
+	f := found.Finding
+	f.Target, _, _ = strings.Cut(o.TargetID, ":")
+	return f.Severity == finding.Error && !o.Accepts(f)
 }
 
-// failed is false for a program that exited only because it was stopped.
+// ranToItsEnd is false for a program whose exit status says only that it was stopped, or that a launch was unsupported.
+func (o *Outcome) ranToItsEnd() bool {
+	return !o.Interrupted && o.stoppedBy == nil && len(o.Unsupported) == 0 && o.Refusal == nil
+}
+
+func (o *Outcome) failedByItself() bool { return o.Status != 0 && o.ranToItsEnd() }
+
 func (o *Outcome) failed() bool {
-	return len(o.Found) > 0 || o.Status != 0 && !o.Interrupted && len(o.Unsupported) == 0 && o.Refusal == nil
+	return slices.ContainsFunc(o.Found, o.counts) || o.failedByItself() && !o.Accepts(finding.Finding{Kind: finding.ProgramFailure})
+}
+
+func (o *Outcome) passed() bool { return o.ranToItsEnd() && !o.failed() }
+
+func (o *Outcome) summary() finding.RunSummary {
+	s := finding.RunSummary{Runs: 1, Passed: count(o.passed()), Launches: o.Launches}
+	if o.failed() {
+		s.FailingSeeds = []uint64{o.Seed}
+	}
+	return s
 }
 
 // ShowsMoreThan reports whether the output of this run is the better one to show.
@@ -62,7 +86,7 @@ func (o *Outcome) ShowsMoreThan(other *Outcome) bool {
 // Stopped records what stopped a process: a bug, a lack, bad input, or nothing.
 func (o *Outcome) Stopped(err error) {
 	if found, ok := errors.AsType[*FoundError](err); ok {
-		o.Found = append(o.Found, found)
+		o.Found, o.stoppedBy = append(o.Found, found), found
 	} else if lack, ok := errors.AsType[UnsupportedError](err); ok {
 		o.Unsupported = append(o.Unsupported, string(lack))
 	} else if o.Refusal == nil && !o.crashed {
@@ -76,12 +100,13 @@ func (o *Outcome) Crashed(process string, signal syscall.Signal) {
 		return
 	}
 	o.crashed, o.Refusal = true, nil
-	o.Found = append(o.Found, &FoundError{Finding: finding.Finding{
-		Kind: ProgramFailure, Severity: finding.Error,
+	found := &FoundError{Finding: finding.Finding{
+		Kind: finding.ProgramFailure, Severity: finding.Error,
 		Message: fmt.Sprintf("a rank, %s, is killed by %s (%v)", process, unix.SignalName(signal), signal),
 		Cause:   "it shared its GPUs with other processes, which would wait for it, so the run was ended",
-		Fix:     "see the program's own output",
-	}})
+	}}
+	found.Advise(finding.Remedy{Action: finding.ReadOutput})
+	o.Stopped(found)
 }
 
 // Warn adds a warning, once.

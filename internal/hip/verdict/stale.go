@@ -33,5 +33,5 @@ func blameStaleReads(f *finding.Finding, reads []live.StaleRead, harmless map[fi
 	if more := len(reads) - shownStaleReads; more > 0 {
 		f.Cause += fmt.Sprintf(", and %d more are not shown", more)
 	}
-	f.Fix = "if a load must see its write, put a release after the write and an acquire before the load, both at a scope that holds the two waves"
+	f.Advise(finding.Remedy{Action: finding.OrderStaleLoads})
 }

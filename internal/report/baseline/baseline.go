@@ -27,9 +27,17 @@ type Entry struct {
 	File      string           `json:"file,omitempty"`
 	Line      int              `json:"line,omitempty"` // only a hint
 	Text      string           `json:"text,omitempty"` // of the line, where the source was at hand
+	With      *SourceLine      `json:"with,omitempty"` // of a race between two lines
 	Functions []string         `json:"functions"`      // without template arguments and parameters
 	Targets   []string         `json:"targets"`
 	Reason    string           `json:"reason"`
+}
+
+// SourceLine is a line, in a form that outlasts edits around it.
+type SourceLine struct {
+	File string `json:"file"`
+	Line int    `json:"line"` // only a hint
+	Text string `json:"text,omitempty"`
 }
 
 // Read loads a baseline.

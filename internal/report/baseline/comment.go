@@ -1,6 +1,7 @@
 package baseline
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -17,12 +18,23 @@ var (
 )
 
 // Suppressed returns the reason in a comment such as "// wavecheck-ignore stale-poll: the buffer is uncached",
-// which stands on the finding's line or among the comment lines directly above it.
+// which stands on one of the finding's lines or among the comment lines directly above it.
 // A comment that is meant for the finding, but lacks the rule or the reason, is an error and suppresses nothing.
 func Suppressed(f finding.Finding, sources source.Files) (reason string, err error) {
-	for at := f.Location; ; at.Line-- {
+	for _, line := range f.Lines() {
+		reason, malformed := suppressedAt(line, f.Kind, sources)
+		if reason != "" {
+			return reason, nil
+		}
+		err = cmp.Or(err, malformed)
+	}
+	return "", err
+}
+
+func suppressedAt(start finding.Location, kind finding.Kind, sources source.Files) (reason string, err error) {
+	for at := start; ; at.Line-- {
 		line, ok := sources.Line(at)
-		if !ok || at != f.Location && !onlyComment.MatchString(line) {
+		if !ok || at != start && !onlyComment.MatchString(line) {
 			return "", err
 		}
 		match := suppression.FindStringSubmatch(line)
@@ -31,12 +43,12 @@ func Suppressed(f finding.Finding, sources source.Files) (reason string, err err
 		}
 		rules := ruleName.FindAllString(match[1], -1)
 		reason = strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(match[2]), "*/"))
-		named := slices.Contains(rules, string(f.Kind))
+		named := slices.Contains(rules, string(kind))
 		if named && reason != "" {
 			return reason, nil
 		}
 		if named || len(rules) == 0 {
-			err = fmt.Errorf("%s:%d: a suppression needs its rule and a reason: // wavecheck-ignore %s: REASON", at.File, at.Line, f.Kind)
+			err = fmt.Errorf("%s:%d: a suppression needs its rule and a reason: // wavecheck-ignore %s: REASON", at.File, at.Line, kind)
 		}
 	}
 }

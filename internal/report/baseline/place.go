@@ -11,26 +11,28 @@ import (
 	"github.com/wavecheck/wavecheck/internal/finding/source"
 )
 
-// place is the findings of one rule at one line or, without a line table, in one function.
+// place is the findings of one rule at one line or pair of lines or, without a line table, in one function.
 type place struct {
 	Entry
 	findings []int
 	accepted *Entry
 }
 
-// placesOf leaves out notes, which never fail a build. Its order does not depend on that of the findings.
+// placesOf leaves out notes, which never fail a build, and a program's own failure, whose entry would accept any other.
+// Its order does not depend on that of the findings.
 func placesOf(findings []finding.Finding, sources source.Files) (places []*place) {
 	type key struct {
 		kind     finding.Kind
-		location finding.Location
+		lines    [2]finding.Location
 		function string
 	}
 	known := map[key]*place{}
 	for i, f := range findings {
-		if f.Severity == finding.Note {
+		if f.Severity == finding.Note || f.Kind == finding.ProgramFailure {
 			continue
 		}
-		k := key{kind: f.Kind, location: f.Location}
+		k := key{kind: f.Kind}
+		copy(k.lines[:], f.Lines())
 		if f.Location.File == "" && len(f.Sites) > 0 {
 			k.function = plainName(f.Sites[0].Function)
 		}
@@ -44,20 +46,31 @@ func placesOf(findings []finding.Finding, sources source.Files) (places []*place
 		p.Functions, p.Targets = sortedSet(p.Functions), sortedSet(p.Targets)
 	}
 	slices.SortFunc(places, func(a, b *place) int {
-		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Kind, b.Kind), slices.Compare(a.Functions, b.Functions))
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Kind, b.Kind), slices.Compare(a.Functions, b.Functions),
+			cmp.Compare(a.other().File, b.other().File), cmp.Compare(a.other().Line, b.other().Line))
 	})
 	return places
 }
 
 func newPlace(f finding.Finding, sources source.Files) *place {
-	p := &place{Entry: Entry{Kind: f.Kind, Severity: f.Severity, Line: f.Location.Line, Functions: []string{}}}
-	if f.Location.File != "" {
-		p.File = path.Base(strings.ReplaceAll(f.Location.File, `\`, "/"))
+	lines := f.Lines()
+	first := describeLine(lines[0], sources)
+	p := &place{Entry: Entry{Kind: f.Kind, Severity: f.Severity, File: first.File, Line: first.Line, Text: first.Text, Functions: []string{}}}
+	if len(lines) > 1 {
+		p.With = new(describeLine(lines[1], sources))
 	}
-	text, _ := sources.Line(f.Location)
-	code, _, _ := strings.Cut(text, "//")
-	p.Text = strings.TrimSpace(code)
 	return p
+}
+
+func describeLine(at finding.Location, sources source.Files) SourceLine {
+	line := SourceLine{Line: at.Line}
+	if at.File != "" {
+		line.File = path.Base(strings.ReplaceAll(at.File, `\`, "/"))
+	}
+	text, _ := sources.Line(at)
+	code, _, _ := strings.Cut(text, "//")
+	line.Text = strings.TrimSpace(code)
+	return line
 }
 
 func (p *place) add(index int, f finding.Finding) {
@@ -116,7 +129,7 @@ func pair(places []*place, entries []Entry) (unused []Entry) {
 	for _, same := range likenesses {
 		unused = slices.DeleteFunc(unused, func(e Entry) bool {
 			candidates := free[key{e.Kind, e.File}]
-			i := slices.IndexFunc(candidates, func(p *place) bool { return p.accepted == nil && same(&p.Entry, &e) })
+			i := slices.IndexFunc(candidates, func(p *place) bool { return p.accepted == nil && mayBeSamePair(&p.Entry, &e) && same(&p.Entry, &e) })
 			if i >= 0 {
 				candidates[i].accepted = &e
 			}
@@ -127,13 +140,24 @@ func pair(places []*place, entries []Entry) (unused []Entry) {
 }
 
 var likenesses = []func(a, b *Entry) bool{
-	func(a, b *Entry) bool { return a.Line == b.Line && mayBeSameText(a, b) && shareFunction(a, b) },
+	func(a, b *Entry) bool {
+		return a.Line == b.Line && a.other().Line == b.other().Line && mayBeSameText(a, b) && shareFunction(a, b)
+	},
 	func(a, b *Entry) bool { return mayBeSameText(a, b) && shareFunction(a, b) }, // the line has moved
 	func(a, b *Entry) bool { return a.Text != "" && isSameText(a, b) },           // its function has another name
 }
 
 func isSameText(a, b *Entry) bool {
-	return strings.Join(strings.Fields(a.Text), "") == strings.Join(strings.Fields(b.Text), "")
+	return squeezed(a.Text) == squeezed(b.Text)
+}
+
+func squeezed(text string) string { return strings.Join(strings.Fields(text), "") }
+
+func (e *Entry) other() SourceLine { return *cmp.Or(e.With, &SourceLine{}) }
+
+func mayBeSamePair(a, b *Entry) bool {
+	x, y := a.other(), b.other()
+	return x.File == y.File && (x.Text == "" || y.Text == "" || squeezed(x.Text) == squeezed(y.Text))
 }
 
 func mayBeSameText(a, b *Entry) bool { return a.Text == "" || b.Text == "" || isSameText(a, b) }

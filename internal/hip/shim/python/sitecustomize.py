@@ -37,7 +37,8 @@ class AdaptAfterImport:
 class AdaptingLoader(importlib.machinery.SourceFileLoader):
     def exec_module(self, module: "ModuleType") -> None:
         super().exec_module(module)
-        importlib.import_module(ADAPTERS[self.name]).install()
+        if hasattr(module, "__version__"):  # and not a user's own file of that name
+            importlib.import_module(ADAPTERS[self.name]).install()
 
 
 def run_hidden_sitecustomize() -> None:

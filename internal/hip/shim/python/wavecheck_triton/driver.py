@@ -14,7 +14,7 @@ from . import hip, staging, timing
 _one_launch = threading.RLock()  # two copies of one storage would lose each other's writes
 
 
-class StagingLauncher(HIPLauncher):  # type: ignore[misc]
+class StagingLauncher(HIPLauncher):
     """Runs a kernel to its end on copies of its CPU tensors."""
 
     def __init__(self, source: Any, metadata: Any) -> None:
@@ -30,7 +30,7 @@ class StagingLauncher(HIPLauncher):  # type: ignore[misc]
             super().__call__(*launch, *(tensors.with_addresses(a, translate) for a in arguments))
 
 
-class SimulatedDriver(HIPDriver):  # type: ignore[misc]
+class SimulatedDriver(HIPDriver):
     def __init__(self) -> None:
         super().__init__()
         from . import cuda
