@@ -3,11 +3,14 @@
 LLVM := 22
 GOLANGCI_LINT_VERSION := 2.12.2
 GOLANGCI_LINT ?= .cache/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+PYTHON_LINTERS := ruff=0.16.9 mypy=2.3.0
 FUZZTIME ?= 30s
 export CGO_ENABLED := 0
 
 GO_SOURCES = $(shell git ls-files '*.go')
 C_SOURCES = $(shell git ls-files '*.h' '*.hpp' '*.c' '*.cpp' '*.hip' '*.cu' ':!*/testdata/*')
+PYTHON_SOURCES = $(shell git ls-files '*.py')
+PYTHON_SETTINGS := internal/hip/shim/python/pyproject.toml
 
 .PHONY: build compiler rocm test-tools lint-tools demo test evidence vet lint format bench wavesync-test-cuda wavesync-bench-cuda fuzz clean
 
@@ -26,7 +29,7 @@ rocm: .cache/rocm
 	@scripts/unpack $@ trixie libamdhip64-dev libamdhip64-5 rocm-device-libs-17
 
 test-tools: compiler rocm
-	@scripts/need llvm-objdump-$(LLVM)=llvm-$(LLVM) clang-offload-bundler-$(LLVM)=clang-tools-$(LLVM) git chromium cmake make
+	@scripts/need llvm-objdump-$(LLVM)=llvm-$(LLVM) clang-offload-bundler-$(LLVM)=clang-tools-$(LLVM) git chromium cmake make python3
 	@scripts/need clang-19 ld.lld-19=lld-19
 	@echo 'int main(void) {}' | clang-$(LLVM) -x c -fsanitize=thread -o /dev/null - 2>/dev/null || scripts/need libclang-rt-$(LLVM)-dev
 
@@ -37,15 +40,29 @@ test: test-tools
 	go test -timeout 30m ./...
 
 # The whole of the campaigns that `make test` runs a slice of. See docs/evidence.md.
-evidence: compiler .cache/rocprim
+evidence: compiler .cache/rocprim .cache/rccl .cache/libc .cache/triton
 	ROCM_PATH="$(CURDIR)/.cache/rocprim/usr" go test -v -timeout 0 -tags thirdparty ./internal/evidence -full
+	ROCM_PATH="$(CURDIR)/.cache/rocprim/usr" RCCL="$(CURDIR)/.cache/rccl/usr" SID_LIBC="$(CURDIR)/.cache/libc/usr/lib/x86_64-linux-gnu" \
+		TRITON_PYTHON="$(CURDIR)/.cache/triton/bin/python" go test -v -timeout 0 -tags thirdparty ./internal/hip -run 'RCCL|Triton'
+
+.cache/rccl:
+	@scripts/unpack $@ experimental librccl1 librccl-dev
+
+.cache/libc:
+	@scripts/unpack $@ sid libc6 libstdc++6 libgcc-s1
+
+.cache/triton:
+	micromamba create --yes --quiet --prefix "$(CURDIR)/$@" --channel conda-forge triton=3.5.1 'pytorch=2.9.1=cpu*' numpy pytest
 
 .cache/rocprim:
 	@scripts/need g++
 	@scripts/unpack $@ experimental libamdhip64-dev librocprim-dev rocm-device-libs-22
 	ln -s "$$(find "$(CURDIR)/$@" -type d -name amdgcn)" $@/usr/amdgcn
 
-lint-tools:
+.cache/python-lint:
+	micromamba create --yes --quiet --prefix "$(CURDIR)/$@" --channel conda-forge $(PYTHON_LINTERS)
+
+lint-tools: .cache/python-lint
 	@scripts/need git clang-format-$(LLVM) shellcheck
 
 vet:
@@ -56,10 +73,14 @@ lint: lint-tools vet $(GOLANGCI_LINT)
 	$(GOLANGCI_LINT) run
 	@clang-format-$(LLVM) --dry-run --Werror $(C_SOURCES)
 	shellcheck .ci/run scripts/*
+	.cache/python-lint/bin/ruff check --no-cache --config $(PYTHON_SETTINGS) $(PYTHON_SOURCES)
+	.cache/python-lint/bin/ruff format --no-cache --config $(PYTHON_SETTINGS) --check $(PYTHON_SOURCES)
+	.cache/python-lint/bin/mypy --cache-dir=/dev/null --config-file $(PYTHON_SETTINGS) $(PYTHON_SOURCES)
 
 format: lint-tools
 	@gofmt -w $(GO_SOURCES)
 	@clang-format-$(LLVM) -i $(C_SOURCES)
+	@.cache/python-lint/bin/ruff format --no-cache --config $(PYTHON_SETTINGS) $(PYTHON_SOURCES)
 
 bench: test-tools
 	go test -p 1 -timeout 0 -run '^$$' -bench . ./...
