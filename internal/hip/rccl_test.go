@@ -77,7 +77,7 @@ func loseNontemporal(code []byte, fromPoll []isa.Inst) uint64 {
 
 func loseWait(code []byte, fromPoll []isa.Inst) uint64 {
 	const nop = 0xbf800000
-	wait := fromPoll[slices.IndexFunc(fromPoll, func(in isa.Inst) bool { return strings.HasPrefix(in.String(), "s_waitcnt vmcnt(0)") })]
+	wait := fromPoll[slices.IndexFunc(fromPoll, func(in isa.Inst) bool { return in.String() == "s_waitcnt vmcnt(0)" })]
 	binary.LittleEndian.PutUint32(code[wait.Addr-fromPoll[0].Addr:], nop)
 	return fromPoll[0].Addr
 }
@@ -96,7 +96,7 @@ func TestWeakenedRCCL(t *testing.T) {
 	}
 }
 
-// weaken returns a copy of RCCL with only its gfx950 code, whose polls in the all-reduce of floats are changed, and their lines.
+// weaken returns a copy of RCCL with only its gfx950 code, whose polls in the sums of floats are changed, and their lines.
 func weaken(t *testing.T, mutate mutation) (string, map[finding.Location]bool) {
 	t.Helper()
 	library := testkit.Must(os.ReadFile(rcclLibrary(t)))
@@ -109,13 +109,12 @@ func weaken(t *testing.T, mutate mutation) (string, map[finding.Location]bool) {
 	}
 	lines := map[finding.Location]bool{}
 	for _, function := range object.Functions {
-		if !strings.Contains(function.Symbol, "AllReduce_RING_LL_Sum_f32") {
+		if !strings.Contains(function.Name(), "<float, FuncSum<float>, ProtoLL,") {
 			continue
 		}
 		all := isa.NewDecoder(object.Target, object.Target.WaveSize()).Append(nil, function.Code, function.Address)
 		for i, in := range all {
-			polls := slices.ContainsFunc(object.Frames(in.Addr), func(f codeobj.Frame) bool { return f.Function == "readLL" })
-			if polls && in.Op.Class == isa.Load && strings.HasSuffix(in.String(), " nt") {
+			if strings.HasPrefix(in.String(), "global_load_dwordx4") && strings.HasSuffix(in.String(), " nt") {
 				lines[object.Location(mutate(function.Code[in.Addr-function.Address:], all[i:]))] = true
 			}
 		}

@@ -12,7 +12,7 @@ import (
 // MapImage loads a code object at a base. Each variable is an allocation of its own, and the padding between
 // writable ones stays unmapped, so that overruns show. The suffix follows every name.
 func MapImage(space *memory.Map, o *codeobj.Object, base uint64, device int, suffix string) error {
-	image, err := o.Load(base)
+	image, err := o.LoadData(base)
 	if err != nil {
 		return err
 	}

@@ -125,7 +125,12 @@ func (o *Object) Size() uint64 {
 }
 
 // Load returns a new image of the object for mapping at base: byte i belongs at base+i.
-func (o *Object) Load(base uint64) ([]byte, error) {
+func (o *Object) Load(base uint64) ([]byte, error) { return o.load(base, true) }
+
+// LoadData is Load with zeros for the code, which then takes no memory.
+func (o *Object) LoadData(base uint64) ([]byte, error) { return o.load(base, false) }
+
+func (o *Object) load(base uint64, withCode bool) ([]byte, error) {
 	if o.undefined != "" {
 		return nil, fmt.Errorf("the code uses %s, which it does not define", Demangle(o.undefined))
 	}
@@ -134,7 +139,9 @@ func (o *Object) Load(base uint64) ([]byte, error) {
 	}
 	image := make([]byte, o.Size())
 	for _, s := range o.Sections {
-		copy(image[s.Address:], s.Data)
+		if withCode || !s.Executable {
+			copy(image[s.Address:], s.Data)
+		}
 	}
 	for _, p := range o.pointers {
 		p.kind.write(image[p.at:], base+p.to)

@@ -16,30 +16,27 @@ import (
 
 // fatBinary is code for several targets.
 type fatBinary struct {
-	name  string
-	bytes io.ReaderAt
+	name   string
+	bytes  io.ReaderAt
+	origin codeOrigin
 }
 
 // inProgram returns the fat binary at an address. It is read as late and as little as possible: a library has gigabytes.
 func (p *Runtime) inProgram(at pointer) fatBinary {
-	return fatBinary{p.fileAt(at), io.NewSectionReader(p.Own, int64(at), 1<<40)}
-}
-
-// fileAt names the program or library that is mapped at an address.
-func (p *Runtime) fileAt(at pointer) string {
+	code := fatBinary{name: p.Program.Name, bytes: io.NewSectionReader(p.Own, int64(at), 1<<40)}
 	for _, m := range p.mappings() {
 		if m.holds(at) && m.path != "" {
-			return m.path
+			code.name, code.origin = m.path, m.originOf(at)
 		}
 	}
-	return p.Program.Name
+	return code
 }
 
 // registered returns the fat binary of a wrapper that compiled code has registered.
 func (p *Runtime) registered(wrapperAt pointer) (fatBinary, error) {
 	var wrapper abi.FatBinary
 	if p.Read(wrapperAt, bytesOf(&wrapper)) != nil || wrapper.Magic != abi.FatBinaryMagic {
-		return fatBinary{}, verdict.UnsupportedError("device code that is kept outside " + p.fileAt(wrapperAt))
+		return fatBinary{}, verdict.UnsupportedError("device code that is kept outside " + p.inProgram(wrapperAt).name)
 	}
 	return p.inProgram(wrapper.Bundle), nil
 }

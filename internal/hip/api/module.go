@@ -106,7 +106,7 @@ func (p *Runtime) load(m *module) error {
 	if err != nil {
 		return err
 	}
-	if m.object, err = code.load(p.gpu()); err != nil {
+	if m.object, err = code.loadShared(p.gpu()); err != nil {
 		return err
 	}
 	m.kernels, m.images = map[string]*codeobj.Kernel{}, map[int]*memory.Allocation{}
@@ -185,7 +185,7 @@ func (c *call) loadFile(result, pathAt pointer) error {
 		return abi.FileNotFound
 	}
 	defer file.Close()
-	return c.loadNow(result, fatBinary{path, file})
+	return c.loadNow(result, fatBinary{name: path, bytes: file})
 }
 
 func (c *call) loadData(result, at pointer) error {

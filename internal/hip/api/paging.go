@@ -14,6 +14,7 @@ import (
 type mapping struct {
 	start, end        pointer
 	permissions, path string
+	offset            uint64 // of start, in the file
 }
 
 func (m mapping) holds(at pointer) bool { return m.start <= at && at < m.end }
@@ -22,7 +23,7 @@ func (p *Runtime) mappings() (all []mapping) {
 	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/maps", p.Program.PID))
 	for line := range strings.Lines(string(text)) {
 		var m mapping
-		if _, err := fmt.Sscanf(line, "%x-%x %s", &m.start, &m.end, &m.permissions); err == nil {
+		if _, err := fmt.Sscanf(line, "%x-%x %s %x", &m.start, &m.end, &m.permissions, &m.offset); err == nil {
 			if _, path, isFile := strings.Cut(line, " /"); isFile {
 				m.path = "/" + strings.TrimSuffix(path, "\n")
 			}

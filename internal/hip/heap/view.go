@@ -1,7 +1,10 @@
 package heap
 
 import (
+	"bytes"
 	"io"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/wavecheck/wavecheck/internal/hip/abi"
 	"github.com/wavecheck/wavecheck/internal/hip/shim"
@@ -64,7 +67,18 @@ func (v View) Write(at uint64, data []byte) error {
 		_, err = v.Own.WriteAt(data, int64(at))
 	}
 	for _, destination := range destinations {
-		data = data[copy(destination, data):]
+		store(destination, data[:len(destination)])
+		data = data[len(destination):]
 	}
 	return abi.Valid(err == nil)
+}
+
+// store gives many whole pages of zeros back to the system instead of writing them: RCCL clears far more than it uses.
+// The system refuses that for anything but pages of the arena.
+func store(destination, data []byte) {
+	const many = 16 * PageBytes
+	zeroPages := len(data) >= many && len(data)%PageBytes == 0 && data[0] == 0 && bytes.Equal(data[1:], data[:len(data)-1])
+	if !zeroPages || unix.Madvise(destination, unix.MADV_REMOVE) != nil {
+		copy(destination, data)
+	}
 }

@@ -5,6 +5,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <chrono>
+
 #include "cases.h"
 
 static int peer;  // a socket to the other rank
@@ -85,7 +87,8 @@ CASE(kernels_meet) {
 CASE(rank_computes_first) {
   int rank = start_ranks();
   Mailboxes boxes;
-  while (rank == 1 && clock() < CLOCKS_PER_SEC / 4) {}
+  auto end = std::chrono::steady_clock::now() + std::chrono::milliseconds(600);
+  while (rank == 1 && std::chrono::steady_clock::now() < end) {}
   swap_with_peer(rank, boxes);
 }
 

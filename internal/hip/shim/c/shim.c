@@ -268,7 +268,7 @@ static word forward(const char* name, const word arguments[MAX_WORDS]) {
   return result;
 }
 
-// The one HIP call that only this side can answer.
+// The two HIP calls that only this side can answer.
 int hipGetProcAddress(const char* name, void** function, int version, word flags, int* status) {
   enum { success = 0, invalid_value = 1, not_found = 1, first_with_new_properties = 600 };
   (void)flags;
@@ -279,6 +279,15 @@ int hipGetProcAddress(const char* name, void** function, int version, word flags
   *function = dlsym(RTLD_DEFAULT, name);
   if (status != NULL) *status = *function ? success : not_found;
   return *function ? success : invalid_value;
+}
+
+int hipGetDriverEntryPoint(const char* name, void** function, word flags, int* status) {
+  enum { newest_version = 700 };
+  return hipGetProcAddress(name, function, newest_version, flags, status);
+}
+
+int hipGetDriverEntryPoint_spt(const char* name, void** function, word flags, int* status) {
+  return hipGetDriverEntryPoint(name, function, flags, status);
 }
 
 // Every function takes as many words as the longest does. The spare ones are read from the caller's
