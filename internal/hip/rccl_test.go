@@ -83,6 +83,9 @@ func loseWait(code []byte, fromPoll []isa.Inst) uint64 {
 }
 
 func TestWeakenedRCCL(t *testing.T) {
+	// Debian's build refuses to start on a gfx950. A topology that names another GPU gets past that; the code is still gfx950's.
+	t.Setenv("NCCL_TOPO_FILE", testkit.Write(t, "topology.xml", `<system version="2"><cpu numaid="0">
+<pci busid="0000:01:00.0"><gpu dev="0" gcn="gfx942"/></pci><pci busid="0000:02:00.0"><gpu dev="1" gcn="gfx942"/></pci></cpu></system>`))
 	t.Setenv("NCCL_PROTO", "LL")
 	for kind, mutate := range map[finding.Kind]mutation{finding.Stall: loseNontemporal, finding.WaitHazard: loseWait} {
 		t.Run(string(kind), func(t *testing.T) {

@@ -35,6 +35,7 @@ func (p *printer) finding(same agreeing, launch launchResults) {
 	}
 	if len(f.Trace) > 0 {
 		p.trace(same)
+		p.otherKernels(f)
 	} else {
 		p.sites(same)
 	}
@@ -45,6 +46,20 @@ func (p *printer) finding(same agreeing, launch launchResults) {
 		p.line(part{faint, "replay: " + f.Replay})
 	}
 	p.line()
+}
+
+// otherKernels names those in which runs showed the same lines.
+func (p *printer) otherKernels(f finding.Finding) {
+	const shown = 3
+	others := slices.DeleteFunc(distinct(f.Sites, func(s finding.Site) string { return s.Function }), func(name string) bool {
+		return f.Seed == nil || slices.ContainsFunc(f.Trace, func(s finding.Step) bool { return s.Site.Function == name })
+	})
+	for _, name := range others[:min(shown, len(others))] {
+		p.line(part{faint, "   also in "}, part{plain, shorten(name, longestName)})
+	}
+	if len(others) > shown {
+		p.line(part{faint, "   and in " + Number(len(others)-shown) + " more"})
+	}
 }
 
 func onTargets(targets string) string {

@@ -36,8 +36,11 @@ func (h *Heap) Absorb(other *Heap) error {
 // ErrSameAddress is the limit of one address space for all the processes that share GPUs.
 var ErrSameAddress = errors.New("two processes that share GPUs, and register host memory at the same address")
 
-// Label ends the name of each block of the process, now and later, with a text.
+// Label ends the name of each block of the process, now and later, with a text, unless one has been given.
 func (v View) Label(suffix string) {
+	if v.suffixes[v.Own] != "" {
+		return
+	}
 	v.suffixes[v.Own] = suffix
 	for _, b := range v.blocks {
 		if b.owner == v.Own {

@@ -70,7 +70,6 @@ func (c *Client) tryToShare() (bool, error) {
 		}
 	}
 	sharing.gpus, own.Exports = own, map[string]any{}
-	c.label()
 	return true, nil
 }
 
@@ -81,8 +80,6 @@ func (c *Client) other(a, b *GPUs) *GPUs {
 	}
 	return a
 }
-
-func (c *Client) label() { c.Memory().Label("(" + c.host.Name() + ")") }
 
 func (g *GPUs) absorb(c *Client) error {
 	own := c.gpus
@@ -99,7 +96,9 @@ func (g *GPUs) absorb(c *Client) error {
 	g.pending, g.hostCalls, g.launches = g.pending+own.pending, g.hostCalls+own.hostCalls, g.launches+own.launches
 	g.unsupported, g.standstill = append(g.unsupported, own.unsupported...), standstill{}
 	c.gpus, own.movedTo = g, g
-	c.label()
+	for _, each := range g.clients {
+		each.Memory().Label("(" + each.host.Name() + ")")
+	}
 	return nil
 }
 

@@ -253,6 +253,12 @@ CASE(goes_on_after_unknown_instruction) {
   printf("went on\n");
 }
 
+CASE(prints_seed_and_fails_above) {
+  passes();
+  puts(getenv("WAVECHECK_SEED"));
+  exit(atoi(getenv("WAVECHECK_SEED")) > atoi(operands[0]));
+}
+
 CASE(prints_variables) {
   for (char **name = operands; *name; ++name) printf("%s ", getenv(*name));
   printf("\n");
