@@ -60,11 +60,12 @@ func newCheckCommand() *cobra.Command {
 		source: addSourceFlags(cmd), launch: addLaunchFlags(cmd), search: addSearchFlags(cmd),
 		out: addReportFlags(cmd, report.SARIF, report.HTML),
 	}
+	c.out.acceptFailures(cmd)
 	addChoice(cmd, &c.progress, "progress", "show progress on standard error", "auto", "never")
 	cmd.Flags().DurationVar(&c.fixTime, "fix-time", defaultFixTime, "the `DURATION` allowed for trying the fixes of all failures; 0 tries none")
 	cmd.Flags().StringVar(&c.saveFolder, "save", "", "save failing runs in `DIR` (default: wavecheck/runs in the user's cache folder)")
 	cmd.Flags().StringVar(&c.replayPath, "replay", "", "run only the schedule saved in `FILE`")
-	for _, searching := range []string{"sample", "shard", "unreduced", "outcomes"} {
+	for _, searching := range []string{"sample", "shard", "unreduced", "outcomes", "ignore", "baseline", "write-baseline"} {
 		cmd.MarkFlagsMutuallyExclusive("replay", searching)
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -81,6 +82,7 @@ func (c *checkCommand) run(ctx context.Context, loader *input.Loader, paths []st
 	if err != nil {
 		return err
 	}
+	options.Accepts = c.out.baseline.accepts
 	specs, err := findLaunches(ctx, loader, paths, *c.launch)
 	if err != nil {
 		return err

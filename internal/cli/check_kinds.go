@@ -75,4 +75,28 @@ changes with their order, and a warning if none did. Put a barrier, or a release
 them, or make both atomic.
 `,
 	},
+	finding.ProgramFailure: {
+		Title: "The program exits with another status than 0, or is killed",
+		Help: `Only run reports this. The loads that missed a write in that run are listed, in case one is the cause.
+No baseline or comment accepts it.
+`,
+	},
+	finding.UnwrittenRead: {
+		Title: "A result depends on memory that nobody wrote",
+		Help: `LDS, scratch and new device memory hold whatever was there before. Write it first, or clear it with
+hipMemset. A load whose value is dropped, or only copied, is no error.
+`,
+	},
+	finding.DivergentBarrier: {
+		Title: "Lanes skip a barrier and reach a later one",
+		Help: `A barrier counts waves, so lanes that take another branch meet their workgroup at another barrier than
+the source suggests. Move the barrier out of the branch.
+`,
+	},
+	finding.WaitState: {
+		Title: "An instruction comes sooner after another than the hardware allows",
+		Help: `The compiler pads its own instructions, but cannot see into inline assembly. Add the s_nop that the
+report asks for.
+`,
+	},
 }

@@ -16,7 +16,7 @@ import (
 func (r *Report) writeText(w io.Writer, style Style) error {
 	p := &printer{bufio.NewWriter(w), style, source.Files{}}
 	for _, launch := range byLaunch(r.Results) {
-		p.launch(launch)
+		p.launch(launch, r.ignoreFlag())
 	}
 	for _, same := range mergeTargets(r.Findings, style.HideNotes) {
 		p.finding(same, nil)
@@ -33,7 +33,7 @@ func (r *Report) writeText(w io.Writer, style Style) error {
 	return p.out.Flush()
 }
 
-func (p *printer) launch(l launchResults) {
+func (p *printer) launch(l launchResults, ignoreFlag string) {
 	for _, same := range mergeTargets(l.findings(), p.style.HideNotes) {
 		p.finding(same, l)
 	}
@@ -47,12 +47,19 @@ func (p *printer) launch(l launchResults) {
 	}) {
 		first := same[0]
 		p.line(part{bold, l.title() + ": "}, part{verdictColours[first.Verdict], spell(first.Verdict)},
-			part{plain, " on " + l.targets(same)}, part{faint, parenthesised(coverage(same))})
+			part{plain, " on " + l.targets(same)}, part{faint, parenthesised(joinPresent(coverage(same), ignoreFlag))})
 		p.labelled("  reason", first.Reason)
 		p.labelled("  checked", strings.Join(first.Checked, ", "))
 		p.labelled("  assumes", strings.Join(assumptions(same), ", "))
 		p.outcomes(first)
 	}
+}
+
+func (r *Report) ignoreFlag() string {
+	if len(r.Ignored) == 0 {
+		return ""
+	}
+	return "--ignore " + strings.Join(distinct(r.Ignored, func(k finding.Kind) string { return string(k) }), ",")
 }
 
 func (l launchResults) title() string {
@@ -174,9 +181,9 @@ func (r *Report) closingLines(style Style) (lines []part) {
 		lines = append(lines, part{plain, fmt.Sprintf("shard %d/%d", r.Shard.Index, r.Shard.Count)})
 	}
 	if r.Results != nil {
-		lines = append(lines, part{bold, r.verdictCounts()})
+		lines = append(lines, part{bold, r.verdictCounts() + r.acceptedCount(style)})
 	} else {
-		lines = append(lines, part{bold, r.findingCounts(style)})
+		lines = append(lines, part{bold, r.findingCounts(style) + r.acceptedCount(style)})
 	}
 	if r.Summary != nil {
 		for line := range strings.SplitSeq(r.Summary.String(), "\n") {
@@ -226,10 +233,14 @@ func (r *Report) findingCounts(style Style) string {
 			text += " (--notes shows them)"
 		}
 	}
+	return text
+}
+
+func (r *Report) acceptedCount(style Style) string {
 	accepted := 0
 	r.eachAccepted(style, func(agreeing, Accepted) { accepted++ })
-	if accepted > 0 {
-		text += ", " + Number(accepted) + " accepted"
+	if accepted == 0 {
+		return ""
 	}
-	return text
+	return ", " + Number(accepted) + " accepted"
 }

@@ -240,13 +240,13 @@ CASE(follows_host_pointers) {
   EQUAL(*cell, 5);
 }
 
-__global__ void halts() { asm volatile("s_sethalt 1"); }
+__global__ void leaves_trap() { asm volatile("s_rfe_b64 s[0:1]"); }
 
-CASE(unknown_instruction) { halts<<<1, 1>>>(); }
+CASE(unknown_instruction) { leaves_trap<<<1, 1>>>(); }
 
 CASE(goes_on_after_unknown_instruction) {
   for (int i = 0; i < 2; ++i) {
-    halts<<<1, 1>>>();
+    leaves_trap<<<1, 1>>>();
     EQUAL(hipDeviceSynchronize(), hipErrorNotSupported);
     passes();
   }
