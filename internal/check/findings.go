@@ -44,7 +44,7 @@ func (c *checker) addFindings(m *model.Machine, failures []*search.Failure) erro
 
 func (c *checker) describe(m *model.Machine, failure *search.Failure) (finding.Finding, error) {
 	f, err := explain.Failure(m, failure, c.plan.Outputs)
-	if m.Model.WarmCaches && !c.Warm && f.Severity == finding.Error && f.Kind != model.Unsupported {
+	if m.Model.WarmCaches && !c.Warm && f.Severity == finding.Error && f.Kind != model.Unsupported && !c.acceptedWhenCold(&f) {
 		f.Kind = finding.MissingAcquire
 		f.Message = "passes only because its caches start empty; with an old line in one, " + f.Message
 		if m.Peers && !m.Target.CanInvalidateL2() && !m.Model.ColdL2 {
@@ -54,6 +54,13 @@ func (c *checker) describe(m *model.Machine, failure *search.Failure) (finding.F
 	}
 	f.Target, f.TargetID, f.Input = c.result.Target, c.result.TargetID, c.result.File
 	return f, err
+}
+
+// acceptedWhenCold reports whether the user has accepted a problem that needs no warm cache.
+func (c *checker) acceptedWhenCold(f *finding.Finding) bool {
+	return c.Accepts != nil && slices.ContainsFunc(c.result.Findings, func(known finding.Finding) bool {
+		return finding.SameProblem(&known, f) && c.Accepts(known)
+	})
 }
 
 func (c *checker) addFinding(m *model.Machine, failure *search.Failure) error {
