@@ -12,10 +12,23 @@ C_SOURCES = $(shell git ls-files '*.h' '*.hpp' '*.c' '*.cpp' '*.hip' '*.cu' ':!*
 PYTHON_SOURCES = $(shell git ls-files '*.py')
 PYTHON_SETTINGS := internal/hip/shim/python/pyproject.toml
 
-.PHONY: build compiler rocm test-tools lint-tools demo test evidence vet lint format bench wavesync-test-cuda wavesync-bench-cuda fuzz clean
+.PHONY: build dist try-dist compiler rocm test-tools lint-tools demo test evidence vet lint format bench wavesync-test-cuda wavesync-bench-cuda fuzz clean
 
 build:
 	go build -o bin/wavecheck ./cmd/wavecheck
+
+# Debian's own Python, for which its packages wheel and pip are installed.
+export PYTHON ?= /usr/bin/python3
+
+dist: build
+	@scripts/need dpkg-deb=dpkg
+	@$(PYTHON) -c 'import wheel' 2>/dev/null || scripts/need python3-wheel
+	rm -rf dist
+	scripts/dist bin/wavecheck dist
+
+try-dist: compiler dist
+	@$(PYTHON) -c 'import pip' 2>/dev/null || scripts/need python3-pip
+	scripts/try-dist dist
 
 compiler:
 	@scripts/need clang-$(LLVM) ld.lld-$(LLVM)=lld-$(LLVM)
@@ -102,7 +115,7 @@ fuzz: test-tools
 	scripts/fuzz $(FUZZTIME)
 
 clean:
-	rm -rf bin build .cache
+	rm -rf bin build dist .cache
 
 .cache/golangci-lint-%/golangci-lint:
 	@echo "Installing golangci-lint $* into $(@D)"

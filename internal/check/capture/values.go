@@ -65,15 +65,18 @@ func wordsOf(size int) (fields []codeobj.Field) {
 	return fields
 }
 
-// nameBuffers names and types each after the first parameter that points to it.
+// nameBuffers names and types each after the first parameter that points to it, or else as run does.
 func (w *writer) nameBuffers() {
 	taken := map[string]bool{eventsBuffer: true}
 	add := func(a *memory.Allocation, wanted string, element *codeobj.Type) {
 		if a == nil || w.buffers[a] != nil || w.inImage(a) {
 			return
 		}
-		if !launch.IsBufferName(wanted) {
-			wanted = "buffer"
+		// A parameter that the code does not name is called "argument 1", which is no buffer's name.
+		for _, otherwise := range []string{notInName.ReplaceAllString(a.Name, "_"), "buffer"} {
+			if !launch.IsBufferName(wanted) {
+				wanted = otherwise
+			}
 		}
 		name := wanted
 		for n := 2; taken[name]; n++ {
@@ -87,12 +90,12 @@ func (w *writer) nameBuffers() {
 		}
 		for _, p := range parameters(s.dispatch) {
 			if p.Type.Kind == codeobj.Pointer && p.Type.Size == 8 {
-				add(pointee(&w.space, le.Uint64(s.dispatch.Arguments[p.Offset:])), notInName.ReplaceAllString(p.Name, "_"), p.Type.Elem)
+				add(pointee(&w.space, le.Uint64(s.dispatch.Arguments[p.Offset:])), p.Name, p.Type.Elem)
 			}
 		}
 	}
 	for _, a := range w.group.buffers() {
-		add(a, "buffer", nil)
+		add(a, "", nil)
 	}
 }
 

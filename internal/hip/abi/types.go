@@ -157,10 +157,14 @@ type LaunchParameters struct {
 type FatBinary struct {
 	Magic, Version uint32
 	Bundle         uint64
+	Unit, _        uint32 // with KpackMagic, which of the binary's bundles this was
 }
 
 // FatBinaryMagic marks a wrapper whose code is in the program.
 const FatBinaryMagic = 0x48495046
+
+// KpackMagic marks one whose code has been moved to kpack archives. Its Bundle leads to a link to them.
+const KpackMagic = 0x4b504948
 
 // Product multiplies sizes. It saturates, so that an absurd size fails its check instead of wrapping round.
 func Product(factors ...uint64) uint64 {

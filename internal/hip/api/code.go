@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"slices"
 	"strings"
 
@@ -17,13 +18,25 @@ import (
 // fatBinary is code for several targets.
 type fatBinary struct {
 	name   string
-	bytes  io.ReaderAt
+	read   codeReader
 	origin codeOrigin
+}
+
+type codeReader func(name string, keep codeobj.Filter) iter.Seq2[*codeobj.Object, error]
+
+func bundleIn(bytes io.ReaderAt) codeReader {
+	return func(name string, keep codeobj.Filter) iter.Seq2[*codeobj.Object, error] {
+		return codeobj.ReadFirst(name, bytes, keep)
+	}
+}
+
+func (p *Runtime) memoryFrom(at pointer) *io.SectionReader {
+	return io.NewSectionReader(p.Own, int64(at), 1<<40)
 }
 
 // inProgram returns the fat binary at an address. It is read as late and as little as possible: a library has gigabytes.
 func (p *Runtime) inProgram(at pointer) fatBinary {
-	code := fatBinary{name: p.Program.Name, bytes: io.NewSectionReader(p.Own, int64(at), 1<<40)}
+	code := fatBinary{name: p.Program.Name, read: bundleIn(p.memoryFrom(at))}
 	for _, m := range p.mappings() {
 		if m.holds(at) && m.path != "" {
 			code.name, code.origin = m.path, m.originOf(at)
@@ -35,14 +48,23 @@ func (p *Runtime) inProgram(at pointer) fatBinary {
 // registered returns the fat binary of a wrapper that compiled code has registered.
 func (p *Runtime) registered(wrapperAt pointer) (fatBinary, error) {
 	var wrapper abi.FatBinary
-	if p.Read(wrapperAt, bytesOf(&wrapper)) != nil || wrapper.Magic != abi.FatBinaryMagic {
+	if p.Read(wrapperAt, bytesOf(&wrapper)) != nil || wrapper.Magic != abi.FatBinaryMagic && wrapper.Magic != abi.KpackMagic {
 		return fatBinary{}, verdict.UnsupportedError("device code that is kept outside " + p.inProgram(wrapperAt).name)
 	}
-	return p.inProgram(wrapper.Bundle), nil
+	code := p.inProgram(wrapper.Bundle)
+	if wrapper.Magic == abi.FatBinaryMagic {
+		return code, nil
+	}
+	link, err := codeobj.ReadKpackLink(p.memoryFrom(wrapper.Bundle))
+	code.read = func(path string, keep codeobj.Filter) iter.Seq2[*codeobj.Object, error] {
+		return link.Unit(path, wrapper.Unit, keep)
+	}
+	code.origin = codeOrigin{} // all its units share one link
+	return code, err
 }
 
 func (f fatBinary) targetIDs() (ids []string, err error) {
-	for _, failure := range codeobj.ReadFirst(f.name, f.bytes, func(id string) bool {
+	for _, failure := range f.read(f.name, func(id string) bool {
 		ids = append(ids, id)
 		return false
 	}) {
@@ -58,7 +80,7 @@ func (f fatBinary) load(g *gpu) (*codeobj.Object, error) {
 		return nil, err
 	}
 	if best, ok := bestBuild(ids, g.id); ok {
-		for object, err := range codeobj.ReadFirst(f.name, f.bytes, func(id string) bool { return id == best }) {
+		for object, err := range f.read(f.name, func(id string) bool { return id == best }) {
 			return object, err
 		}
 	}

@@ -185,7 +185,7 @@ func (c *call) loadFile(result, pathAt pointer) error {
 		return abi.FileNotFound
 	}
 	defer file.Close()
-	return c.loadNow(result, fatBinary{name: path, bytes: file})
+	return c.loadNow(result, fatBinary{name: path, read: bundleIn(file)})
 }
 
 func (c *call) loadData(result, at pointer) error {
