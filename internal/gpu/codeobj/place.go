@@ -1,6 +1,7 @@
 package codeobj
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
@@ -10,6 +11,10 @@ import (
 func (o *Object) Place(address uint64, what string) finding.Place {
 	p := finding.Place{Location: o.Location(address), Address: address, What: what}
 	frames := o.Frames(address)
+	// The IR knows better where an instruction of a clause comes from.
+	if origin := o.Origin(address); origin != nil {
+		frames, p.Location = origin.Frames, cmp.Or(OwnLine(origin.Frames), p.Location)
+	}
 	if i := slices.IndexFunc(frames, func(f Frame) bool { return f.Location == p.Location }); i >= 0 {
 		p.Column = frames[i].Column
 	}

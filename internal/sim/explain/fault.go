@@ -17,6 +17,12 @@ func (x *explainer) fault(f *model.Fault, s *model.State) {
 	case f.Kind == finding.WaitHazard:
 		x.hazard(f)
 		return
+	case f.Kind == finding.WaitState:
+		x.tooSoon(f)
+		return
+	case f.Kind == finding.BadBarrier:
+		x.badBarrier(f)
+		return
 	case f.Kind == model.Unsupported:
 		x.Message = f.What
 		return
@@ -54,7 +60,7 @@ func (x *explainer) wrongValue(failed model.Actor) {
 	x.miss = x.findMiss(failed, false)
 	lost, exchange := x.lostUpdate(), x.exchangeInRegisters(failed)
 	switch {
-	case lost != nil && (x.miss == nil || x.miss.how >= overwritten || !x.miss.isLinked()):
+	case lost != nil && (x.miss == nil || !x.miss.isHandOver()):
 		x.miss, x.diagnosis = nil, *lost
 	case x.miss != nil:
 		x.diagnosis = x.diagnoseMiss(x.miss)
@@ -63,7 +69,10 @@ func (x *explainer) wrongValue(failed model.Actor) {
 	case x.turning.hopeless && x.turning.certain:
 		x.diagnosis = says("it does not depend on the schedule: every run fails").
 			fixedBy(finding.Remedy{Action: finding.CheckComputation, Count: x.waveSize(failed)})
-	case x.last(x.end, func(e *event) bool { return e.reads() && !e.Unshared }) == nil:
+	case x.turning.hopeless:
+		x.diagnosis = says("it does not seem to depend on the schedule: every run that was tried fails, and no read misses a write").
+			fixedBy(finding.Remedy{Action: finding.CheckComputation, Count: x.waveSize(failed)})
+	case x.run == nil && x.last(x.end, func(e *event) bool { return e.reads() && !e.Unshared }) == nil:
 		x.diagnosis = says("it does not depend on the schedule: nothing that another wave writes has been read").
 			fixedBy(finding.Remedy{Action: finding.CheckComputation, Count: x.waveSize(failed)})
 	default:
@@ -92,7 +101,7 @@ func (x *explainer) lostUpdate() *diagnosis {
 		touches := func(e *event) bool { return !e.common(store).Empty() }
 		other := x.last(store.at, func(e *event) bool { return e.changes() && touches(e) })
 		load := x.last(store.at, func(e *event) bool { return e.reads() && touches(e) && sameWave(e.Actor, store.Actor) })
-		if other == nil || load == nil || load.Kind != model.Loaded || other.at < load.at || sameWave(other.Actor, store.Actor) {
+		if other == nil || load == nil || load.Kind != model.Loaded || other.at < load.at && load.missed(other).Empty() || sameWave(other.Actor, store.Actor) {
 			continue
 		}
 		if x.holdsLock(load, store) {
@@ -101,8 +110,8 @@ func (x *explainer) lostUpdate() *diagnosis {
 		variable := x.subject(store, store.common(other))
 		update := remedy(finding.UpdateAtomically, store, load, scopeBetween(store.Actor, other.Actor))
 		update.Subject = variable
-		return new(says("%s writes %s between %s and %s of %s, and its update is lost",
-			x.Actor(other.Actor), variable, load.phrase(), store.phrase(), x.Actor(store.Actor)).
+		return new(says("%s writes %s, which %s of %s does not see and %s overwrites, so its update is lost",
+			x.Actor(other.Actor), variable, load.phrase(), x.Actor(store.Actor), store.phrase()).
 			fixedBy(update).
 			citing(load, other, store))
 	}
@@ -114,7 +123,7 @@ func (x *explainer) holdsLock(load, store *event) bool {
 	taken := x.last(load.at, func(e *event) bool { return e.Kind == model.Updated && sameGroup(e.Actor, load.Actor) })
 	return taken != nil && x.first(taken.at+1, x.count, func(e *event) bool {
 		return e.changes() && sameGroup(e.Actor, store.Actor) && !e.common(taken).Empty()
-	}) != nil && x.miss != nil
+	}) != nil && x.miss != nil && x.miss.how < unordered
 }
 
 func (x *explainer) hazard(f *model.Fault) {

@@ -115,6 +115,8 @@ func (x *explainer) classify(read *event, waiting bool) miss {
 		// An atomic is owed the latest value with no flag, and so is a wave that wrote it itself.
 		owed := waiting || m.isLinked() || read.Kind == model.Updated || sameWave(read.Actor, m.write.Actor)
 		switch stale := m.bytes.Differing(&read.Read, &read.Current); {
+		case read.LDS: // which no cache holds, so some write has left no event
+			m.how = noMiss
 		case !owed:
 			m.how = x.classifyEarlyRead(&m)
 		case !stale.Empty():
@@ -154,63 +156,13 @@ func (x *explainer) lastMissedWrite(read *event) (*event, model.Bytes) {
 	return nil, model.Bytes{}
 }
 
+// isHandOver reports whether something that is meant to order the two accesses lies between them.
+func (m *miss) isHandOver() bool {
+	return m.how == dropped || m.how < overwritten && m.isLinked() && (m.flag == nil || m.flag.isDeliberate())
+}
+
 func (m *miss) isLinked() bool {
 	return m.signal != nil && m.flag != nil || m.barrier != nil && sameGroup(m.read.Actor, m.write.Actor)
-}
-
-// link finds how the reader could have known of the write.
-func (x *explainer) link(m *miss) {
-	m.barrier = x.first(x.issueOf(m.write).at, m.read.at, func(e *event) bool {
-		return e.Kind == model.Arrived && sameWave(e.Actor, m.write.Actor)
-	})
-	// A flag that is meant as one, and came straight from the writer's side, is better than any other.
-	for _, deliberate := range []bool{true, false} {
-		for _, direct := range []bool{true, false} {
-			for _, e := range slices.Backward(x.events) {
-				if e.at >= m.read.at || !e.reads() || !sameGroup(e.Actor, m.read.Actor) || !e.common(m.write).Empty() || e.isDeliberate() != deliberate {
-					continue
-				}
-				if signal := x.signalSeenBy(e, m, direct); signal != nil {
-					m.signal, m.flag = signal, e
-					return
-				}
-			}
-		}
-	}
-}
-
-// signalSeenBy returns the write by which the writer's side may have vouched for a miss's write to a read, or nil.
-func (x *explainer) signalSeenBy(flag *event, m *miss, direct bool) *event {
-	// Within a workgroup, plain data that is new is far likelier to be luck than a flag.
-	if flag.isPlain() && sameGroup(m.read.Actor, m.write.Actor) && !flag.sameExecution(m.read) {
-		return nil
-	}
-	source := x.source(flag)
-	if source == nil || sameWave(source.Actor, m.read.Actor) || direct && !sameGroup(source.Actor, m.write.Actor) {
-		return nil
-	}
-	if !direct {
-		source = x.first(x.issueOf(m.write).at, flag.at, func(s *event) bool {
-			return s != m.write && s.changes() && sameGroup(s.Actor, m.write.Actor) && s.isDeliberate() == flag.isDeliberate() && x.follows(s, m.write)
-		})
-	}
-	if source == nil || !x.follows(source, m.write) {
-		return nil
-	}
-	return source
-}
-
-// follows reports whether the program may have one access after another of the same side.
-func (x *explainer) follows(e, earlier *event) bool {
-	switch {
-	case e.Actor.Operation != nil:
-		return e.at > earlier.at || e.sameExecution(earlier)
-	case sameWave(e.Actor, earlier.Actor):
-		return e.Serial >= earlier.Serial
-	case x.opensBetween(e, earlier):
-		return x.issueOf(e).at > x.issueOf(earlier).at
-	}
-	return !x.isMeantBefore(e, earlier)
 }
 
 // classifyLaterWrite is for a write that took effect after the read.
@@ -242,6 +194,9 @@ func (x *explainer) classifyEarlyRead(m *miss) missKind {
 		}
 		m.signal = x.source(e)
 		if m.signal == nil || m.signal.at < m.write.at || !sameGroup(m.signal.Actor, m.write.Actor) {
+			return false
+		}
+		if e.isPlain() && !m.signal.sameExecution(m.write) {
 			return false
 		}
 		// Within a workgroup, a later read of other data is far likelier to lack a barrier than to be a flag.
@@ -299,12 +254,4 @@ func (x *explainer) classifyOverrun(read *event) miss {
 		m.how = overran
 	}
 	return m
-}
-
-// letsGo reports whether the program has a signal after a read of its own side.
-func (x *explainer) letsGo(signal, read *event) bool {
-	if sameWave(signal.Actor, read.Actor) || x.opensBetween(signal, read) {
-		return x.follows(signal, read) && !signal.sameExecution(read)
-	}
-	return !read.isDeliberate() && x.isMeantBefore(read, signal)
 }

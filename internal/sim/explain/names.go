@@ -6,12 +6,10 @@ import (
 	"fmt"
 	"math/bits"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/gpu/access"
-	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
 	"github.com/wavecheck/wavecheck/internal/sim/memory"
 	"github.com/wavecheck/wavecheck/internal/sim/model"
@@ -118,19 +116,10 @@ func Site(a model.Actor, in *wave.Instr) finding.Site {
 
 // Place returns an actor's instruction or operation as a remedy names it. what is a noun, such as "store".
 func Place(a model.Actor, in *wave.Instr, what string) finding.Place {
-	p := finding.Place{Location: Location(a, in), What: what}
 	if in == nil {
-		return p
+		return finding.Place{Location: Location(a, in), What: what}
 	}
-	p.Address = in.Addr
-	frames := framesOf(a, in)
-	if own := codeobj.OwnLine(frames); own.Line != 0 {
-		p.Location = own
-	}
-	if i := slices.IndexFunc(frames, func(f codeobj.Frame) bool { return f.Location == p.Location }); i >= 0 {
-		p.Column = frames[i].Column
-	}
-	return p
+	return objectOf(a).Place(in.Addr, what)
 }
 
 // where is nothing for no event.

@@ -145,12 +145,15 @@ func (x *explainer) findLink(r *monitor.Race, first, second *event, suspect *mon
 		if m.signal != nil && !m.signal.maySignal() {
 			m.how, m.signal = unordered, nil
 		}
-		if x.miss = &m; m.how < unordered {
+		if x.miss = &m; m.how < unordered && (m.isHandOver() || r.Scope == access.Workgroup || x.updateOf(first) == nil) {
 			x.diagnosis = x.diagnoseMiss(&m)
 			return
 		}
 		if m.how == noMiss {
 			x.miss = nil
+		} else if lacking := x.reading(&m).missingWait(); lacking != nil {
+			x.diagnosis = lacking.citing(m.read, m.write)
+			return
 		}
 	}
 	if load, store := x.updateOf(first), x.updateOf(second); load != nil && store != nil && second.Kind == model.Stored && first.Actor != second.Actor {
@@ -161,7 +164,7 @@ func (x *explainer) findLink(r *monitor.Race, first, second *event, suspect *mon
 			r.Link, r.Wait = monitor.NoWait, ""
 		}
 		// The barrier goes before the access that comes later in its wave's program.
-		if first.Serial < second.Serial {
+		if x.isMeantBefore(first, second) || !x.isMeantBefore(second, first) && first.writes() {
 			r.Earlier, r.Later = r.Later, r.Earlier
 		}
 	}

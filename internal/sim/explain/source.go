@@ -85,3 +85,10 @@ func (e *event) isFencedBefore(later *event) bool {
 		return o.Order.Releases() && o.Scope == access.Workgroup
 	})
 }
+
+// isSequencedBefore reports whether the source keeps this write before a later read, or is not known.
+func (e *event) isSequencedBefore(read *event, scope access.Scope) bool {
+	isFull := func(o codeobj.Operation) bool { return o.Order == codeobj.SeqCst && o.Scope >= scope }
+	a, b := e.origin(), read.origin()
+	return a == nil || b == nil || isFull(a.Operation) && isFull(b.Operation) || slices.ContainsFunc(codeobj.FencesBetween(a, b), isFull)
+}

@@ -134,6 +134,20 @@ func ldsEventsBefore(g *Group, t *Transfer) (events []*Event) {
 	return events
 }
 
+// emitLoadToLDS tells of the LDS that a piece of a direct load has just written.
+func (st *Stepper) emitLoadToLDS(g *Group, w *Wavefront, t *Transfer) {
+	if st.Observe == nil || !t.LoadsToLDS() || t.LDSLines == nil {
+		return
+	}
+	piece := *t.Operands
+	piece.Lanes, piece.Global = t.Lanes, t.Lanes
+	for _, line := range AppendLDSLines(nil, &piece) {
+		e := Event{Kind: Stored, Instr: t.Instr, Serial: t.Serial, Lanes: t.Lanes, LDS: true, Addr: line.Addr, Bytes: line.Bytes}
+		copy(e.Written[:], g.LDS[line.Addr:])
+		st.emit(g, w, e)
+	}
+}
+
 func (st *Stepper) emitWriteBack(holder Actor, d Write, from, stays access.Caches, by *cause) {
 	if st.Observe == nil {
 		return
