@@ -18,6 +18,13 @@ const adviceTrials = 10
 func TryAdvice(ctx context.Context, job Job, limit time.Duration) error {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
+	for i, result := range job.Results {
+		for j := range result.Findings {
+			if hasSource(job.Specs[i]) {
+				result.Findings[j].Proof = finding.Untried
+			}
+		}
+	}
 	for _, indices := range launchesWithErrors(job) {
 		one := job
 		one.Specs, one.Results, one.Trials = nil, nil, adviceTrials
@@ -39,6 +46,10 @@ func TryAdvice(ctx context.Context, job Job, limit time.Duration) error {
 	return nil
 }
 
+func hasSource(spec *launch.Spec) bool {
+	return toolchain.LanguageOf(spec.Kernel().Object.Input) != toolchain.NotSource
+}
+
 // launchesWithErrors groups the indices of a job's results by launch, for those that have source and fail somewhere.
 func launchesWithErrors(job Job) (launches [][]int) {
 	isSame := func(a, b *launch.Spec) bool {
@@ -47,7 +58,7 @@ func launchesWithErrors(job Job) (launches [][]int) {
 	for i, spec := range job.Specs {
 		if at := slices.IndexFunc(launches, func(l []int) bool { return isSame(job.Specs[l[0]], spec) }); at >= 0 {
 			launches[at] = append(launches[at], i)
-		} else if toolchain.LanguageOf(spec.Kernel().Object.Input) != toolchain.NotSource {
+		} else if hasSource(spec) {
 			launches = append(launches, []int{i})
 		}
 	}

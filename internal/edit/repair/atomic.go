@@ -2,7 +2,6 @@ package repair
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/edit/cxx"
 	"github.com/wavecheck/wavecheck/internal/gpu/access"
@@ -129,100 +128,4 @@ func (e *editor) makeVolatile(c chain) []way {
 		return nil
 	}
 	return e.replace(operand, fmt.Sprintf("*(volatile __typeof__(%s)*)%s", operand.Source(), addressOf(operand)))
-}
-
-var atomicVerbs = map[string]string{"+": "Add", "-": "Sub", "&": "And", "|": "Or", "^": "Xor", "max": "Max", "min": "Min", ">": "Max", "<": "Min"}
-
-// updateAtomically joins a load, one operation and a store. The launch may have had one workgroup, so the scope is
-// no less than the device's, which costs an atomic nothing.
-func (e *editor) updateAtomically(c chain, scope access.Scope) (ways []way) {
-	if len(c) == 0 {
-		return nil
-	}
-	at := c[len(c)-1]
-	a, ok := assignmentAt(at)
-	if !ok {
-		return nil
-	}
-	whole, verb, operand := a.whole, "", ""
-	switch {
-	case a.value.Len() == 0:
-		verb, operand = a.operator[:1], "1"
-	case a.operator != "=":
-		verb, operand = a.operator[:1], a.value.Source()
-	default:
-		if verb, operand = a.operation(); verb == "" {
-			whole, verb, operand = a.guardedExtreme(at.statement)
-		}
-	}
-	if verb == "" {
-		return nil
-	}
-	call := func(verb, operand string) []way {
-		return e.replace(whole, fmt.Sprintf("atomic%s%s(%s, %s)", verb, atomicSuffixes[max(scope, access.Agent)], addressOf(a.target), operand))
-	}
-	if ways = call(atomicVerbs[verb], operand); verb == "-" {
-		ways = append(ways, call("Add", "-("+operand+")")...) // there is no atomicSub for every type
-	}
-	return ways
-}
-
-func same(a, b cxx.Span) bool {
-	texts := func(s cxx.Span) (all []string) {
-		for t := range s.Unparenthesised().Tokens() {
-			all = append(all, t.Text())
-		}
-		return all
-	}
-	return slices.Equal(texts(a), texts(b))
-}
-
-// operation takes apart x = x + v and x = max(x, v), with the operands in either order where that is the same.
-func (a assignment) operation() (verb, operand string) {
-	value := a.value.Unparenthesised()
-	var operands []cxx.Span
-	if whole, name, opener, ok := value.First().Call(); ok && whole == value && name.Is("min", "max") {
-		verb, operands = name.Text(), opener.Inside().SplitExpressions()
-	} else if operator, ok := soleOperator(value); ok {
-		verb, operands = operator.Text(), []cxx.Span{value.Before(operator), value.After(operator)}
-	}
-	switch {
-	case len(operands) != 2:
-	case same(operands[0], a.target):
-		return verb, operands[1].Source()
-	case same(operands[1], a.target) && verb != "-":
-		return verb, operands[0].Source()
-	}
-	return "", ""
-}
-
-// soleOperator returns the one binary operator of an expression that binds more loosely than a product.
-func soleOperator(expression cxx.Span) (operator cxx.Token, ok bool) {
-	count := 0
-	for t := range expression.Outermost() {
-		if t != expression.First() && t.Is("+", "-", "&", "|", "^", "<<", "<", ">", "<=", "==", "!=", "&&", "||", "?", "=") {
-			operator, count = t, count+1
-		}
-	}
-	return operator, count == 1 && operator.Is("+", "-", "&", "|", "^")
-}
-
-// guardedExtreme takes apart if (v > x) x = v, and returns all of it but the last semicolon.
-func (a assignment) guardedExtreme(s *cxx.Statement) (whole cxx.Span, verb, operand string) {
-	guard := s.Parent
-	if guard.Kind != cxx.If || len(guard.Children) != 1 {
-		return whole, "", ""
-	}
-	comparison, ok := guard.Head.Find("<", ">")
-	if !ok {
-		return whole, "", ""
-	}
-	whole = cxx.Through(guard.First(), a.whole.Last())
-	switch left, right := guard.Head.Before(comparison), guard.Head.After(comparison); {
-	case same(left, a.value) && same(right, a.target):
-		return whole, comparison.Text(), a.value.Source()
-	case same(left, a.target) && same(right, a.value):
-		return whole, map[string]string{"<": ">", ">": "<"}[comparison.Text()], a.value.Source()
-	}
-	return whole, "", ""
 }

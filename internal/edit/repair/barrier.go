@@ -26,7 +26,9 @@ func (e *editor) addBarrier(earlier, later chain) (ways []way) {
 					candidates = append(candidates, candidate{p, loops + p.loops() + detour(p, at, other, i)})
 				}
 			}
-			loops += point{at.statement, false}.loopsOrNone()
+			if !at.statement.IsBody() {
+				loops += point{at.statement, false}.loops()
+			}
 		}
 	}
 	consider(earlier, later, pointsAfter)
@@ -38,25 +40,15 @@ func (e *editor) addBarrier(earlier, later chain) (ways []way) {
 	return ways
 }
 
-func (p point) loopsOrNone() int {
-	if p.IsBody() {
-		return 0
-	}
-	return p.loops()
-}
-
-// detour is the cost of a point that does not lie between the two accesses within one turn of the loops around both.
-// It is 0 for one that does.
+// detour is 0 for a point that lies between the two accesses in their own function, and else how much less likely it is to.
 func detour(p point, at site, other chain, depth int) int {
 	const outsideBoth, inCallee = 100, 1
-	for s := range p.Outwards() {
-		// Around the statement that holds both accesses, only a loop brings control back to them.
-		if s == p.Statement && other.holds(s) && s.Holds(at.Token) {
-			if s.Kind == cxx.Loop || p.loops() == 0 {
-				return outsideBoth
-			}
-			return inCallee
+	// Beside the statement that holds both accesses, only a loop around it brings control back to them.
+	if other.holds(p.Statement) && p.Holds(at.Token) {
+		if p.Kind == cxx.Loop || p.loops() == 0 {
+			return outsideBoth
 		}
+		return 0
 	}
 	if depth >= len(other) || at.Definition() != other[depth].Definition() {
 		return inCallee
@@ -111,86 +103,7 @@ func (e *editor) isCallable(s, at *cxx.Statement) bool {
 			}
 		}
 	}
-	return !s.Has("=", "(") || s.First().IsWord() && !s.Has("=", "return")
-}
-
-func isBareBarrier(t cxx.Token) bool {
-	if t.Is("asm", "__asm__") {
-		for !t.Is("(", "") {
-			t = t.Next()
-		}
-		return strings.Contains(t.Inside().Source(), "s_barrier")
-	}
-	return t.Is("__builtin_amdgcn_s_barrier")
-}
-
-// isBarrier reports whether a token calls a barrier of the workgroup, by itself or through functions and macros.
-func (s *source) isBarrier(t cxx.Token) bool {
-	if strings.HasPrefix(t.Text(), "__syncthreads") || isBareBarrier(t) || s.isGroupSync(t) {
-		return true
-	}
-	if _, name, _, isCall := t.Call(); t.Declares() != nil || (!isCall || name != t) && len(s.declarations(t, cxx.Macro)) == 0 {
-		return false
-	}
-	return slices.ContainsFunc(s.declarations(t, cxx.Function, cxx.Macro), func(d *cxx.Decl) bool {
-		if _, known := s.synchronising[d]; !known {
-			s.synchronising[d] = false // for a function that calls itself
-			s.synchronising[d] = s.holdsBarrier(s.body(d))
-		}
-		return s.synchronising[d]
-	})
-}
-
-// isGroupSync recognises the sync of a cooperative group that is the whole workgroup.
-func (s *source) isGroupSync(t cxx.Token) bool {
-	if !t.Is("sync") || !t.Next().Is("(") {
-		return false
-	}
-	group := t.Next().Next()
-	if t.Prev().Is(".") {
-		group = t.Prev().Prev()
-	}
-	return slices.ContainsFunc(s.declarations(group, cxx.Variable, cxx.Parameter), func(d *cxx.Decl) bool {
-		return d.Specifiers.Has("thread_block") || d.Value.Has("this_thread_block") && !d.Value.Has("<")
-	})
-}
-
-// holdsBarrier leaves out the bodies of lambdas, which may run under any condition.
-func (s *source) holdsBarrier(st *cxx.Statement) bool {
-	for t := range st.Tokens() {
-		if t.IsWord() && s.isBarrier(t) && !inLambdaOf(st, t) {
-			return true
-		}
-	}
-	return false
-}
-
-func inLambdaOf(outer *cxx.Statement, t cxx.Token) bool {
-	for s := outer.At(t); s != outer; s = s.Parent {
-		if s.IsBody() {
-			return true
-		}
-	}
-	return false
-}
-
-// onlySynchronises reports whether a call does nothing but wait, fence and pass a barrier.
-func (s *source) onlySynchronises(call cxx.Token, depth int) bool {
-	const deepest = 3
-	if name := call.Text(); name == "__syncthreads" || isBareBarrier(call) || s.isGroupSync(call) || strings.Contains(name, "fence") {
-		return true
-	}
-	definitions := s.declarations(call, cxx.Function, cxx.Macro)
-	for _, d := range definitions {
-		for st := range s.body(d).Inwards() {
-			_, name, _, isCall := st.First().Call()
-			isWait := st.First().Is("asm", "__asm__") && strings.Contains(st.Source(), "s_wait")
-			if st.Kind == cxx.Simple && !isWait && !isBareBarrier(st.First()) && (!isCall || depth == deepest || !s.onlySynchronises(name, depth+1)) {
-				return false
-			}
-		}
-	}
-	return len(definitions) > 0
+	return !s.Has("=", "return")
 }
 
 // fenceBarrier adds the fence that a barrier lacks, or else replaces the barrier.
@@ -261,7 +174,7 @@ func (e *editor) addWaveBarriers(c chain) (ways []way) {
 		// A lane that waits at __syncwarp waits for the whole warp, so it too must be reached by all.
 		for _, p := range pointsBefore(at) {
 			if e.allThreadsReach(p) {
-				ways = slices.Concat(ways, e.surround(p.Statement, nil, barrier), e.surround(p.Statement, barrier, barrier))
+				ways = append(ways, e.surround(p.Statement, barrier, barrier)...)
 				break
 			}
 		}

@@ -59,10 +59,10 @@ type repairer struct {
 
 // option is a draft that has not been tried.
 type option struct {
-	draft   draft
-	what    string
-	answers verdict
-	history []string // the failures on the way to it
+	draft    draft
+	remedies []finding.Remedy
+	answers  *unit
+	history  []string // the failures on the way to it
 	// doubt counts the better edits that were passed over on the way to it.
 	doubt int
 }
@@ -96,16 +96,16 @@ func (r *repairer) search(ctx context.Context, start *trial) (*trial, error) {
 	for open := r.options(start, option{}); len(open) > 0; {
 		slices.SortStableFunc(open, func(a, b option) int { return cmp.Or(a.doubt-b.doubt, len(b.history)-len(a.history)) })
 		next := open[0]
-		t, err := r.try(ctx, next.draft, next.answers.unit)
+		t, err := r.try(ctx, next.draft, next.answers)
 		if err != nil {
 			return nil, err
 		}
 		if t.passes() {
 			return t, nil
 		}
-		r.note(next.what, describeFailure(t))
+		r.note(next.draft.String(), describeFailure(t))
 		if len(next.history) == 1 && t.unbuilt == nil {
-			for _, remedy := range next.answers.objection().Remedies {
+			for _, remedy := range next.remedies {
 				r.refuted = append(r.refuted, remedy.String())
 			}
 		}
@@ -124,21 +124,22 @@ func (r *repairer) options(t *trial, from option) (options []option) {
 	}
 	text := r.files.under(t.draft)
 	for _, v := range t.failures() {
-		f := v.objection()
-		if f == nil {
-			continue
-		}
 		e := &editor{source: text, object: v.spec.Kernel().Object, note: r.note}
-		failure := fmt.Sprintf("%p %s", v.unit, e.identify(f))
-		if slices.Contains(from.history, failure) {
-			continue
-		}
-		for rank, w := range e.answer(f.Remedies) {
-			d := t.draft.with(w, change{e.asWritten(f.Remedies), v.unit})
-			if key := patch.Unified(d.patch()); !r.seen[key] {
-				r.seen[key] = true
-				options = append(options, option{d, d.String(), v, append(slices.Clip(from.history), failure), from.doubt + rank})
+		passedOver := 0 // findings that had edits
+		for _, f := range v.objections() {
+			failure := fmt.Sprintf("%p %s", v.unit, e.identify(&f))
+			if slices.Contains(from.history, failure) {
+				continue
 			}
+			ways := e.answer(f.Remedies)
+			for rank, w := range ways {
+				d := t.draft.with(w, change{e.asWritten(f.Remedies), v.unit})
+				if key := patch.Unified(d.patch()); !r.seen[key] {
+					r.seen[key] = true
+					options = append(options, option{d, f.Remedies, v.unit, append(slices.Clip(from.history), failure), from.doubt + passedOver + rank})
+				}
+			}
+			passedOver += min(len(ways), 1)
 		}
 	}
 	return options
@@ -149,7 +150,7 @@ func (r *repairer) minimise(ctx context.Context, best *trial) (*trial, error) {
 	changes := best.draft.changes()
 	r.Trials += len(changes)
 	for _, c := range changes {
-		if rest := best.draft.without(c); len(rest) > 0 && !r.failed(rest) {
+		if rest := best.draft.without(c); len(rest) > 0 && !c.endsDataRace() && !r.failed(rest) {
 			t, err := r.try(ctx, rest, c.answers)
 			if err != nil {
 				return best, err
@@ -160,6 +161,14 @@ func (r *repairer) minimise(ctx context.Context, best *trial) (*trial, error) {
 		}
 	}
 	return best, nil
+}
+
+// endsDataRace reports whether a change makes an access atomic towards one that it has met. The language needs that,
+// even where every target forgives it.
+func (c *change) endsDataRace() bool {
+	return slices.ContainsFunc(c.remedies, func(r finding.Remedy) bool {
+		return r.Action == finding.MakeAtomic || r.Action == finding.WidenScope && slices.Contains([]string{"load", "store", "atomic"}, r.At.What)
+	})
 }
 
 func (r *repairer) failed(d draft) bool {
@@ -188,8 +197,8 @@ func describeFailure(t *trial) string {
 		return "it does not build: " + reason
 	}
 	v := t.failures()[0]
-	if f := v.objection(); f != nil {
-		return fmt.Sprintf("%s on %s: %s", v.result.Kernel, v.result.Target, f.Message)
+	if found := v.objections(); len(found) > 0 {
+		return fmt.Sprintf("%s on %s: %s", v.result.Kernel, v.result.Target, found[0].Message)
 	}
 	return fmt.Sprintf("%s on %s: unsupported: %s", v.result.Kernel, v.result.Target, v.result.Reason)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/wavecheck/wavecheck/internal/edit/cxx"
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
+	"github.com/wavecheck/wavecheck/internal/load/toolchain"
 )
 
 // site is an operation in the source, or one of the calls and macros that lead to it.
@@ -22,7 +23,7 @@ type chain []site
 func (e *editor) chain(p finding.Place) (c chain) {
 	for _, frame := range slices.Backward(e.frames(p)) {
 		f := e.parse(frame.File)
-		if f == nil || frame.InRuntime() && !e.owners[f].editable {
+		if f == nil || toolchain.LanguageOf(frame.File) == toolchain.Assembly || frame.InRuntime() && !e.owners[f].editable {
 			continue
 		}
 		if t, ok := f.TokenAt(frame.Line, frame.Column); ok && e.statement(t) != nil {
@@ -82,8 +83,12 @@ func (e *editor) mayBe(t cxx.Token, what string) bool {
 		_, ok := assignmentAt(site{t, e.statement(t)})
 		return ok
 	}
-	isDereference := t.Is("*") && !t.Prev().IsWord() && !t.Prev().IsNumber() && !t.Prev().Is(")", "]")
-	return what == "load" && (isDereference || t.Next().Is("[") && !t.Is("]"))
+	return what == "load" && (isDereference(t) || t.Next().Is("[") && !t.Is("]"))
+}
+
+func isDereference(t cxx.Token) bool {
+	before := t.Prev()
+	return t.Is("*") && (!before.IsWord() || before.Is("return")) && !before.IsNumber() && !before.Is(")", "]")
 }
 
 // holds reports whether a statement leads to the chain's operation.
@@ -111,7 +116,8 @@ func (e *editor) likeliestFirst(c chain) chain {
 func (e *editor) identify(f *finding.Finding) string {
 	var name strings.Builder
 	for _, r := range f.Remedies {
-		fmt.Fprint(&name, r.Action, r.Scope)
+		written := e.asWritten([]finding.Remedy{r})[0]
+		fmt.Fprint(&name, r.Action, r.Scope, written.At.Location, written.Other.Location)
 		for _, s := range slices.Concat(e.chain(r.At), e.chain(r.Other)) {
 			start, _ := s.Bytes()
 			origin, written := e.draft.origin(e.owners[s.File], start)
@@ -126,7 +132,7 @@ func (e *editor) asWritten(remedies []finding.Remedy) []finding.Remedy {
 	remedies = slices.Clone(remedies)
 	for i := range remedies {
 		for _, p := range []*finding.Place{&remedies[i].At, &remedies[i].Other} {
-			if f := e.parse(p.File); f != nil && len(e.draft) > 0 {
+			if f := e.open(p.File); f != nil && len(e.draft) > 0 {
 				p.Line, p.Address = e.originalLine(f, p.Line), 0
 			}
 		}
@@ -134,12 +140,10 @@ func (e *editor) asWritten(remedies []finding.Remedy) []finding.Remedy {
 	return remedies
 }
 
-func (e *editor) originalLine(f *cxx.File, line int) int {
-	t, ok := f.TokenAt(line, 0)
-	if !ok {
-		return line
-	}
-	start, _ := t.Bytes()
-	origin, _ := e.draft.origin(e.owners[f], start)
-	return 1 + strings.Count(e.owners[f].text[:origin], "\n")
+// originalLine goes by the end of a line, since new lines are put in at the start of old ones.
+func (e *editor) originalLine(f *file, line int) int {
+	lines := slices.Collect(strings.Lines(e.draft.text(f)))
+	end := len(strings.TrimRight(strings.Join(lines[:max(0, min(line, len(lines)))], ""), "\r\n"))
+	origin, _ := e.draft.origin(f, max(end-1, 0))
+	return 1 + strings.Count(f.text[:origin], "\n")
 }

@@ -132,13 +132,15 @@ func (s *source) uses(d *cxx.Decl) []cxx.Token {
 }
 
 // mayChange keeps edits out of assertions, and of the files that were not given.
-func (s *source) mayChange(t cxx.Token) bool {
-	for at := t; at.Parent().Is("(", "[", "{"); at = at.Parent() {
-		if at.Parent().Is("(") && strings.Contains(strings.ToLower(at.Parent().Prev().Text()), "assert") {
-			return false
+func (s *source) mayChange(t cxx.Token) bool { return s.owners[t.File].editable && !isAsserted(t) }
+
+func isAsserted(t cxx.Token) bool {
+	for ; t.Parent().Is("(", "[", "{"); t = t.Parent() {
+		if t.Parent().Is("(") && strings.Contains(strings.ToLower(t.Parent().Prev().Text()), "assert") {
+			return true
 		}
 	}
-	return s.owners[t.File].editable
+	return false
 }
 
 // replace is no way at all where the span may not change.

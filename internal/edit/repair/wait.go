@@ -3,9 +3,7 @@ package repair
 import (
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/wavecheck/wavecheck/internal/edit/cxx"
 	"github.com/wavecheck/wavecheck/internal/gpu/access"
 	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
 	"github.com/wavecheck/wavecheck/internal/gpu/target"
@@ -46,33 +44,4 @@ func familyTest(t *target.Target) string {
 		return "defined(__GFX10__) || defined(__GFX11__)"
 	}
 	return "defined(__GFX9__)"
-}
-
-// assemblyTemplate returns the tokens that give the text of the asm statement at a site.
-func assemblyTemplate(at site) (cxx.Span, bool) {
-	opener, ok := at.statement.Find("(")
-	if !ok || !at.statement.First().Is("asm", "__asm__") {
-		return cxx.Span{}, false
-	}
-	template := opener.Inside()
-	if colon, found := template.Find(":", "::"); found {
-		template = template.Before(colon)
-	}
-	return template, template.Len() > 0
-}
-
-// endAssemblyWith adds a last instruction to an asm statement. The compiler can put nothing between the two.
-func (e *editor) endAssemblyWith(c chain, instruction string) []way {
-	if len(c) == 0 {
-		return nil
-	}
-	template, ok := assemblyTemplate(c[len(c)-1])
-	if !ok {
-		return nil
-	}
-	last := template.Last()
-	if text, isString := strings.CutSuffix(last.Text(), `"`); isString && text[0] == '"' {
-		return e.replace(only(last), text+`\n\t`+instruction+`"`)
-	}
-	return e.replace(only(last), last.Text()+` "\n\t`+instruction+`"`)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
+	"github.com/wavecheck/wavecheck/internal/load/toolchain"
 )
 
 // way is the edits that carry out a remedy, or several.
@@ -46,9 +47,12 @@ func (e *editor) ways(r finding.Remedy) (ways []way, isEdit bool) {
 		return e.makeVolatile(at), true
 	case finding.UpdateAtomically:
 		return e.updateAtomically(at, scope), true
-	case finding.WaitInSameAsm:
-		return e.endAssemblyWith(other, r.Subject), true
+	case finding.WaitInSameAsm, finding.AddPadding:
+		return e.addInstructions(r), true
 	case finding.AddWait:
+		if toolchain.LanguageOf(r.At.File) == toolchain.Assembly {
+			return e.addInstructions(r), true
+		}
 		return e.addWait(other, at, r.Subject, scope), true
 	}
 	return nil, false
@@ -62,26 +66,29 @@ func (e *editor) answer(remedies []finding.Remedy) []way {
 	var all []way
 	for _, r := range remedies {
 		ways, isEdit := e.ways(r)
-		switch {
-		case !isEdit:
-		case len(ways) == 0:
-			e.note(e.asWritten([]finding.Remedy{r})[0].String(), e.whyNoWay(r))
-		case all == nil:
+		if reason := e.obstacle(r, len(ways) > 0); isEdit && reason != "" {
+			e.note(e.asWritten([]finding.Remedy{r})[0].String(), reason)
+		}
+		if all == nil {
 			all = ways
-		default:
+		} else if ways != nil {
 			all = together(all, ways)
 		}
 	}
 	return all[:min(len(all), mostWays)]
 }
 
-func (e *editor) whyNoWay(r finding.Remedy) string {
-	f := e.open(r.At.File)
-	switch {
+// obstacle says what keeps a remedy from being carried out in its own place, if anything does.
+func (e *editor) obstacle(r finding.Remedy, hasWays bool) string {
+	switch f := e.open(r.At.File); {
 	case f == nil:
 		return "its source is not here"
 	case !f.editable:
 		return filepath.Clean(f.path) + " is not among the paths that may change"
+	case hasWays:
+		return ""
+	case slices.ContainsFunc(e.chain(r.At), func(s site) bool { return isAsserted(s.Token) }) && r.Action != finding.AddBarrier:
+		return "it lies in an assertion, which is left as it is"
 	case r.Action == finding.AddBarrier:
 		return "no place between the two is sure to be reached by every thread of the workgroup"
 	}
