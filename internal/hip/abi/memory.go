@@ -42,6 +42,9 @@ const (
 	AllocationUncached = 0x4000_0000
 )
 
+// HandleIsDescriptor is the one of the HandleTypes that Linux has.
+const HandleIsDescriptor = 1
+
 // PoolProperties is hipMemPoolProps.
 type PoolProperties struct {
 	Placement

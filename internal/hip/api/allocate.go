@@ -38,6 +38,10 @@ var allocationCalls = calls{
 	"hipFreeHost":       (*call).free,
 	"hipHostRegister":   (*call).hostRegister,
 	"hipHostUnregister": (*call).hostUnregister,
+	// Programs make this structure before they find that the GPU has no images. It is returned through a pointer.
+	"hipCreateChannelDesc": func(c *call, result pointer, x, y, z, w, kind int32) (pointer, error) {
+		return result, put(c, result, [...]int32{x, y, z, w, kind})
+	},
 	"hipMemGetInfo": func(c *call, free, total pointer) error {
 		return cmp.Or(putIfWanted(c, free, c.FreeBytes(c.device)), putIfWanted[uint64](c, total, heap.DeviceBytes))
 	},
@@ -50,6 +54,7 @@ type blockNotes struct {
 	physical    *physical
 	granted     uint32 // devices that reach it without peer access
 	advice      []pageAdvice
+	imports     int  // by hipMemPoolImportPointer, that have not been freed
 	synchronous bool // copies wait for it
 	freeing     bool // a stream will free it
 }
@@ -154,7 +159,9 @@ func (c *call) malloc3D(result pointer, _, _, _, _, _, width, height, depth uint
 // free first waits for the device that the memory was allocated on, and for no other, as HIP's does.
 func (c *call) free(at pointer) error {
 	b, err := c.Freeable(at)
-	if err != nil {
+	if c.notesOn(b).imports > 0 {
+		return cmp.Or(c.Await(c.workOn(b.Home)...), c.freeImport(b, c.Null(b.Home)))
+	} else if err != nil {
 		return abi.Valid(at == 0)
 	}
 	if err := c.Await(c.workOn(b.Home)...); err != nil {

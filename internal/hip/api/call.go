@@ -52,7 +52,7 @@ var allCalls = func() calls {
 	for _, group := range []calls{
 		errorCalls, deviceCalls, allocationCalls, poolCalls, pointerCalls, copyCalls,
 		streamCalls, eventCalls, moduleCalls, functionCalls, launchCalls,
-		ipcCalls, systemCalls,
+		ipcCalls, shareableCalls, systemCalls,
 		peerCalls, contextCalls, virtualCalls, adviceCalls, fillCalls, valueCalls, libraryCalls,
 		captureCalls, graphCalls, nodeCalls, settableNodeCalls(), executableCalls, graphMemoryCalls, userObjectCalls,
 	} {

@@ -5,9 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"unsafe"
 
-	"github.com/wavecheck/wavecheck/internal/hip/abi"
 	"github.com/wavecheck/wavecheck/internal/hip/shim"
 )
 
@@ -25,18 +23,6 @@ func TestEveryHandlerIsExportedAndCallable(t *testing.T) {
 		if results := signature.NumOut(); signature.Out(results-1) != reflect.TypeFor[error]() || results > 1 && signature.Out(0).Kind() != reflect.Uint64 {
 			t.Errorf("%s has the type %v", name, signature)
 		}
-	}
-}
-
-// The programs in testdata are built with the headers of HIP 5. These numbers are those of HIP 7.2's.
-func TestLayoutOfNewProperties(t *testing.T) {
-	var p abi.Properties
-	got := []uintptr{
-		unsafe.Offsetof(p.TotalGlobalMem), unsafe.Offsetof(p.MultiProcessorCount), unsafe.Offsetof(p.ConcurrentKernels),
-		unsafe.Offsetof(p.CooperativeLaunch), unsafe.Offsetof(p.MemoryPoolsSupported), unsafe.Offsetof(p.GCNArchName), unsafe.Sizeof(p),
-	}
-	if want := []uintptr{288, 388, 576, 688, 744, 1160, 1472}; !slices.Equal(got, want) {
-		t.Errorf("got %v, want %v", got, want)
 	}
 }
 

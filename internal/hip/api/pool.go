@@ -12,10 +12,11 @@ import (
 // pool is a hipMemPool_t. Freed memory is never handed out again, so that a use after free is found.
 // The pool only counts what a real one would keep.
 type pool struct {
-	device   int
-	maxBytes uint64 // zero for no limit
-	switches [abi.PoolThreshold]int32
-	access   map[int32]uint32 // by other devices
+	device      int
+	handleTypes int32
+	maxBytes    uint64 // zero for no limit
+	switches    [abi.PoolThreshold]int32
+	access      map[int32]uint32 // by other devices
 
 	threshold, used, usedHigh, reserved, reservedHigh uint64
 }
@@ -155,6 +156,8 @@ func (c *call) freeAsync(at, stream pointer) error {
 	switch notes := c.notesOn(b); {
 	case at != 0 && streamErr != nil:
 		return abi.InvalidHandle
+	case notes.imports > 0:
+		return c.freeImport(b, s)
 	case err != nil, notes.freeing:
 		return abi.InvalidValue
 	case notes.graph != nil:
@@ -192,7 +195,7 @@ func (c *call) createPool(result, at pointer) error {
 		return abi.InvalidValue
 	}
 	p := newPool(int(properties.Location.ID))
-	p.maxBytes = properties.MaxSize
+	p.maxBytes, p.handleTypes = properties.MaxSize, properties.HandleTypes
 	return c.pools.create(c, result, p)
 }
 

@@ -17,6 +17,7 @@ type physical struct {
 	handle     pointer
 	retained   int // references to the handle
 	mappings   int
+	shared     bool // through a descriptor, whose closing cannot be seen, so it lasts as long as the GPUs
 }
 
 var virtualCalls = calls{
@@ -121,6 +122,9 @@ func (c *call) releaseIfUnused(backing *physical) error {
 		return nil
 	}
 	delete(c.physicals, backing.handle)
+	if backing.shared {
+		return nil
+	}
 	return c.Arena.Release(backing.span)
 }
 

@@ -161,6 +161,18 @@ func (v View) Freeable(at uint64) (*Block, error) {
 	return b, abi.Valid(b != nil && b.owner == v.Own && v.Arena.SpanAt(at) == b.Allocation)
 }
 
+// Aliased reports whether some memory is mapped at two addresses, which the machine takes for different memory.
+func (h *Heap) Aliased() bool {
+	mapped := map[*byte]bool{}
+	for _, b := range h.blocks {
+		if b.Mapped && mapped[&b.Bytes[0]] {
+			return true
+		}
+		mapped[&b.Bytes[0]] = b.Mapped
+	}
+	return false
+}
+
 // Within returns the allocations that start in a range.
 func (h *Heap) Within(at, size uint64) []*memory.Allocation {
 	return slices.DeleteFunc(slices.Clone(h.Space.All()), func(a *memory.Allocation) bool { return a.Base-at >= size })

@@ -21,6 +21,9 @@ func (g *GPUs) explain() error {
 	if !g.simulation.Faulted() && g.operationOf(d).stream.client.launchFailed {
 		return g.failRunning(verdict.UnsupportedError(d.Kernel.ShortName() + " waits for a kernel that is unsupported"))
 	}
+	if !g.simulation.Faulted() && g.Heap.Aliased() {
+		return g.failRunning(verdict.UnsupportedError(d.Kernel.ShortName() + " waits, perhaps on memory that is mapped at two addresses"))
+	}
 	found := foundIn(d, f.Finding)
 	switch freed := g.Heap.FreedAt(f.Unmapped); {
 	case found.Advises(finding.LaunchResident):

@@ -54,27 +54,35 @@ func (g *GPUs) startable() (operations []*Operation) {
 func (g *GPUs) advance() (bool, error) {
 	g.lastAdvance = time.Now()
 	startable := g.startable()
-	choices, choice := len(startable)+count(g.canRun()), 0
+	choices := len(startable) + count(g.canRun())
 	if choices == 0 {
 		return false, g.judgeStandstill()
 	}
-	// Drawing only where there is a choice keeps the draws the same wherever the work was paused.
-	if choices > 1 {
-		choice = g.random.IntN(choices)
+	if choice := g.choose(choices); choice < len(startable) {
+		return true, g.perform(startable[choice])
 	}
-	if choice == len(startable) {
-		return true, g.runKernels()
+	return true, g.runKernels()
+}
+
+// choose draws only where there is a choice, which keeps the draws the same wherever the work was paused.
+func (g *GPUs) choose(choices int) int {
+	if choices == 1 {
+		return 0
 	}
-	op := startable[choice]
+	return g.random.IntN(choices)
+}
+
+// perform starts a kernel, or does all of another operation.
+func (g *GPUs) perform(op *Operation) error {
 	g.start(op)
 	if op.Kernel != nil {
-		return true, g.startKernel(op)
+		return g.startKernel(op)
 	}
 	defer g.finish(op)
 	if op.Run == nil {
-		return true, nil
+		return nil
 	}
-	return true, op.Run()
+	return op.Run()
 }
 
 // start fixes what an operation follows.

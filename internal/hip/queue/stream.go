@@ -20,6 +20,7 @@ type Operation struct {
 
 	stream  *Stream
 	started bool
+	queries int   // that have found it pending
 	endedAt int64 // tick; zero until then
 }
 

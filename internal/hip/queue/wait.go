@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"slices"
 	"time"
 
 	"github.com/wavecheck/wavecheck/internal/hip/abi"
@@ -57,16 +58,44 @@ func (c *Client) AwaitAll() error {
 	return c.Await(c.LastOperations(func(*Stream) bool { return true })...)
 }
 
-// Query advances the work a little, so that a loop of queries ends.
+// Query advances the work a little, so that a loop of queries ends. A kernel outlasts the first few, as on hardware,
+// unless the program has paused before it asks.
 func (c *Client) Query(operations ...*Operation) error {
-	const steps = 4
-	for range steps {
-		if c.sawEnd(operations) {
-			return c.takeLaunchFailure()
+	const steps, outlasted = 4, 8
+	g, insists := c.gpus, false
+	for _, op := range operations {
+		if !ended(op) {
+			op.queries++
+			insists = insists || op.queries > outlasted
 		}
-		if _, err := c.gpus.advance(); err != nil {
+	}
+	if !insists && !ended(operations...) && time.Since(g.lastCall) >= silence {
+		insists, g.timed = true, true
+	}
+	if err := g.advanceBesideKernels(operations); err != nil {
+		return err
+	}
+	for step := 0; insists && step < steps && !ended(operations...); step++ {
+		if _, err := g.advance(); err != nil {
 			return err
 		}
 	}
-	return abi.NotReady
+	if !c.sawEnd(operations) {
+		return abi.NotReady
+	}
+	return c.takeLaunchFailure()
+}
+
+// advanceBesideKernels does the work that needs no kernel, until some operations have ended.
+func (g *GPUs) advanceBesideKernels(operations []*Operation) error {
+	for !ended(operations...) {
+		startable := slices.DeleteFunc(g.startable(), func(op *Operation) bool { return op.Kernel != nil })
+		if len(startable) == 0 {
+			break
+		}
+		if err := g.perform(startable[g.choose(len(startable))]); err != nil {
+			return err
+		}
+	}
+	return nil
 }

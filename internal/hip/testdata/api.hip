@@ -5,6 +5,7 @@
 #include <hip/hip_cooperative_groups.h>
 #include <hip/hip_ext.h>
 #include <pthread.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -466,6 +467,93 @@ CASE(wrong_calls) {
   EQUAL(hipEventRecord(event, nullptr), hipErrorInvalidHandle);
   add<<<1 << 23, 1024>>>(device, 1);
   EQUAL(hipGetLastError(), hipErrorInvalidConfiguration);
+}
+
+CASE(queries) {
+  int *cell = device_ints(1), host = 0;
+  OK(hipMemcpyAsync(cell, &host, 4, hipMemcpyHostToDevice, nullptr));
+  OK(hipStreamQuery(nullptr));
+  add<<<1, 1>>>(cell, 1);
+  while (hipStreamQuery(nullptr) == hipErrorNotReady) {}
+  add<<<1, 1>>>(cell, 1);
+  usleep(300000);
+  OK(hipStreamQuery(nullptr));
+}
+
+// Calls one that is newer than the headers.
+template <class... Arguments>
+static int call(const char *name, Arguments... arguments) {
+  return ((int (*)(Arguments...))dlsym(RTLD_DEFAULT, name))(arguments...);
+}
+
+CASE(libraries) {
+  void *library, *kernel, *listed, *owner;
+  unsigned count;
+  const char *name;
+  OK(call("hipLibraryLoadFromFile", &library, operands[1]));
+  OK(call("hipLibraryGetKernelCount", &count, library));
+  EQUAL(count, 1);
+  OK(call("hipLibraryGetKernel", &kernel, library, "count"));
+  OK(call("hipLibraryEnumerateKernels", &listed, 1, library));
+  OK(call("hipKernelGetLibrary", &owner, kernel));
+  OK(call("hipKernelGetName", &name, kernel));
+  EQUAL(listed == kernel && owner == library && strcmp(name, "count") == 0, true);
+  int amount = 7, *total;
+  void *arguments[] = {&amount};
+  struct {
+    dim3 grid = 2, block = 3;
+    size_t rest[4] = {};
+  } configuration;
+  OK(call("hipLaunchKernelExC", &configuration, kernel, arguments));
+  OK(hipModuleGetGlobal((void **)&total, nullptr, (hipModule_t)library, "total"));
+  EQUAL(fetch(total), 42);
+  OK(call("hipLibraryUnload", library));
+}
+
+CASE(batches) {
+  int *cells = device_ints(3), first = 1, second = 2;
+  void *to[] = {cells, cells + 1}, *from[] = {&first, &second};
+  size_t sizes[] = {4, 4}, failing;
+  OK(call("hipMemcpyBatchAsync", to, from, sizes, 2ul, nullptr, nullptr, 0ul, &failing, nullptr));
+  uint64_t steps[2][6] = {{1, (uint64_t)(cells + 1), 2, hipStreamWaitValueEq}, {2, (uint64_t)(cells + 2), 3}};
+  OK(call("hipStreamBatchMemOp", nullptr, 2, steps, 0));
+  EQUAL(fetch(cells) * 100 + fetch(cells + 1) * 10 + fetch(cells + 2), 123);
+  sizes[1] = 12;
+  EQUAL(call("hipMemcpyBatchAsync", to, from, sizes, 2ul, nullptr, nullptr, 0ul, &failing, nullptr), hipErrorInvalidValue);
+  EQUAL(failing, 1);
+}
+
+CASE(shared_by_descriptor) {
+  int ends[2], status;
+  hipMemPoolPtrExportData exported;
+  hipMemPool_t pool;
+  int *memory;
+  EQUAL(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends), 0);
+  bool imports = fork() == 0;
+  struct {
+    cmsghdr header = {CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS};
+    int file;
+  } rights;
+  iovec data = {&exported, sizeof exported};
+  msghdr message = {nullptr, 0, &data, 1, &rights, sizeof rights};
+  if (imports) {
+    EQUAL(recvmsg(ends[1], &message, 0), sizeof exported);
+    OK(hipMemPoolImportFromShareableHandle(&pool, (void *)(intptr_t)rights.file, hipMemHandleTypePosixFileDescriptor, 0));
+    OK(hipMemPoolImportPointer((void **)&memory, pool, &exported));
+    add<<<1, 1>>>(memory, 2);
+    OK(hipFree(memory));
+    return;
+  }
+  hipMemPoolProps properties = {hipMemAllocationTypePinned, hipMemHandleTypePosixFileDescriptor, {hipMemLocationTypeDevice, 0}};
+  OK(hipMemPoolCreate(&pool, &properties));
+  OK(hipMallocFromPoolAsync((void **)&memory, 256, pool, nullptr));
+  use(memory);
+  OK(hipMemPoolExportToShareableHandle(&rights.file, pool, hipMemHandleTypePosixFileDescriptor, 0));
+  OK(hipMemPoolExportPointer(&exported, memory));
+  EQUAL(sendmsg(ends[0], &message, 0), sizeof exported);
+  wait(&status);
+  EQUAL(status, 0);
+  EQUAL(fetch(memory), 5);
 }
 
 CASE(contexts) {

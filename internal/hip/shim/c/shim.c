@@ -260,10 +260,15 @@ static word forward(const char* name, const word arguments[MAX_WORDS]) {
   struct request request = {0};
   strncpy(request.name, name, sizeof request.name - 1);
   memcpy(request.arguments, arguments, sizeof request.arguments);
+  // Only this side can give the program a file descriptor.
+  enum { descriptor_argument = 4 };
+  int descriptor = strstr(name, "ExportToShareableHandle") ? memfd_create(name, MFD_CLOEXEC) : -1;
+  if (descriptor >= 0) request.arguments[descriptor_argument] = descriptor;
   int connection = thread_connection(strncmp(name, REGISTER, strlen(REGISTER)) == 0);
   word result;
   send_message(connection, &request, sizeof request, no_file);
   receive_message(connection, &result, sizeof result);
+  if (descriptor >= 0 && result != 0) close(descriptor);
   errno = saved_errno;
   return result;
 }
