@@ -15,6 +15,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 
+	"github.com/wavecheck/wavecheck/internal/check"
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/gpu/target"
 	"github.com/wavecheck/wavecheck/internal/hip"
@@ -46,6 +47,8 @@ func newRunCommand() *cobra.Command {
 	flags.IntVar(&options.ComputeUnits, "compute-units", 16, "the size of each GPU, which bounds the workgroups that run at a time")
 	flags.DurationVar(&options.Patience, "patience", 5*time.Second, "how long kernels may wait for a host thread before that is a hang")
 	flags.BoolVar(&options.NoFastPath, "no-fast-path", false, "model the caches even for kernels that show no synchronisation between workgroups")
+	flags.StringSliceVar(&options.Model.Assume, "assume", nil, "switch on the assumptions `NAME,...` that are off by default")
+	flags.StringSliceVar(&options.Model.Without, "without", nil, "switch off the assumptions `NAME,...`")
 	var shard shardFlag
 	flags.Var(&shard, "shard", "run part `I/N` of the seeds, with I from 1; merge joins the parts")
 	out := addReportFlags(cmd, report.SARIF, report.HTML)
@@ -79,7 +82,7 @@ func newRunCommand() *cobra.Command {
 			r.Unjudged = append(r.Unjudged, report.Unjudged{Input: args[0], Reason: reason})
 		}
 		for f := range r.All() {
-			f.Replay = repeatCommand(cmd, f, args)
+			f.Replay = repeatCommand(cmd, f, options)
 		}
 		return out.finish(cmd.Context(), r)
 	}
@@ -104,6 +107,9 @@ func checkRunOptions(options hip.Options, output string) error {
 	if _, err := target.Lookup(options.Target); err != nil && options.Target != "" {
 		return err
 	}
+	if err := check.CheckAssumptions(options.Model.Assume, options.Model.Without); err != nil {
+		return err
+	}
 	program, err := exec.LookPath(options.Command[0])
 	if err != nil {
 		return fmt.Errorf("cannot run %s: %w", options.Command[0], rootCause(err))
@@ -120,20 +126,20 @@ func takeShard(o *hip.Options, shard shardFlag, ignored []finding.Kind) (*report
 		return nil, fmt.Errorf("--shard: %d shards need --runs %[1]d or more, which counts the seeds of them all", shard.Count)
 	}
 	job := sha256.Sum256(fmt.Appendln(nil, filepath.Base(o.Command[0]), o.Command[1:],
-		o.Target, o.Devices, o.ComputeUnits, o.NoFastPath, o.Seed, o.Runs, ignored))
+		o.Target, o.Devices, o.ComputeUnits, o.NoFastPath, o.Model.Flags(), o.Seed, o.Runs, ignored))
 	o.Seed, o.SeedStep, o.Runs = o.Seed+uint64(shard.Index-1), uint64(shard.Count), (o.Runs-shard.Index)/shard.Count+1
 	return &report.Shard{Index: shard.Index, Count: shard.Count, Job: hex.EncodeToString(job[:16])}, nil
 }
 
 // repeatCommand keeps the flags that decide a run.
-func repeatCommand(cmd *cobra.Command, f *finding.Finding, program []string) string {
+func repeatCommand(cmd *cobra.Command, f *finding.Finding, options hip.Options) string {
 	words := []string{"wavecheck", "run", "--target", f.TargetID, "--seed", strconv.FormatUint(*f.Seed, 10)}
 	for _, name := range []string{"devices", "compute-units", "patience", "no-fast-path"} {
 		if flag := cmd.Flag(name); flag.Changed {
 			words = append(words, "--"+name+"="+flag.Value.String())
 		}
 	}
-	return shellescape.QuoteCommand(slices.Concat(words, []string{"--"}, program))
+	return shellescape.QuoteCommand(slices.Concat(words, options.Model.Flags(), []string{"--"}, options.Command))
 }
 
 func rootCause(err error) error {

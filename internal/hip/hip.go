@@ -31,7 +31,8 @@ type Options struct {
 	ComputeUnits int
 	Seed         uint64 // of the first run; the others follow
 	Runs         int
-	SeedStep     uint64 // from one run to the next; zero means 1
+	SeedStep     uint64        // from one run to the next; zero means 1
+	Model        finding.Model // the assumptions that are switched on and off
 	NoFastPath   bool
 	// Patience is how long kernels may wait for a host that is not waiting for them, before that counts as a hang.
 	Patience time.Duration
@@ -63,7 +64,7 @@ func Run(ctx context.Context, options Options) (*verdict.Results, error) {
 		return nil, err
 	}
 	outcomes, err := runSeeds(ctx, &options, library, family)
-	results := verdict.Judge(finding.Result{File: options.Command[0], TargetID: options.Target}, outcomes)
+	results := verdict.Judge(finding.Result{File: options.Command[0], TargetID: options.Target, Model: options.Model}, outcomes)
 	results.Interrupted = results.Interrupted || ctx.Err() != nil
 	results.Killed = family.KillAll()
 	return results, err
@@ -72,7 +73,7 @@ func Run(ctx context.Context, options Options) (*verdict.Results, error) {
 func newRun(o *Options, family process.Family, seed uint64) *process.Run {
 	return &process.Run{Command: o.Command, Family: family, Outcome: verdict.Outcome{Accepts: o.Accepts}, GPUs: queue.Options{
 		Target: o.Target, Devices: o.Devices, ComputeUnits: o.ComputeUnits, Seed: seed, NoFastPath: o.NoFastPath, Patience: o.Patience,
-		Started: o.Progress.started,
+		Model: o.Model, Started: o.Progress.started,
 	}}
 }
 

@@ -58,13 +58,11 @@ func TestWavesyncSuiteFailsWithoutAnAcquire(t *testing.T) {
 	for _, target := range targets {
 		t.Run(target, func(t *testing.T) {
 			suite := testkit.Program(t, target, tests+"/suite.cpp", "-I", headers, "-Xarch_host", "-O0")
-			results, printed := run(t, hip.Options{Runs: 20}, suite, "--size", "small", "mutex_excludes")
-			t.Log(results.Summary)
-			blamed := slices.ContainsFunc(results.Results[0].Findings, func(f finding.Finding) bool {
-				return f.Kind == finding.ProgramFailure && filepath.Base(f.Location.File) == "lock_tests.h"
-			})
-			if !blamed || !strings.Contains(printed, "FAIL mutex_excludes") {
-				t.Errorf("want a stale read of the guarded counter, got %+v\n%s", results.Results, printed)
+			results, printed := run(t, hip.Options{}, suite, "--size", "small", "mutex_excludes")
+			if !slices.ContainsFunc(results.Results[0].Findings, func(f finding.Finding) bool {
+				return f.Kind == finding.MissingAcquire && filepath.Base(f.Location.File) == "lock_tests.h"
+			}) {
+				t.Errorf("want a missing acquire before the guarded counter, got %+v\n%s", results.Results, printed)
 			}
 		})
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/wavecheck/wavecheck/internal/check/capture"
+	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/hip/heap"
 	"github.com/wavecheck/wavecheck/internal/hip/verdict"
 	"github.com/wavecheck/wavecheck/internal/sim/live"
@@ -24,6 +25,7 @@ type Options struct {
 	Devices      int
 	ComputeUnits int
 	Seed         uint64
+	Model        finding.Model
 	NoFastPath   bool
 	// Patience is how long kernels may wait for a host that is not waiting for them, before that counts as a hang.
 	Patience time.Duration
@@ -51,6 +53,7 @@ type GPUs struct {
 	ticks     int64 // the simulated clock
 
 	monitor     *monitor.Monitor
+	absorbed    []monitor.Report // of the clients, from before they came
 	simulation  *live.Simulation // nil until the first launch
 	running     []*Operation
 	launches    int      // submitted
@@ -71,7 +74,7 @@ func New(options Options, memory *heap.Heap) *GPUs {
 func (g *GPUs) Report(o *verdict.Outcome) {
 	o.Timed, o.TargetID = o.Timed || g.timed, cmp.Or(g.Target, o.TargetID)
 	o.Launches, o.Unsupported = o.Launches+g.launches, append(o.Unsupported, g.unsupported...)
-	for _, r := range g.monitor.Reports() {
+	for _, r := range append(g.absorbed, g.monitor.Reports()...) {
 		o.Found = append(o.Found, foundIn(r.Dispatch, r.Finding))
 	}
 	if g.simulation == nil {

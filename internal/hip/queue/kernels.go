@@ -40,7 +40,7 @@ const (
 
 func (g *GPUs) startKernel(op *Operation) (err error) {
 	if g.simulation == nil {
-		if g.simulation, err = live.NewSimulation(target.Must(g.Target), g.Devices, &g.Heap.Space, g.monitor, g.Seed); err != nil {
+		if g.simulation, err = live.NewSimulation(target.Must(g.Target), g.Devices, g.Model, &g.Heap.Space, g.monitor, g.Seed); err != nil {
 			return err
 		}
 		g.simulation.HostWaits = g.hostWaits

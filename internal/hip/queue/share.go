@@ -95,6 +95,7 @@ func (g *GPUs) absorb(c *Client) error {
 	g.clients, g.busy = append(g.clients, c), append(g.busy, own.busy...)
 	g.pending, g.hostCalls, g.launches = g.pending+own.pending, g.hostCalls+own.hostCalls, g.launches+own.launches
 	g.unsupported, g.standstill = append(g.unsupported, own.unsupported...), standstill{}
+	g.absorbed = append(g.absorbed, own.monitor.Reports()...)
 	c.gpus, own.movedTo = g, g
 	for _, each := range g.clients {
 		each.Memory().Label("(" + each.host.Name() + ")")

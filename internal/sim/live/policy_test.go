@@ -3,6 +3,7 @@ package live
 import (
 	"testing"
 
+	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/sim/monitor"
 	"github.com/wavecheck/wavecheck/internal/sim/order"
 	"github.com/wavecheck/wavecheck/internal/testkit"
@@ -18,7 +19,7 @@ __global__ void count() { atomicAdd(&total, 1u); }`).Plan()
 	if err != nil {
 		t.Fatal(err)
 	}
-	s, err := NewSimulation(p.Object.Target, 1, p.Memory, monitor.New(p.Memory), 1)
+	s, err := NewSimulation(p.Object.Target, 1, finding.Model{}, p.Memory, monitor.New(p.Memory), 1)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/wavecheck/wavecheck/internal/check/launch"
+	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
 	"github.com/wavecheck/wavecheck/internal/sim/monitor"
 	"github.com/wavecheck/wavecheck/internal/sim/order"
@@ -46,7 +47,7 @@ func planOf(t testing.TB, spec *launch.Spec) *plan.Plan {
 func runAlone(t testing.TB, p *plan.Plan, seed uint64) []monitor.Report {
 	t.Helper()
 	watcher := monitor.New(p.Memory)
-	s, err := NewSimulation(p.Object.Target, 1, p.Memory, watcher, seed)
+	s, err := NewSimulation(p.Object.Target, 1, finding.Model{}, p.Memory, watcher, seed)
 	if err != nil {
 		t.Fatal(err)
 	}

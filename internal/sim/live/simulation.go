@@ -53,8 +53,8 @@ type dispatch struct {
 }
 
 // NewSimulation returns one with nothing running. The monitor is that of the address space.
-func NewSimulation(t *target.Target, devices int, space *memory.Map, watcher *monitor.Monitor, seed uint64) (*Simulation, error) {
-	m, err := model.NewEmpty(t, space, devices, finding.Model{})
+func NewSimulation(t *target.Target, devices int, settings finding.Model, space *memory.Map, watcher *monitor.Monitor, seed uint64) (*Simulation, error) {
+	m, err := model.NewEmpty(t, space, devices, settings)
 	if err != nil {
 		return nil, err
 	}

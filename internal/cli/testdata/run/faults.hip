@@ -135,7 +135,7 @@ __global__ void hand_over(int *data, int *flag, int *seen) {
     data[threadIdx.x] = 42;
     __hip_atomic_store(flag, 1, __ATOMIC_RELEASE, AGENT);
   } else {
-    seen[1] = data[threadIdx.x];
+    seen[1] = data[threadIdx.x + 1];
     while (__hip_atomic_load(flag, order, AGENT) == 0) {}
     asm volatile("" ::: "memory");
     seen[0] = data[threadIdx.x];
@@ -145,7 +145,7 @@ __global__ void hand_over(int *data, int *flag, int *seen) {
 template <int order>
 static void receive() {
   int *seen = device_ints(2);
-  hand_over<order><<<2, 1>>>(device_ints(1), device_ints(1), seen);
+  hand_over<order><<<2, 1>>>(device_ints(2), device_ints(1), seen);
   EQUAL(fetch(seen), 42);
 }
 
@@ -238,6 +238,18 @@ CASE(follows_host_pointers) {
   follow<<<1, 1>>>(&cell);
   OK(hipDeviceSynchronize());
   EQUAL(*cell, 5);
+}
+
+template <class T>
+__global__ void increment(T *total) {
+  *total += 1;  // loses updates
+}
+
+CASE(races_in_two_kernels) {
+  increment<<<8, 1>>>(device_ints(1));
+  increment<<<8, 1>>>((float *)device_ints(1));
+  OK(hipDeviceSynchronize());
+  printf("went on\n");
 }
 
 __global__ void leaves_trap() { asm volatile("s_rfe_b64 s[0:1]"); }
