@@ -51,6 +51,7 @@ func newRunCommand() *cobra.Command {
 	flags.StringSliceVar(&options.Model.Without, "without", nil, "switch off the assumptions `NAME,...`")
 	var shard shardFlag
 	flags.Var(&shard, "shard", "run part `I/N` of the seeds, with I from 1; merge joins the parts")
+	captured := addCaptureFlags(cmd)
 	out := addReportFlags(cmd, report.SARIF, report.HTML)
 	out.acceptFailures(cmd)
 	options.Accepts = out.baseline.accepts
@@ -62,6 +63,9 @@ func newRunCommand() *cobra.Command {
 		}
 		part, err := takeShard(&options, shard, out.baseline.ignoredKinds())
 		if err != nil {
+			return err
+		}
+		if options.Capture, err = captured.start(); err != nil {
 			return err
 		}
 		options.Progress = &hip.Progress{}
@@ -80,6 +84,9 @@ func newRunCommand() *cobra.Command {
 		}
 		for _, reason := range results.CutShort {
 			r.Unjudged = append(r.Unjudged, report.Unjudged{Input: args[0], Reason: reason})
+		}
+		if err := captured.finish(r); err != nil {
+			return err
 		}
 		for f := range r.All() {
 			f.Replay = repeatCommand(cmd, f, options)

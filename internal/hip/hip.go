@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
+	"github.com/wavecheck/wavecheck/internal/check/capture"
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/hip/process"
 	"github.com/wavecheck/wavecheck/internal/hip/queue"
@@ -39,6 +40,8 @@ type Options struct {
 
 	// Accepts picks the findings that fail no run. It may be nil.
 	Accepts func(finding.Finding) bool
+
+	Capture *capture.Recorder // of the first run; may be nil
 
 	Stdin, Stdout, Stderr *os.File
 	Progress              *Progress // may be nil
@@ -71,10 +74,14 @@ func Run(ctx context.Context, options Options) (*verdict.Results, error) {
 }
 
 func newRun(o *Options, family process.Family, seed uint64) *process.Run {
-	return &process.Run{Command: o.Command, Family: family, Outcome: verdict.Outcome{Accepts: o.Accepts}, GPUs: queue.Options{
+	r := &process.Run{Command: o.Command, Family: family, Outcome: verdict.Outcome{Accepts: o.Accepts}, GPUs: queue.Options{
 		Target: o.Target, Devices: o.Devices, ComputeUnits: o.ComputeUnits, Seed: seed, NoFastPath: o.NoFastPath, Patience: o.Patience,
 		Model: o.Model, Started: o.Progress.started,
 	}}
+	if seed == o.Seed {
+		r.GPUs.Capture = o.Capture
+	}
+	return r
 }
 
 func runSeeds(ctx context.Context, options *Options, library shim.Library, family process.Family) ([]*verdict.Outcome, error) {
@@ -108,7 +115,7 @@ func (b *batch) run(ctx context.Context, r *process.Run, library shim.Library) e
 	if ctx.Err() != nil {
 		return nil
 	}
-	output, err := capture()
+	output, err := unnamedStreams()
 	if err != nil {
 		return err
 	}
@@ -126,8 +133,8 @@ func (b *batch) run(ctx context.Context, r *process.Run, library shim.Library) e
 // streams are the output of one run.
 type streams struct{ out, err *os.File }
 
-// capture returns streams that have no name, and so leave nothing behind.
-func capture() (streams, error) {
+// unnamedStreams returns streams that have no name, and so leave nothing behind.
+func unnamedStreams() (streams, error) {
 	var files [2]*os.File
 	for i := range files {
 		descriptor, err := unix.MemfdCreate("output", unix.MFD_CLOEXEC)
