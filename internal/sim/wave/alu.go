@@ -18,6 +18,7 @@ type alu struct {
 	results [2][2]row
 	spare   row
 	from    laneMap
+	padded  [2 * maxLanes]uint32 // a register and then zeros, so that noLane reads zero
 
 	moved        [1]part // an instruction with M0 added to its registers
 	movedSources [3]source

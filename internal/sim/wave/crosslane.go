@@ -72,12 +72,12 @@ func compileWriteLane(in *Instr) error {
 	return nil
 }
 
-// gather reads a register through the map, for the given lanes.
+// gather reads a register through the map. Lanes between the given ones get anything.
 func (x *alu) gather(to, register *row, lanes uint64) {
-	for i := range setBits(lanes) {
-		if to[i] = 0; x.from[i] < noLane {
-			to[i] = register[x.from[i]]
-		}
+	copy(x.padded[:x.lanes], register[:])
+	lo, hi := span(lanes)
+	for i, from := range x.from[lo:hi] {
+		to[(lo+uint(i))&63] = x.padded[from&(2*maxLanes-1)]
 	}
 }
 
@@ -100,11 +100,7 @@ func (e edges) reach() reach {
 }
 
 // route settles a map whose entries may name any lane or none, and returns those of the lanes that get a result.
-func (w *Wave) route(from *laneMap, lanes uint64, e edges) uint64 {
-	readable := w.Exec()
-	if e.readsInactive {
-		readable = w.allLanes
-	}
+func route(from *laneMap, lanes, readable uint64, e edges) uint64 {
 	for i := range setBits(lanes) {
 		if readable>>from[i]&1 == 0 {
 			if from[i] = noLane; !e.writesZero {
@@ -115,17 +111,46 @@ func (w *Wave) route(from *laneMap, lanes uint64, e edges) uint64 {
 	return lanes
 }
 
-// compileShuffle makes an instruction of a function that gives each lane's source.
-func compileShuffle(in *Instr, source isa.Operand, e edges, pick func(w *Wave, lane uint) uint) error {
+func (w *Wave) readableLanes(e edges) uint64 { return either(e.readsInactive, w.allLanes, w.Exec()) }
+
+// fixedShuffle is one whose pattern no register changes. It is routed beforehand for a full wave.
+func fixedShuffle(source isa.Operand, pattern *laneMap, enabled uint64, e edges, waveSize uint8) shuffle {
+	routed := *pattern
+	written := route(&routed, enabled, lowBits(uint(waveSize)), e)
+	return shuffle{source, func(w *Wave, _ *Instr, from *laneMap) uint64 {
+		if w.Exec() == w.allLanes {
+			*from = routed
+			return written
+		}
+		*from = *pattern
+		return route(from, w.Exec()&enabled, w.readableLanes(e), e)
+	}, e.reach()}
+}
+
+// compileFixedShuffle makes an instruction of a function that gives each lane's source.
+func compileFixedShuffle(in *Instr, source isa.Operand, e edges, pick func(lane uint) uint) error {
+	if !isVector(source) {
+		return unsupported(in, "of a scalar")
+	}
+	var pattern laneMap
+	for lane := range uint(in.WaveSize) {
+		pattern[lane] = uint8(pick(lane))
+	}
+	in.run, in.shuffle = moveShuffled, fixedShuffle(source, &pattern, lowBits(uint(in.WaveSize)), e, in.WaveSize)
+	return nil
+}
+
+// compileShuffle is the same for a function that fills in a map, with lanes of the wave, from its registers.
+func compileShuffle(in *Instr, source isa.Operand, e edges, pick func(w *Wave, from []uint8)) error {
 	if !isVector(source) {
 		return unsupported(in, "of a scalar")
 	}
 	in.run = moveShuffled
 	in.shuffle = shuffle{source, func(w *Wave, _ *Instr, from *laneMap) uint64 {
-		for i := range setBits(w.Exec()) {
-			from[i] = uint8(pick(w, i))
+		if pick(w, from[:w.lanes]); w.readableLanes(e) == w.allLanes {
+			return w.Exec()
 		}
-		return w.route(from, w.Exec(), e)
+		return route(from, w.Exec(), w.readableLanes(e), e)
 	}, e.reach()}
 	return nil
 }
@@ -134,12 +159,15 @@ func compileShuffle(in *Instr, source isa.Operand, e edges, pick func(w *Wave, l
 func permuteRows(otherRow uint, perLane bool) func(*Instr) error {
 	return func(in *Instr) error {
 		e := edges{readsInactive: in.OpSel&1 != 0, writesZero: in.OpSel&2 != 0}
-		return compileShuffle(in, in.Src[0], e, func(w *Wave, lane uint) uint {
-			row := lane&^15 ^ otherRow
-			if perLane {
-				return row | uint(w.vector(in.Src[1], 0)[lane]&15)
+		return compileShuffle(in, in.Src[0], e, func(w *Wave, from []uint8) {
+			choices := w.read(in, in.Src[1]) | w.read(in, in.Src[2])<<32
+			for lane := range from {
+				choice := choices >> (lane & 15 * 4)
+				if perLane {
+					choice = uint64(w.vector(in.Src[1], 0)[lane])
+				}
+				from[lane] = uint8(uint(lane)&^15^otherRow) | uint8(choice&15)
 			}
-			return row | uint(w.read(in, in.Src[1+lane>>3&1])>>(lane&7*4)&15)
 		})
 	}
 }
@@ -149,7 +177,7 @@ func compileSwapHalves(in *Instr) error {
 		in.keepsPart = true // it does nothing
 		return nil
 	}
-	return compileShuffle(in, in.Src[0], edges{true, true}, func(_ *Wave, lane uint) uint { return lane ^ 32 })
+	return compileFixedShuffle(in, in.Src[0], edges{true, true}, func(lane uint) uint { return lane ^ 32 })
 }
 
 // swapRows exchanges the odd rows of one register with the even rows of another.
@@ -179,8 +207,11 @@ func (p *Program) compilePermute(in *Instr) error {
 	if p.family == target.GFX10 || p.family == target.GFX11 {
 		within = 31
 	}
-	addressed := func(w *Wave, lane uint) uint {
-		return lane&^within | uint(w.vector(in.Address(), 0)[lane]+uint32(in.Offset))>>2&within
+	addressed := func(w *Wave, lanes []uint8) {
+		offset := uint32(in.Offset)
+		for lane, address := range w.vector(in.Address(), 0)[:len(lanes)] {
+			lanes[lane] = uint8(uint(lane)&^within | uint(address+offset)>>2&within)
+		}
 	}
 	switch in.Op.Name {
 	case "ds_bpermute_b32", "ds_bpermute_fi_b32":
@@ -195,14 +226,16 @@ func (p *Program) compilePermute(in *Instr) error {
 }
 
 // compileScatter has each lane push its value. Of several with one destination, the highest wins.
-func compileScatter(in *Instr, destination func(w *Wave, lane uint) uint) {
+func compileScatter(in *Instr, destinations func(w *Wave, to []uint8)) {
 	in.run = moveShuffled
 	in.shuffle = shuffle{source: in.Data(), lanes: func(w *Wave, _ *Instr, from *laneMap) uint64 {
 		for i := range from {
 			from[i] = noLane
 		}
+		var to laneMap
+		destinations(w, to[:w.lanes])
 		for i := range setBits(w.Exec()) {
-			from[destination(w, i)] = uint8(i)
+			from[to[i]] = uint8(i)
 		}
 		return w.Exec()
 	}}
@@ -226,7 +259,7 @@ func compileSwizzle(in *Instr) error {
 	default:
 		return unsupported(in, "in FFT mode")
 	}
-	return compileShuffle(in, in.Address(), edges{writesZero: true}, func(_ *Wave, lane uint) uint { return lane&32 | pick(lane)&31 })
+	return compileFixedShuffle(in, in.Address(), edges{writesZero: true}, func(lane uint) uint { return lane&32 | pick(lane)&31 })
 }
 
 // inQuad picks a lane of the same group of four, by a pattern of four two-bit numbers.

@@ -39,10 +39,7 @@ func compileDPP(in *Instr) error {
 		enabled |= bit[uint64](in.Has(isa.HasDPP8) || in.DPP.RowMask>>(lane>>4)&(in.DPP.BankMask>>(lane>>2&3))&1 != 0) << lane
 	}
 	e := edges{readsInactive: in.DPP.FetchInactive, writesZero: in.DPP.BoundCtrl || in.Has(isa.HasDPP8)}
-	in.shuffle = shuffle{in.Src[0], func(w *Wave, _ *Instr, from *laneMap) uint64 {
-		*from = pattern
-		return w.route(from, w.Exec()&enabled, e)
-	}, e.reach()}
+	in.shuffle = fixedShuffle(in.Src[0], &pattern, enabled, e, in.WaveSize)
 	return nil
 }
 

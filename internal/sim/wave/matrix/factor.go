@@ -35,12 +35,14 @@ func (e element) values() []float32 {
 func (p *Product) widen(factor int, registers []uint32, room []float32, flushes bool) []float32 {
 	e := p.factors[factor]
 	to := room[:len(registers)*32/e.bits]
-	switch e.format {
-	case number.F32:
+	switch {
+	case e.format == nil && e.bits == 8:
+		simd.Host.WidenBytes(to, registers, p.lanes, e.signed)
+	case e.format == number.F32:
 		copy(to, asFloats(registers))
-	case number.F16:
+	case e.format == number.F16:
 		simd.Host.WidenF16(to, registers, p.lanes)
-	case number.BF16:
+	case e.format == number.BF16:
 		simd.Host.WidenBF16(to, registers, p.lanes)
 	default:
 		lookUp(to, registers, p.lanes, e.bits, (*[256]float32)(p.values[factor]))

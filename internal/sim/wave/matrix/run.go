@@ -142,23 +142,24 @@ func (p *Product) scale(factor int, scales []uint32, row, block int) float64 {
 	return decode(uint8(scales[block/4*p.lanes+16*choice+row] >> (8 * (block % 4))))
 }
 
-// half returns where a 16-bit element of C or of the result lies. gfx11 gives each a register of its own.
-func (p *Product) half(place int) (word, shift int) {
-	switch item := place / p.lanes; {
+// half returns where a 16-bit item of C or of the result starts. gfx11 gives each a register of its own.
+func (p *Product) half(item int) (word, shift int) {
+	switch {
 	case p.HighHalf:
-		return place, 16
+		return item * p.lanes, 16
 	case p.layout.replicated:
-		return place, 0
-	default:
-		return item/2*p.lanes + place%p.lanes, item % 2 * 16
+		return item * p.lanes, 0
 	}
+	return item / 2 * p.lanes, item % 2 * 16
 }
 
 func (p *Product) loadAddend(sums []float32, c []uint32) {
 	if p.addend.bits == 16 {
-		for i := range sums {
-			word, shift := p.half(i)
-			sums[i] = float32(p.addend.format.Decode(c[word] >> shift & 0xffff))
+		for at := 0; at < len(sums); at += p.lanes {
+			word, shift := p.half(at / p.lanes)
+			for lane, v := range c[word:][:p.lanes] {
+				sums[at+lane] = float32(p.addend.format.Decode(v >> shift & 0xffff))
+			}
 		}
 	} else if from := asFloats(c); &from[0] != &sums[0] {
 		copy(sums, from)
@@ -175,9 +176,11 @@ func (p *Product) loadAddend(sums []float32, c []uint32) {
 
 func (p *Product) storeResult(d []uint32, sums []float32) {
 	if p.result.bits == 16 {
-		for i, sum := range sums {
-			word, shift := p.half(i)
-			d[word] = d[word]&^(0xffff<<shift) | p.result.format.Encode(float64(sum), number.ToNearest)<<shift
+		for at := 0; at < len(sums); at += p.lanes {
+			word, shift := p.half(at / p.lanes)
+			for lane, sum := range sums[at:][:p.lanes] {
+				d[word+lane] = d[word+lane]&^(0xffff<<shift) | p.result.format.Encode(float64(sum), number.ToNearest)<<shift
+			}
 		}
 	} else if to := asFloats(d); &to[0] != &sums[0] {
 		copy(to, sums)
@@ -185,14 +188,15 @@ func (p *Product) storeResult(d []uint32, sums []float32) {
 }
 
 func addIntegers(d, c []uint32, sums []float32, clamps bool) {
-	copy(d, c)
-	d = d[:len(sums)]
+	if &d[0] != &c[0] {
+		copy(d, c)
+	}
+	if !clamps {
+		simd.Host.AddIntegers(d, sums)
+		return
+	}
 	for i, sum := range sums {
-		total := int64(int32(d[i])) + int64(sum)
-		if clamps {
-			total = min(max(total, math.MinInt32), math.MaxInt32)
-		}
-		d[i] = uint32(total)
+		d[i] = uint32(min(max(int64(int32(d[i]))+int64(sum), math.MinInt32), math.MaxInt32))
 	}
 }
 

@@ -11,6 +11,7 @@ func hostRoutines() Routines {
 		Kernels: kernelsAVX2, WidenHalf: widenHalf, NarrowToHalf: narrowToHalf,
 		Adjust: adjustAVX2, Merge: mergeAVX2, Offsets: offsetsAVX2, Gather: gatherAVX2, Interleave: interleaveAVX2,
 		Multiply: multiplyAVX2, WidenF16: widenF16AVX2, WidenBF16: widenBF16AVX2, Flush: flushAVX2,
+		WidenBytes: widenBytesAVX2, AddIntegers: addIntegersAVX2,
 	}
 }
 
@@ -22,4 +23,6 @@ func interleaveAVX2(to []byte, registers []uint32, stride, words int)
 func multiplyAVX2(d, a, b []float32, tiles []Tile, terms []Term)
 func widenF16AVX2(to []float32, from []uint32, lanes int)
 func widenBF16AVX2(to []float32, from []uint32, lanes int)
+func addIntegersAVX2(to []uint32, integers []float32)
+func widenBytesAVX2(to []float32, from []uint32, lanes int, signed bool)
 func flushAVX2(values []float32, smallest float32)

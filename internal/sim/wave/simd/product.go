@@ -64,6 +64,24 @@ func widenBF16(to []float32, from []uint32, lanes int) {
 	widenHalves(to, from, lanes, func(half uint32) float32 { return math.Float32frombits(half << 16) })
 }
 
+func widenBytes(to []float32, from []uint32, lanes int, signed bool) {
+	for start := 0; start < len(from); start += lanes {
+		for lane, word := range from[start:][:lanes] {
+			for n := range 4 {
+				if to[4*start+n*lanes+lane] = float32(uint8(word >> (8 * n))); signed {
+					to[4*start+n*lanes+lane] = float32(int8(word >> (8 * n)))
+				}
+			}
+		}
+	}
+}
+
+func addIntegers(to []uint32, integers []float32) {
+	for i, v := range integers {
+		to[i] += uint32(int32(v))
+	}
+}
+
 func flush(values []float32, smallest float32) {
 	for i, v := range values {
 		if v < smallest && v > -smallest {

@@ -139,6 +139,57 @@ TEXT ·widenBF16AVX2(SB), NOSPLIT, $0-56
 	SPLAT(0xffff0000, X15, Y15)
 	WIDEN_HALVES(FROM_BF16)
 
+// FROM_BYTE converts the byte of Y0 that a shift to the left brings to the top. Y15 has the bits that may stay.
+#define FROM_BYTE(shift, to) VPSLLD $shift, Y0, Y1; VPSRAD $24, Y1, Y1; VPAND Y15, Y1, Y1; VCVTDQ2PS Y1, Y1; VMOVUPS Y1, to
+
+// func widenBytesAVX2(to []float32, from []uint32, lanes int, signed bool)
+TEXT ·widenBytesAVX2(SB), NOSPLIT, $0-57
+	MOVQ to_base+0(FP), DI
+	MOVQ from_base+24(FP), SI
+	MOVQ from_len+32(FP), CX
+	MOVQ lanes+48(FP), DX
+	LEAQ (DX)(DX*2), R8
+	ONES(Y15)
+	CMPB signed+56(FP), $0
+	JNE  register
+	SPLAT(0xff, X15, Y15)
+
+register:
+	MOVQ DX, BX
+
+vector:
+	VMOVDQU (SI), Y0
+	FROM_BYTE(24, (DI))
+	FROM_BYTE(16, (DI)(DX*4))
+	FROM_BYTE(8, (DI)(DX*8))
+	FROM_BYTE(0, (DI)(R8*4))
+	ADDQ    $32, SI
+	ADDQ    $32, DI
+	SUBQ    $8, BX
+	JG      vector
+	LEAQ    (DI)(R8*4), DI
+	SUBQ    DX, CX
+	JG      register
+	VZEROUPPER
+	RET
+
+// func addIntegersAVX2(to []uint32, integers []float32)
+TEXT ·addIntegersAVX2(SB), NOSPLIT, $0-48
+	MOVQ to_base+0(FP), DI
+	MOVQ integers_base+24(FP), SI
+	MOVQ integers_len+32(FP), CX
+
+vector:
+	VCVTTPS2DQ (SI), Y0
+	VPADDD     (DI), Y0, Y0
+	VMOVDQU    Y0, (DI)
+	ADDQ       $32, SI
+	ADDQ       $32, DI
+	SUBQ       $8, CX
+	JG         vector
+	VZEROUPPER
+	RET
+
 // func flushAVX2(values []float32, smallest float32)
 TEXT ·flushAVX2(SB), NOSPLIT, $0-28
 	MOVQ         values_base+0(FP), DI

@@ -34,6 +34,10 @@ type Routines struct {
 	Multiply func(d, a, b []float32, tiles []Tile, terms []Term)
 	// WidenF16 and WidenBF16 turn each register of so many lanes into two: its low halves, and its high halves.
 	WidenF16, WidenBF16 func(to []float32, from []uint32, lanes int)
+	// WidenBytes turns each register into four, one for each byte, which is an integer.
+	WidenBytes func(to []float32, from []uint32, lanes int, signed bool)
+	// AddIntegers adds floats that are integers below 2^31 to words, with wrapping.
+	AddIntegers func(to []uint32, integers []float32)
 	// Flush turns what is smaller than a number into a zero of the same sign.
 	Flush func(values []float32, smallest float32)
 }
@@ -41,7 +45,7 @@ type Routines struct {
 // Portable runs everywhere.
 var Portable = Routines{
 	Adjust: adjust, Merge: merge, Offsets: offsets, Gather: gather, Interleave: interleave,
-	Multiply: multiply, WidenF16: widenF16, WidenBF16: widenBF16, Flush: flush,
+	Multiply: multiply, WidenF16: widenF16, WidenBF16: widenBF16, WidenBytes: widenBytes, AddIntegers: addIntegers, Flush: flush,
 }
 
 // Host is the fastest that this processor can run.

@@ -45,6 +45,10 @@ func outputs(r *Routines, seed uint64) map[string]any {
 	}
 	r.Multiply(d, a, b, []Tile{{D: [4]int32{0, 16, 64, 32}, A: [4]int32{3, 2, 9, 0}, B: 5}, {D: [4]int32{96, 112, 128, 144}, B: 64}}, []Term{{0, 0}, {64, 32}, {7, 300}})
 	out["Multiply"], out["WidenF16"], out["WidenBF16"] = bitsOf(d, false), bitsOf(a, true), bitsOf(b, true)
+	bytes := make([]float32, 4*len(words))
+	r.WidenBytes(bytes, words, 32<<(seed%2), seed%3 == 0)
+	r.AddIntegers(words, bytes[:len(words)])
+	out["WidenBytes"], out["AddIntegers"] = bytes, words
 	return out
 }
 
