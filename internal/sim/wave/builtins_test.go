@@ -11,8 +11,17 @@ import (
 
 // TestBuiltins runs on the whole machine, which has a part in loads into LDS and in a buffer's range check.
 func TestBuiltins(t *testing.T) {
-	for _, target := range []string{"gfx900", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1201", "gfx1250"} {
-		for _, spec := range testkit.Launches(t, target, "testdata/builtins.hip") {
+	checkKernels(t, "testdata/builtins.hip", "gfx900", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1201", "gfx1250")
+}
+
+func TestCompiledMatrixProducts(t *testing.T) {
+	checkKernels(t, "testdata/matrix.hip", "gfx908", "gfx950", "gfx1100", "gfx1201", "gfx1250")
+}
+
+func checkKernels(t *testing.T, path string, targets ...string) {
+	t.Helper()
+	for _, target := range targets {
+		for _, spec := range testkit.Launches(t, target, path) {
 			want := finding.Verified
 			if strings.HasPrefix(spec.Name(), "wrongly_") {
 				want = finding.Failed

@@ -272,3 +272,58 @@ func TestProductModifiers(t *testing.T) {
 		{"gfx1201", fmt.Sprintf(bytes, "clamp"), all(0x7fffffff)},
 	})
 }
+
+func TestProductsKeepInactiveLanesLive(t *testing.T) {
+	l, w := start(t, "gfx942", "s_mov_b64 exec, 1; s_nop 7; v_mfma_f32_4x4x1_16b_f32 a[0:3], v2, v3, 0; v_add_u32 v1, v1, v4")
+	l.advance(t, w, 2)
+	for register, live := range map[int]bool{2: true, 3: true, 4: false} {
+		changed := w.Clone()
+		changed.files[0][register*w.lanes+9]++
+		testkit.Equal(t, fmt.Sprint("an inactive lane of v", register, " counts"), changed.Hash() != w.Hash(), live)
+	}
+}
+
+// TestTransposingLoads has lane i load random bytes from 16*i on. Each lane must then hold the elements that the
+// guides show, whether they came whole or byte by byte.
+func TestTransposingLoads(t *testing.T) {
+	for _, c := range []struct {
+		gpu, code string
+		bits      uint
+		// source gives the lane that loaded an item, and the item's position there.
+		source func(lane, item uint) (uint, uint)
+	}{
+		{"gfx950", "ds_read_b64_tr_b16 v[4:5], v2", 16, func(l, i uint) (uint, uint) { return l/16*16 + 4*i + l%16/4, l % 4 }},
+		{"gfx950", "ds_read_b64_tr_b8 v[4:5], v2", 8, func(l, i uint) (uint, uint) { return l/16*16 + 2*i + l%16/8, l % 8 }},
+		{"gfx950", "ds_read_b96_tr_b6 v[4:6], v2", 6, func(l, i uint) (uint, uint) { return l/16*16 + i, l % 16 }},
+		{"gfx950", "ds_read_b64_tr_b4 v[4:5], v2", 4, func(l, i uint) (uint, uint) { return l/16*16 + i, l % 16 }},
+		{"gfx1250", "ds_load_tr16_b128 v[4:7], v2", 16, func(l, i uint) (uint, uint) { return l/8*8 + i, l % 8 }},
+		{"gfx1250", "ds_load_tr8_b64 v[4:5], v2", 8, func(l, i uint) (uint, uint) { return l/16*16 + l%16/8*4 + i/4*8 + i%4, l % 8 }},
+		{"gfx1250", "ds_load_tr6_b96 v[4:6], v2", 6, func(l, i uint) (uint, uint) { return l/16*4 + i/4*8 + i%4, l % 16 }},
+		{"gfx1250", "ds_load_tr4_b64 v[4:5], v2", 4, func(l, i uint) (uint, uint) { return l/16*8 + i/8*16 + i%8, l % 16 }},
+	} {
+		l, whole := start(t, c.gpu, "v_lshlrev_b32 v2, 4, v0;"+c.code)
+		_, _ = rand.NewChaCha8([32]byte{}).Read(l.lds)
+		l.advance(t, whole, 1)
+		in, pieces := whole.Next(), whole.Clone()
+		l.advance(t, whole, 1)
+		loaded := func(lane uint) (bits laneBits) {
+			copy(bytesOf(bits[:]), l.lds[16*lane:][:in.Op.Bytes])
+			return bits
+		}
+		for lane := range whole.lanes {
+			for offset := range int(in.Op.Bytes) {
+				pieces.DeliverBytes(in, lane, offset, l.lds[16*lane+offset:][:1])
+			}
+			var want laneBits
+			for item := range 8 * uint(in.Op.Bytes) / c.bits {
+				from, position := c.source(uint(lane), item)
+				bits := loaded(from)
+				want.set(item*c.bits, c.bits, bits.get(position*c.bits, c.bits))
+			}
+			for word := range int(in.Dst[0].Count) {
+				testkit.Equal(t, c.code, whole.vector(in.Dst[0], word)[lane], want[word])
+			}
+		}
+		testkit.Equal(t, c.code+" in pieces", pieces.registers(in.Dst[0]), whole.registers(in.Dst[0]))
+	}
+}
