@@ -10,6 +10,7 @@ import (
 	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
 	"github.com/wavecheck/wavecheck/internal/gpu/target"
 	"github.com/wavecheck/wavecheck/internal/sim/memory"
+	"github.com/wavecheck/wavecheck/internal/sim/wave"
 )
 
 // Dispatch is one kernel on one GPU.
@@ -38,7 +39,7 @@ const (
 )
 
 // Complete does a runtime's part for a dispatch that has its kernel, device, base, shape and explicit arguments.
-// It returns the queue, the packet and the kernarg segment, laid out from an address, for the caller to map.
+// It returns the queue, the packet, the kernarg segment and any GWS counter, laid out from an address, for the caller to map.
 func (d *Dispatch) Complete(at uint64, dynamicLDS int) ([]*memory.Allocation, error) {
 	metadata, err := d.Kernel.Metadata()
 	if err != nil {
@@ -65,11 +66,15 @@ func (d *Dispatch) Complete(at uint64, dynamicLDS int) ([]*memory.Allocation, er
 			copy(d.Arguments[a.Offset:][:a.Size], binary.LittleEndian.AppendUint64(nil, hidden[a.Kind]))
 		}
 	}
-	return []*memory.Allocation{
+	segments := []*memory.Allocation{
 		{Name: "queue", Base: d.Queue, Bytes: make([]byte, queueBytes), Home: d.Device, ReadOnly: true},
 		{Name: "dispatch packet", Base: d.Packet, Bytes: d.packet(), Home: d.Device, ReadOnly: true},
 		{Name: "kernel arguments", Base: d.Kernarg, Bytes: d.Arguments, Home: d.Device, ReadOnly: true},
-	}, nil
+	}
+	if wave.HasGridBarrier(d.Kernel.Object.Target.Family) {
+		segments = append(segments, &memory.Allocation{Name: "grid barrier", Base: d.Queue + wave.GridBarrierOffset, Bytes: make([]byte, 4), Home: d.Device})
+	}
+	return segments, nil
 }
 
 // KernargSize is the size of all of a kernel's arguments, the hidden ones too.

@@ -167,6 +167,8 @@ func (p *Program) compileScalarState(in *Instr) error {
 		in.run = setModeField(modeRounding)
 	case "s_denorm_mode":
 		in.run = setModeField(modeDenormals)
+	case "ds_gws_barrier":
+		return p.compileGridBarrier(in)
 	case "s_set_vgpr_msb": // the decoder has applied it
 	default:
 		return p.compileScalarFloat(in)

@@ -31,7 +31,7 @@ func New(p *Program, s *Start) *Wave {
 	k := s.Kernel
 	w := wavePool.Get().(*Wave)
 	*w = Wave{
-		program: p, lanes: p.lanes, allLanes: lowBits(uint(p.lanes)), mode: initialMode(k),
+		program: p, lanes: p.lanes, allLanes: lowBits(uint(p.lanes)), mode: initialMode(k), queue: s.Queue,
 		files: [2][]uint32{w.files[0][:0], w.files[1][:0]},
 	}
 	stack := int(k.ScratchSize)

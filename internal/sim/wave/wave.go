@@ -24,6 +24,7 @@ type Wave struct {
 	scratch scratch
 	clock   uint64
 	delay   uint64 // what the clock has gained since the wave last used memory that others can
+	queue   uint64 // the address of its dispatch's
 	mode    uint32
 	scc     bool
 	sgpr    [isa.NumScalar]uint32

@@ -59,6 +59,27 @@ KERNEL buffer_ends_in_a_shared_line() {
   }
 }
 
+#if defined(__gfx900__) || defined(__GFX10__)
+__device__ void exchange_across_the_grid(unsigned others) {
+  for (unsigned round = 1; round <= 3; round++) {
+    if (threadIdx.x == 0) data[32 * round + blockIdx.x] = round;
+    __builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");
+    __builtin_amdgcn_ds_gws_barrier(others, 0);
+    __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent");
+    assert(data[32 * round + (blockIdx.x + 1) % gridDim.x] == round);
+  }
+}
+
+// wavecheck: grid=2 block=2
+KERNEL grid_barrier() { exchange_across_the_grid(gridDim.x - 1); }
+
+// wavecheck: grid=2 block=1
+KERNEL wrongly_counted_grid_barrier() { exchange_across_the_grid(0); }
+
+// wavecheck: grid=2 block=1 resident=1
+KERNEL wrongly_launched_grid_barrier() { exchange_across_the_grid(gridDim.x - 1); }
+#endif
+
 #if defined(__GFX9__) || defined(__GFX10__)
 // wavecheck: grid=1 block=32
 KERNEL loads_into_lds() {
