@@ -77,6 +77,12 @@ func intentsOf(f *flow.Func) map[uint64]intentBySpace {
 			intents[f.Insts[i].Addr] = intentBySpace{intentOf(f, i, roles[i], false), intentOf(f, i, roles[i], true)}
 		}
 	}
+	for i := range f.Insts {
+		// This runs as atomics, at the addresses within it.
+		for in, at := &f.Insts[i], f.Insts[i].Addr; in.Op.Name == "ds_gws_barrier" && at < in.Next(); at++ {
+			intents[at] = intentBySpace{global: Intent{Reason: Atomic, Scope: access.System}}
+		}
+	}
 	return intents
 }
 
