@@ -10,7 +10,6 @@ import (
 	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
 	"github.com/wavecheck/wavecheck/internal/gpu/target"
 	"github.com/wavecheck/wavecheck/internal/sim/memory"
-	"github.com/wavecheck/wavecheck/internal/sim/wave"
 )
 
 // Dispatch is one kernel on one GPU.
@@ -71,8 +70,8 @@ func (d *Dispatch) Complete(at uint64, dynamicLDS int) ([]*memory.Allocation, er
 		{Name: "dispatch packet", Base: d.Packet, Bytes: d.packet(), Home: d.Device, ReadOnly: true},
 		{Name: "kernel arguments", Base: d.Kernarg, Bytes: d.Arguments, Home: d.Device, ReadOnly: true},
 	}
-	if wave.HasGridBarrier(d.Kernel.Object.Target.Family) {
-		segments = append(segments, &memory.Allocation{Name: "grid barrier", Base: d.Queue + wave.GridBarrierOffset, Bytes: make([]byte, 4), Home: d.Device})
+	if UsesGWS(d.Kernel.Object.Target.Family) {
+		segments = append(segments, &memory.Allocation{Name: "grid barrier", Base: d.Queue + GWSCounterOffset, Bytes: make([]byte, 4), Home: d.Device})
 	}
 	return segments, nil
 }

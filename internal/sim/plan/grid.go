@@ -10,6 +10,12 @@ import (
 // GridBarrierArgument is the hidden argument that points to what the device libraries' grid.sync() counts in.
 const GridBarrierArgument = "hidden_multigrid_sync_arg"
 
+// GWSCounterOffset is where, from a dispatch's queue on, the word lies that stands for the counter of ds_gws_barrier.
+const GWSCounterOffset = PageBytes / 2
+
+// UsesGWS reports whether a family's grid.sync() is that instruction instead.
+func UsesGWS(f target.Family) bool { return f <= target.GFX10 && f != target.GFX942 }
+
 // Grids places a cooperative dispatch among those of one launch on several GPUs.
 type Grids struct {
 	Barrier                   uint64 // address of the counter that they share

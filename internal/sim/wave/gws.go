@@ -3,14 +3,12 @@ package wave
 import (
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
 	"github.com/wavecheck/wavecheck/internal/gpu/target"
+	"github.com/wavecheck/wavecheck/internal/sim/plan"
 )
 
 // ds_gws_barrier is how grid.sync() waits up to gfx90a and on gfx10: in a counter of the global wave sync unit.
 // Here it runs as a loop of atomics on a word that each dispatch has, so the model and the search need no rule for
 // it. For n waves the word counts round from 0 to 2n-1, and a wave waits until it has left the half that it found.
-
-// GridBarrierOffset is where that word lies, from the dispatch's queue on.
-const GridBarrierOffset = 2048
 
 // The loop keeps its state in registers that only trap handlers use.
 var (
@@ -23,12 +21,9 @@ const (
 	gwsFirstHalf  = isa.TTMP + 5 // whether the wave arrived in the lower half of the count
 )
 
-// HasGridBarrier reports whether a family's dispatches need the word.
-func HasGridBarrier(f target.Family) bool { return f <= target.GFX10 && f != target.GFX942 }
-
 func (p *Program) compileGridBarrier(in *Instr) error {
 	operand := in.Address()
-	if !HasGridBarrier(p.family) || operand.File != isa.Vector || in.Offset != 0 {
+	if !plan.UsesGWS(p.family) || operand.File != isa.Vector || in.Offset != 0 {
 		return unsupported(in)
 	}
 	word := func(x *alu) *uint32 {
@@ -46,7 +41,7 @@ func (p *Program) compileGridBarrier(in *Instr) error {
 		case exec == 0:
 			return nil
 		}
-		x.write(gwsAddress, x.queue+GridBarrierOffset)
+		x.write(gwsAddress, x.queue+plan.GWSCounterOffset)
 		x.write(gwsSavedExec, exec)
 		x.setExec(exec & -exec)
 		x.sgpr[gwsOtherWaves], *word(x), x.pc = *word(x), 2**word(x)+1, arrive
