@@ -13,6 +13,12 @@ var checkKinds = map[finding.Kind]report.Rule{
 loads, so look for a load in inline assembly, and put its wait in the same statement.
 `,
 	},
+	finding.BadBarrier: {
+		Title: "A signal of a split barrier has no wait of its own",
+		Help: `From gfx12 on, a wave signals a barrier and then waits for it. If it signals again, or ends, before that
+wait, what the barrier does is undefined. Look for a path that skips the wait, such as a loop's exit.
+`,
+	},
 	finding.BadAccess: {
 		Title: "An access is out of bounds, unmapped, read-only or a misaligned atomic",
 		Help: `If every schedule does this, the launch's buffers may be too small for its grid. If only some do,

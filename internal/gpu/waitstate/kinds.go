@@ -62,13 +62,14 @@ const (
 	saluRewrites
 	valuRewrites
 
-	// What s_waitcnt_depctr, or s_wait_alu, waits for.
+	// What a wait waits for.
 	awaitsVGPRWrites
 	awaitsSGPRWrites // by vector instructions, but for VCC
 	awaitsVCCWrites
 	awaitsSALUWrites
 	awaitsMemorySources
 	awaitsScalarLoads
+	awaitsStores // before gfx10
 
 	memory = vmem | lds
 	matrix = mfma | wmma
@@ -168,11 +169,11 @@ func awaitedByALUWait(fields uint16) (k kinds) {
 		with(awaitsSGPRWrites, fields&vaSDST == 0).with(awaitsVGPRWrites, fields&vaVDST == 0)
 }
 
-// awaitedByCounterWait matters on gfx101x alone, so it reads that encoding.
+// awaitedByCounterWait matters before gfx1030 alone, so it reads only the encoding of those.
 func awaitedByCounterWait(in *isa.Inst) (k kinds) {
-	const lgkm = 63 << 8
+	const vm, lgkm = 3<<14 | 15, 63 << 8
 	if in.Op.Mnemonic == "s_waitcnt" {
-		return k.with(awaitsMemorySources, in.Imm() == 0).with(awaitsScalarLoads, in.Imm()&lgkm == 0)
+		return k.with(awaitsMemorySources, in.Imm() == 0).with(awaitsScalarLoads, in.Imm()&lgkm == 0).with(awaitsStores, in.Imm()&vm == 0)
 	}
 	return k.with(awaitsScalarLoads, in.Op.Mnemonic == "s_waitcnt_lgkmcnt" && in.Imm() == 0)
 }
@@ -182,10 +183,12 @@ func isVector(o isa.Operand) bool { return o.File == isa.Vector || o.File == isa
 func testsVCC(in *isa.Inst) bool { return in.Op.Cond == isa.IfVCCZ || in.Op.Cond == isa.IfVCCNZ }
 
 func hasScalarSource(in *isa.Inst) bool {
-	return anySource(in, func(o isa.Operand) bool { return o.File == isa.Scalar })
-}
-
-func anySource(in *isa.Inst, matches func(isa.Operand) bool) bool {
-	return matches(in.Src[0]) || matches(in.Src[1]) || matches(in.Src[2]) || matches(in.Src[3]) || matches(in.Src[4]) ||
-		in.Dual.Op != nil && slices.ContainsFunc(in.Dual.Src[:], matches)
+	var files uint
+	for k := range in.Src {
+		files |= 1 << (in.Src[k].File & 15)
+	}
+	for k := range in.Dual.Src {
+		files |= 1 << (in.Dual.Src[k].File & 15)
+	}
+	return files>>isa.Scalar&1 != 0
 }

@@ -22,7 +22,15 @@ func covers(outer, inner isa.Operand) bool {
 
 // names reports whether any source shares a register with an operand.
 func (in instruction) names(o isa.Operand) bool {
-	return o.IsReg() && anySource(in.Inst, func(source isa.Operand) bool { return overlap(source, o) })
+	if !o.IsReg() {
+		return false
+	}
+	for k := range in.Src {
+		if overlap(in.Src[k], o) {
+			return true
+		}
+	}
+	return in.Dual.Op != nil && (overlap(in.Dual.Src[0], o) || overlap(in.Dual.Src[1], o) || overlap(in.Dual.Src[2], o))
 }
 
 // reads is a slower names that also knows implicit sources, and results of which a part is kept.
@@ -90,7 +98,12 @@ func readsScalarResult(p pair) bool {
 
 // readsScalarResultAsData leaves out the carry-in and the mask of v_cndmask.
 func readsScalarResultAsData(p pair) bool {
-	return anySource(p.second.Inst, func(o isa.Operand) bool { return o.File == isa.Scalar && o.Type != isa.LaneMask && p.first.writes(o) })
+	for _, o := range &p.second.Src {
+		if o.File == isa.Scalar && o.Type != isa.LaneMask && p.first.writes(o) {
+			return true
+		}
+	}
+	return false
 }
 
 // selectsWithResult leaves out the carry-in, for which the ISA guides expressly ask nothing.

@@ -1,6 +1,8 @@
 package waitstate
 
 import (
+	"math/bits"
+	"slices"
 	"strings"
 
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
@@ -106,3 +108,41 @@ func overwritesFactor(p pair) bool {
 
 // passesPlus is a need that grows with the passes of the first instruction.
 func passesPlus(n int) func(pair) int { return func(p pair) int { return int(p.first.passes) + n } }
+
+// registerGroups has a bit for each eight VGPRs, and for each eight AGPRs. It may hold more than was added.
+// A product has many instructions to watch, and this tells at once that most have nothing to do with it.
+type registerGroups uint64
+
+func groupsOf(o isa.Operand) registerGroups {
+	if !isVector(o) {
+		return 0
+	}
+	first, last := int(o.Reg)/8, (int(o.Reg)+int(o.Count)-1)/8
+	return registerGroups(bits.RotateLeft64(2<<(last-first)-1, first+32*int(o.File-isa.Vector)))
+}
+
+func (in instruction) held() registerGroups {
+	held := groupsOf(in.Dst[0]) | groupsOf(in.Src[2])
+	if in.kinds.has(wmma) {
+		held |= groupsOf(in.Src[0]) | groupsOf(in.Src[1])
+	}
+	return held
+}
+
+func (c *Code) findTouched() {
+	c.touched = slices.Grow(c.Table.spare[:0], len(c.Insts))[:len(c.Insts)]
+	c.Table.spare = c.touched
+	for i := range c.Insts {
+		var groups registerGroups
+		if in := &c.Insts[i]; c.Summaries[i].kinds.has(valu | memory) {
+			groups = groupsOf(in.Dst[0]) | groupsOf(in.Dst[1]) | groupsOf(in.Dual.Dst)
+			for _, o := range &in.Src {
+				groups |= groupsOf(o)
+			}
+			for k := 0; in.Dual.Op != nil && k < len(in.Dual.Src); k++ {
+				groups |= groupsOf(in.Dual.Src[k])
+			}
+		}
+		c.touched[i] = groups
+	}
+}

@@ -31,7 +31,12 @@ func (c *Code) markRewrites() {
 func (c *Code) markRewrite(i int, read uint64) uint64 {
 	s, in := &c.Summaries[i], &c.Insts[i]
 	if s.kinds.has(readsSGPR) {
-		anySource(in, func(o isa.Operand) bool { read |= scalarPairs(o); return false })
+		for _, o := range &in.Src {
+			read |= scalarPairs(o)
+		}
+		for _, o := range &in.Dual.Src {
+			read |= scalarPairs(o)
+		}
 	}
 	if s.kinds.has(writesSGPR|saluWrites) && !s.kinds.has(smem|saluRewrites|valuRewrites) && read&(scalarPairs(in.Dst[0])|scalarPairs(in.Dst[1])) != 0 {
 		s.kinds = s.kinds.with(saluRewrites, s.kinds.has(salu)).with(valuRewrites, s.kinds.has(valu))

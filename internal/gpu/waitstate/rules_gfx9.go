@@ -180,7 +180,7 @@ var gfx942Rules = []rule{
 	{first: writesVGPR, second: readsLane, link: resultIsSource0, need: 1, reason: "a vector result is not forwarded to a read of one lane"},
 	{first: writesEXEC, second: readsLane | selectsLane, link: always, need: 4, reason: "EXEC is not forwarded to an access to one lane"},
 	{
-		first: wideStore, second: valu, link: overwritesData, need: 2, reason: storeReadsLate,
+		first: wideStore, second: valu, link: overwritesData, need: 2, reason: storeReadsLate, endedBy: awaitsStores,
 		vary: func(p pair) int { return either(hasOffsetRegister(p.first), 1, 2) },
 	},
 }

@@ -15,13 +15,16 @@ type Code struct {
 	Summaries []Summary // one for each instruction; Hazards may add to them
 	// Destination returns the instruction that a branch goes to, if that lies in the function.
 	Destination func(branch int) (int, bool)
+
+	// touched holds the vector registers that each instruction names, in a function with products.
+	touched []registerGroups
 }
 
 // NewCode prepares a function whose branches all name their destination.
 func NewCode(table *Table, insts []isa.Inst) *Code {
 	c := &Code{Table: table, Insts: insts, Summaries: make([]Summary, len(insts))}
 	for i := range insts {
-		c.Summaries[i] = table.Summarise(&insts[i])
+		table.Summarise(&insts[i], &c.Summaries[i])
 	}
 	c.Destination = func(branch int) (int, bool) {
 		address, named := insts[branch].Target()
@@ -33,7 +36,9 @@ func NewCode(table *Table, insts []isa.Inst) *Code {
 
 // Watch is what is still to be feared of one instruction, some way down a path that starts at it.
 type Watch struct {
-	first   int
+	first int
+	// held are the registers of a product, without which no instruction need be judged. It is 0 for any other first.
+	held    registerGroups
 	between kinds
 	alive   ruleSet
 	passed  [2]uint8 // of each unit
@@ -46,7 +51,13 @@ const remembered = trans | mfma | dgemm | accRead | accWrite | slow
 func (w Watch) Over() bool { return w.alive == 0 }
 
 // Watch starts to watch what follows an instruction.
-func (c *Code) Watch(first int) Watch { return Watch{first: first, alive: c.Summaries[first].opens} }
+func (c *Code) Watch(first int) Watch {
+	w := Watch{first: first, alive: c.Summaries[first].opens}
+	if c.touched != nil && c.Summaries[first].kinds.has(matrix) {
+		w.held = c.instruction(first).held()
+	}
+	return w
+}
 
 // Hazards returns the pairs that are too close on any path, in the order of their first instruction.
 // A path ends at a call and at a return. Each hazard is counted as if those before it on its path had been padded.
@@ -55,16 +66,36 @@ func (c *Code) Hazards() []Hazard {
 		c.markRewrites()
 	}
 	var closable ruleSet
+	var all kinds
 	for i := range c.Summaries {
-		closable |= c.Summaries[i].closes
+		closable, all = closable|c.Summaries[i].closes, all|c.Summaries[i].kinds
+	}
+	if all.has(matrix) {
+		c.findTouched()
 	}
 	s := search{Code: c}
 	for i := range c.Summaries {
-		if alive := c.Summaries[i].opens & closable; alive != 0 {
-			s.follow(Watch{first: i, alive: alive}, i+1)
+		if alive := c.Summaries[i].opens & closable; alive != 0 && !c.isOverAtOnce(i, alive) {
+			w := c.Watch(i)
+			w.alive = alive
+			s.follow(w, i+1)
 		}
 	}
 	return s.found
+}
+
+// isOverAtOnce spares most instructions a search: their rules are short, and what follows them straight cannot close any.
+func (c *Code) isOverAtOnce(first int, alive ruleSet) bool {
+	lasting, states := &c.Table.lasting[waitStates], uint8(0)
+	for i := first + 1; i < len(c.Summaries) && alive != 0; i++ {
+		s := &c.Summaries[i]
+		if alive&s.closes != 0 || s.kinds.has(jumps) {
+			return false
+		}
+		states = min(states+s.states, horizon)
+		alive &= lasting[states]
+	}
+	return true
 }
 
 type search struct {
@@ -112,7 +143,8 @@ func (s *search) isNew(a arrival) bool {
 // Step takes a watch past instruction i. It returns the gravest hazard of which i is the second instruction, or nil.
 func (c *Code) Step(w *Watch, i int) (h *Hazard) {
 	s, t := &c.Summaries[i], c.Table
-	if due := w.alive & s.closes; due != 0 {
+	apart := w.held != 0 && w.held&c.touched[i] == 0 && !s.kinds.has(fmaF64) // which alone needs no shared register
+	if due := w.alive & s.closes; due != 0 && !apart {
 		if h = c.judge(w, i, due); h != nil && h.Doubt == "" {
 			w.pad(h)
 		}
@@ -121,7 +153,7 @@ func (c *Code) Step(w *Watch, i int) (h *Hazard) {
 		w.alive = 0
 	}
 	k := s.kinds.with(laterTrans, (s.kinds & w.between).has(trans))
-	if k.has(t.interrupting) {
+	if k.has(t.interrupting) && !apart {
 		w.alive &^= c.endedAt(w, i, k)
 	}
 	w.between |= k & remembered

@@ -24,13 +24,20 @@ type Table struct {
 	// interrupting are the kinds that can end a rule early.
 	interrupting kinds
 
-	opcodes  map[*isa.Opcode]kinds
+	opcodes  map[*isa.Opcode]*opcodeFacts
 	products map[productKey]product
 	roles    map[kinds]role
+	spare    []registerGroups // the memory of Code.touched
 }
 
 // role holds the rules in which an instruction can come first, and those in which it can come second.
 type role struct{ opens, closes ruleSet }
+
+// opcodeFacts holds the kinds of an opcode, and the role of its latest instruction, which the next mostly shares.
+type opcodeFacts struct {
+	kinds, latest kinds
+	role
+}
 
 type productKey struct {
 	op     *isa.Opcode
@@ -50,7 +57,7 @@ type Summary struct {
 func NewTable(t *target.Target, targetID string) *Table {
 	table := &Table{
 		target:  t,
-		opcodes: map[*isa.Opcode]kinds{}, products: map[productKey]product{}, roles: map[kinds]role{},
+		opcodes: map[*isa.Opcode]*opcodeFacts{}, products: map[productKey]product{}, roles: map[kinds]role{},
 	}
 	switch {
 	case t.Family >= target.GFX10:
@@ -73,14 +80,21 @@ func NewTable(t *target.Target, targetID string) *Table {
 	return table
 }
 
-// Summarise looks at one instruction.
-func (t *Table) Summarise(in *isa.Inst) Summary {
-	k, known := t.opcodes[in.Op]
-	if !known {
-		k = kindsOfOpcode(in.Op)
-		t.opcodes[in.Op] = k
+// Summarise fills in the summary of an instruction.
+func (t *Table) Summarise(in *isa.Inst, s *Summary) {
+	if *s = (Summary{}); len(t.rules) == 0 {
+		return
 	}
-	s := Summary{kinds: k.withOperands(in), states: 1}
+	op, known := t.opcodes[in.Op]
+	if !known {
+		op = &opcodeFacts{kinds: kindsOfOpcode(in.Op)}
+		t.opcodes[in.Op] = op
+	}
+	k := op.kinds.withOperands(in)
+	if k != op.latest {
+		op.latest, op.role = k, t.roleOf(k)
+	}
+	s.kinds, s.role, s.states = k, op.role, 1
 	switch {
 	case k.has(matrix):
 		key := productKey{in.Op, max(in.Src[0].Count, in.Src[1].Count)}
@@ -91,8 +105,6 @@ func (t *Table) Summarise(in *isa.Inst) Summary {
 	case k.has(nop):
 		s.states += uint8(in.Imm() % longestNop)
 	}
-	s.role = t.roleOf(s.kinds)
-	return s
 }
 
 func (t *Table) roleOf(k kinds) role {

@@ -123,6 +123,7 @@ func (p *Program) compileFunction(source *codeobj.Function) *function {
 		f.instrs[0].Class, f.instrs[0].run = Trap, moveOn
 		f.registers[0] = assertionArguments
 	}
+	p.markWaitStates(f, insts)
 	return f
 }
 

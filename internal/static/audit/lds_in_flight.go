@@ -51,7 +51,7 @@ func checkLDSInFlight(p *pass) {
 		}
 	}
 	for barrier, writes := range outstanding {
-		writes = slices.DeleteFunc(writes, func(i int) bool { return !p.Insts[i].Has(isa.LDSDirect) && !p.InLDS(i) })
+		writes = slices.DeleteFunc(writes, func(i int) bool { return !p.Insts[i].Has(isa.LDSDirect) && !(p.Writes(i) && p.InLDS(i)) })
 		p.Walk(func(read int) bool {
 			if len(writes) > 0 && p.Reads(read) && p.InLDS(read) {
 				for _, write := range writes {
@@ -77,7 +77,7 @@ func (p *pass) flightToLDS(i int) (flow.Flight, bool) {
 	mayReachLDS := in.Op.Space == isa.LDS && !in.Has(isa.GDS) || in.Op.Space == isa.Flat
 	flight := p.FlightOf(i)
 	flight.Counter = access.LDSCounter
-	return flight, mayReachLDS && p.Writes(i)
+	return flight, mayReachLDS && (in.Op.Class == isa.Store || in.Op.Class == isa.Atomic)
 }
 
 func (p *pass) judgeExchange(write, barrier, read int) {

@@ -15,11 +15,13 @@ type recent struct {
 	mode    mode
 	table   *waitstate.Table
 	keys    [1 << recentBits]uint64
-	entries [1 << recentBits]struct {
-		inst isa.Inst
-		summary
-		timing waitstate.Summary
-	}
+	entries [1 << recentBits]decoded
+}
+
+type decoded struct {
+	inst    isa.Inst
+	summary summary
+	timing  waitstate.Summary
 }
 
 const (
@@ -47,40 +49,46 @@ func (f *Func) decode() {
 	r := recentFor(f.mode)
 	defer recents.Put(r)
 	code, address := f.Source.Code, f.Source.Address
-	insts, summaries, timings := f.Insts[:0], f.summaries[:0], f.timings[:0]
-	for banks := uint8(0); len(code) > 0; {
-		n := len(insts)
-		insts, summaries = slices.Grow(insts, 1)[:n+1], slices.Grow(summaries, 1)[:n+1]
-		in, s := &insts[n], &summaries[n]
+	most := (len(code) + 3) / 4 // no instruction is shorter than a word
+	insts, summaries, timings := slices.Grow(f.Insts[:0], most)[:most], slices.Grow(f.summaries[:0], most)[:most], slices.Grow(f.timings[:0], most)[:most]
+	n := 0
+	for banks := uint8(0); len(code) > 0; n++ {
+		in, s, timing := &insts[n], &summaries[n], &timings[n]
 		var head uint64 // zero where the instruction may not come from, or go to, the recent ones
 		if banks == 0 && len(code) >= 8 {
 			head = binary.LittleEndian.Uint64(code)
 		}
-		if slot, found := r.find(head); found {
-			*in, *s = r.entries[slot].inst, r.entries[slot].summary
-			in.Addr, timings = address, append(timings, r.entries[slot].timing)
+		size := 0
+		if known := r.find(head); known != nil {
+			*in, *s, *timing = known.inst, known.summary, known.timing
+			in.Addr, size = address, int(known.inst.Size)
 		} else {
 			banks = r.decoder.DecodeInBanks(in, code, address, banks)
-			timings = append(timings, r.table.Summarise(in))
-			if s.fill(f.mode, in); banks == 0 {
-				r.add(head, in, s, timings[n])
+			s.fill(f.mode, in)
+			r.table.Summarise(in, timing)
+			if size = int(in.Size); banks == 0 {
+				r.add(head, in, s, timing)
 			}
 		}
-		code, address = code[in.Size:], in.Next()
+		code, address = code[size:], address+uint64(size)
 	}
-	f.Insts, f.summaries, f.timings = insts, summaries, timings
+	f.Insts, f.summaries, f.timings = insts[:n], summaries[:n], timings[:n]
 	f.listEffects()
 }
 
-func (r *recent) find(head uint64) (slot uint64, found bool) {
-	if slot = slotOf(head | oneWord); r.keys[slot] != head|oneWord {
-		slot = slotOf(head)
-		return slot, r.keys[slot] == head && head != 0
+func (r *recent) find(head uint64) *decoded {
+	const long = 3 << 30 // the encodings that start so have two words at least
+	if slot := slotOf(head | oneWord); head&long != long && r.keys[slot] == head|oneWord {
+		if known := &r.entries[slot]; head != 0 && known.inst.Size == 4 {
+			return known
+		}
+	} else if slot = slotOf(head); r.keys[slot] == head && head != 0 {
+		return &r.entries[slot]
 	}
-	return slot, head != 0 && r.entries[slot].inst.Size == 4
+	return nil
 }
 
-func (r *recent) add(key uint64, in *isa.Inst, s *summary, timing waitstate.Summary) {
+func (r *recent) add(key uint64, in *isa.Inst, s *summary, timing *waitstate.Summary) {
 	if key == 0 || in.Size > 8 || in.Op.Class == isa.Unknown {
 		return
 	}
@@ -88,5 +96,5 @@ func (r *recent) add(key uint64, in *isa.Inst, s *summary, timing waitstate.Summ
 		key |= oneWord
 	}
 	slot := slotOf(key)
-	r.keys[slot], r.entries[slot].inst, r.entries[slot].summary, r.entries[slot].timing = key, *in, *s, timing
+	r.keys[slot], r.entries[slot].inst, r.entries[slot].summary, r.entries[slot].timing = key, *in, *s, *timing
 }

@@ -25,6 +25,10 @@ __global__ void selected_at_once(int *p) {
 
 __global__ void padded(int *p) { asm volatile("v_not_b32 %1, %1\n s_nop 1\n" DPP : "=&v"(p[TID]), "+v"(p[TID + 64])); }
 
+__global__ void stored_and_awaited(int *p) {
+  asm volatile("global_store_dwordx4 %0, v[8:11], off\n s_waitcnt vmcnt(0)\n v_mov_b32 v8, 0" : : "v"(p) : "v8");
+}
+
 __global__ void carried(unsigned *p) {
   asm volatile("v_add_co_u32 %0, vcc, 1, %0\n v_addc_co_u32 %1, vcc, 0, %1, vcc" : "+v"(p[TID]), "+v"(p[TID + 64]) : : "vcc");
 }
