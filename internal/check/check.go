@@ -31,6 +31,8 @@ type Options struct {
 	States  int           // for all passes of each search together; 0 means no bound
 	Workers int           // 0 means all cores
 
+	TriesSmaller bool // look for a smaller launch that verifies, if the budget runs out
+
 	SampleOnly    bool
 	Samples       int // schedules to sample if nothing else is asked for, or the search is cut; 0 means DefaultSamples
 	Seed          uint64
@@ -47,6 +49,10 @@ type Options struct {
 	// Accepts, if set, picks the findings that the user lives with. They are listed, but stop no search and fail no launch.
 	Accepts  func(finding.Finding) bool
 	Progress func(Progress)
+}
+
+func (o *Options) settings() finding.Model {
+	return finding.Model{WarmCaches: o.Warm, Tearing: o.Tearing, Without: o.Without, Assume: o.Assume}
 }
 
 // Progress says how far a check has come.
@@ -74,6 +80,7 @@ type checker struct {
 	spec    *launch.Spec
 	intents *monitor.Intents
 	result  finding.Result
+	ranOut  bool // of budget, in an exhaustive search
 }
 
 var errTime = errors.New("the time budget ran out")
@@ -82,16 +89,19 @@ var errTime = errors.New("the time budget ran out")
 func Run(ctx context.Context, spec *launch.Spec, o Options) (finding.Result, error) {
 	o.Memory, o.Samples = cmp.Or(o.Memory, DefaultMemory), cmp.Or(o.Samples, DefaultSamples)
 	o.Workers = cmp.Or(o.Workers, runtime.GOMAXPROCS(0))
-	c, m, err := newChecker(spec, o, finding.Model{WarmCaches: o.Warm, Tearing: o.Tearing, Without: o.Without, Assume: o.Assume})
+	c, m, err := newChecker(spec, o, o.settings())
 	if err != nil {
 		return finding.Result{}, err
 	}
+	timed := ctx
 	if o.Time > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, o.Time, errTime)
+		timed, cancel = context.WithTimeoutCause(ctx, o.Time, errTime)
 		defer cancel()
 	}
-	err = c.run(ctx, m)
+	if err = c.run(timed, m); err == nil && c.ranOut && o.TriesSmaller && ctx.Err() == nil {
+		c.result.Smaller = c.largestVerified(ctx)
+	}
 	slices.SortStableFunc(c.result.Findings, func(a, b finding.Finding) int { return cmp.Compare(a.Severity, b.Severity) })
 	return c.result, err
 }
@@ -137,7 +147,9 @@ func (c *checker) run(ctx context.Context, m *model.Machine) error {
 		c.result.Verdict = finding.Unsupported
 		return nil
 	case cut != nil:
-		c.result.Verdict, c.result.Reason = finding.NoBugFound, cold.describe(cut)
+		cold.reportCut(cut, "")
+	case cold.found.HasAcceptedStop():
+		c.result.Verdict, c.result.Reason = finding.NoBugFound, "an accepted finding stops its wave, so what follows it was not checked"
 	default:
 		c.result.Verdict = finding.Verified
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/sim/model"
 	"github.com/wavecheck/wavecheck/internal/sim/reduce"
 	"github.com/wavecheck/wavecheck/internal/sim/search"
@@ -111,6 +112,14 @@ func (q *inquiry) searchAll(ctx context.Context) error {
 func (q *inquiry) report() {
 	if q.Progress != nil {
 		q.Progress(Progress{q.phase, q.search.States, q.samples()})
+	}
+}
+
+// reportCut gives the verdict of a search that is not complete. It counts the states of all its passes, as the budget does.
+func (q *inquiry) reportCut(cut error, phase string) {
+	q.result.Verdict, q.result.Reason = finding.NoBugFound, phase+q.describe(cut)
+	if !q.sampleOnly && !errors.Is(cut, errShortHistory) {
+		q.result.States, q.result.Busiest, q.ranOut = q.search.Total, q.busiestLines(q.search.Choices), true
 	}
 }
 

@@ -2,7 +2,6 @@ package check
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
@@ -29,7 +28,7 @@ func (c *checker) searchWarm(ctx context.Context, cold *inquiry, exhaustively bo
 	case warm.found.Has(model.Unsupported):
 		c.result.Verdict = finding.Unsupported
 	case cut != nil && exhaustively:
-		c.result.Verdict, c.result.Reason = finding.NoBugFound, fmt.Sprint("with warm caches, ", warm.describe(cut))
+		warm.reportCut(cut, "with warm caches, ")
 	}
 	err = c.addFindings(warm.search.Machine, gravest(warm.found.Failures()))
 	if err == nil && beyondAcquires && c.result.Verdict == finding.Verified {
@@ -70,7 +69,7 @@ func (c *checker) warnOfL2(ctx context.Context, cold *inquiry) error {
 	case warm.found.HasError():
 		return c.addFindings(warm.search.Machine, gravest(warm.found.Failures())[:1])
 	case cut != nil:
-		c.result.Verdict, c.result.Reason = finding.NoBugFound, fmt.Sprint("with warm caches, ", warm.describe(cut))
+		warm.reportCut(cut, "with warm caches, ")
 	}
 	return nil
 }

@@ -108,7 +108,7 @@ func (s *searchFlags) validated() (check.Options, error) {
 	if err := check.CheckAssumptions(o.Assume, o.Without); err != nil {
 		return o, fmt.Errorf("--assume: %w", err)
 	}
-	o.Memory = int64(memory)
+	o.Memory, o.TriesSmaller = int64(memory), true
 	if !given("jobs") {
 		o.Workers = runtime.GOMAXPROCS(0)
 	}

@@ -42,7 +42,7 @@ func Run(ctx context.Context, specs []*launch.Spec, options check.Options, watch
 			} else if results[i], err = check.Run(ctx, spec, share); err != nil {
 				return fmt.Errorf("%s on %s: %w", spec.Name(), spec.Kernel().Object.TargetID, err)
 			}
-			results[i].Model = finding.Model{Tearing: options.Tearing, Without: options.Without}
+			results[i].Model = finding.Model{Tearing: options.Tearing, Without: options.Without, Assume: options.Assume}
 			return nil
 		})
 	}

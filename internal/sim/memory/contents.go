@@ -9,6 +9,8 @@ import (
 type Contents interface {
 	Read(addr uint64, dst []byte)
 	Write(addr uint64, src []byte)
+	// WriteUnhashed is Write for bytes that nothing reads. It leaves the hash as it is.
+	WriteUnhashed(addr uint64, src []byte)
 	// Fork returns contents that start equal to these. Later writes to the fork do not reach these.
 	Fork() Contents
 	// Hash is equal for equal contents that were forked from the same ones.
@@ -34,6 +36,8 @@ func (f flat) Write(addr uint64, src []byte) {
 		copy(a.Bytes[start-a.Base:], src[start-addr:])
 	}
 }
+
+func (f flat) WriteUnhashed(addr uint64, src []byte) { f.Write(addr, src) }
 
 func (f flat) Fork() Contents { return &overlay{base: f} }
 func (f flat) Hash() uint64   { return 0 }
@@ -101,16 +105,19 @@ func (o *overlay) Read(addr uint64, dst []byte) {
 	}
 }
 
-func (o *overlay) Write(addr uint64, src []byte) {
+func (o *overlay) Write(addr uint64, src []byte)         { o.write(addr, src, true) }
+func (o *overlay) WriteUnhashed(addr uint64, src []byte) { o.write(addr, src, false) }
+
+func (o *overlay) write(addr uint64, src []byte, hashed bool) {
 	for len(src) > 0 {
 		offset := addr % BlockBytes
 		size := min(len(src), int(BlockBytes-offset))
-		o.writeBlock(addr-offset, int(offset), src[:size])
+		o.writeBlock(addr-offset, int(offset), src[:size], hashed)
 		addr, src = addr+uint64(size), src[size:]
 	}
 }
 
-func (o *overlay) writeBlock(addr uint64, offset int, src []byte) {
+func (o *overlay) writeBlock(addr uint64, offset int, src []byte, hashed bool) {
 	var old block
 	if b := o.find(addr); b != nil {
 		old = *b
@@ -121,9 +128,11 @@ func (o *overlay) writeBlock(addr uint64, offset int, src []byte) {
 	if slices.Equal(old.bytes[offset:offset+len(src)], src) {
 		return
 	}
-	changed := &block{bytes: old.bytes}
+	changed := &block{old.bytes, old.hash}
 	copy(changed.bytes[offset:], src)
-	changed.hash = hashBlock(addr, changed.bytes[:])
+	if hashed {
+		changed.hash = hashBlock(addr, changed.bytes[:])
+	}
 	o.hash += changed.hash - old.hash
 	o.root = o.root.with(addr, scramble(addr), changed)
 }

@@ -19,6 +19,7 @@ const (
 	LaneOrder
 	AtomicsReachL2
 	NontemporalUncached
+	LongWaits    // the search makes this one, and the rules do not
 	ColdCaches   // a write found a cache that was yet to load the line, and did not hold it
 	ShortHistory // a cache forgot one of the versions that it may hold
 )
@@ -43,6 +44,7 @@ func Assumptions() []Assumption {
 		{LaneOrder, "lane-order", "the lanes of one atomic that meet in a word act in rising order", true},
 		{AtomicsReachL2, "atomics-reach-l2", "from gfx12 on, an atomic of workgroup scope is atomic against other workgroups too", true},
 		{NontemporalUncached, "nontemporal-uncached", "no cache keeps a line of uncached memory for a nontemporal load", true},
+		{LongWaits, "long-waits", "a loop that is willing to wait over a thousand turns does not give up while another wave can move", true},
 	}
 }
 

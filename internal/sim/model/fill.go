@@ -92,7 +92,7 @@ func (st *Stepper) offerToGroup(index int, o *offer) {
 					contents = new(st.heldView(g, st.LineOf(o.addr)))
 				}
 				if versions, grew := st.withVersion(g.versions(key), contents, st.loadedBytes(key, o.line), o); grew {
-					g = st.ownGroup(index)
+					g = st.OwnGroup(index)
 					st.makeRoom(&g.CachedLines)
 					g.set(key, o.line, versions)
 				}

@@ -20,6 +20,7 @@ type flight struct {
 	age       uint8 // later instructions that prove it done when they are
 	usesLDS   bool
 	unordered bool // only a wait for 0 covers it, and then age counts every later instruction
+	watched   bool // the policy wants to know when a wait covers it
 }
 
 func (f *flight) loadsRegisters() bool { return f.lanes != 0 && f.instr.Returns() }
@@ -62,7 +63,7 @@ func (st *Stepper) count(w *Wavefront, f flight) {
 	}
 }
 
-func (f *flight) matters() bool { return f.pending > 0 || f.loadsRegisters() || f.usesLDS }
+func (f *flight) matters() bool { return f.pending > 0 || f.loadsRegisters() || f.usesLDS || f.watched }
 
 func (w *Wavefront) cover(waits access.Waits) {
 	w.flights = slices.DeleteFunc(w.flights, func(f flight) bool { return f.coveredBy(waits) })
@@ -115,7 +116,7 @@ func (w *Wavefront) deliver(t *Transfer, lane, offset int, data []byte) {
 	if index < 0 || !t.Instr.Returns() {
 		return
 	}
-	registers := w.ownRegisters()
+	registers := w.OwnRegisters()
 	word := t.Instr.Destination()
 	first := word.Reg
 	for word.Count = 1; len(data) > 0; {
@@ -146,4 +147,20 @@ func (w *Wavefront) UncoveredLDS() iter.Seq[*wave.Instr] {
 func (st *Stepper) HoldsUp(w *Wavefront, t *Transfer, in *wave.Instr) bool {
 	f := w.flightOf(t)
 	return f >= 0 && st.holdsUp(&w.flights[f], in)
+}
+
+// InFlight reports whether no wait has covered a write-back or a watched instruction.
+func (w *Wavefront) InFlight(serial uint32) bool {
+	return slices.ContainsFunc(w.flights, func(f flight) bool { return f.serial == serial && f.watched })
+}
+
+// OutstandingBefore counts the flights and the requests of the instructions before one.
+func (w *Wavefront) OutstandingBefore(serial uint32) (count int) {
+	for i := range w.flights {
+		count += int(flag(w.flights[i].serial < serial))
+	}
+	for _, r := range w.Queue {
+		count += int(flag(r.Serial < serial))
+	}
+	return count
 }

@@ -87,8 +87,8 @@ func (s *State) ownMemory() memory.Contents {
 	return s.memory
 }
 
-// ownGroup makes a group writable.
-func (st *Stepper) ownGroup(index int) *Group {
+// OwnGroup makes a group writable.
+func (st *Stepper) OwnGroup(index int) *Group {
 	s := st.state
 	g := s.Workgroups[index]
 	if g.stamp != s.stamp {
@@ -135,7 +135,8 @@ func (st *Stepper) ownWave(g *Group, index int) *Wavefront {
 	return w
 }
 
-func (w *Wavefront) ownRegisters() *wave.Wave {
+// OwnRegisters makes the registers of a writable wave writable.
+func (w *Wavefront) OwnRegisters() *wave.Wave {
 	if w.registersStamp != w.stamp {
 		w.Registers, w.registersStamp = w.Registers.Clone(), w.stamp
 	}

@@ -47,7 +47,7 @@ func (s *State) WaveHash(step *Step) uint64 {
 func (st *Stepper) HashGroupWith(s *State, group, wave int, registers uint64) uint64 {
 	st.state = st.Fork(s)
 	defer func() { st.state = nil }()
-	g := st.ownGroup(group)
+	g := st.OwnGroup(group)
 	st.ownWave(g, wave).registersHash = registers | 1
 	return st.hashGroup(g)
 }
@@ -135,12 +135,18 @@ func (w *Wavefront) Hash() uint64 {
 	if w.hash != 0 {
 		return w.hash
 	}
+	if w.Registers != nil && w.registersHash == 0 {
+		w.registersHash = w.Registers.Hash()
+	}
+	w.hash = Mix(w.HashApartFromRegisters(), w.registersHash*flag(w.Registers != nil)) | 1
+	return w.hash
+}
+
+// HashApartFromRegisters is equal for waves that stand at one instruction, with the same requests outstanding.
+func (w *Wavefront) HashApartFromRegisters() uint64 {
 	h := uint64(w.status)<<2 | flag(w.Signalled)<<1 | flag(w.Admitted)
 	if w.Registers != nil {
-		if w.registersHash == 0 {
-			w.registersHash = w.Registers.Hash()
-		}
-		h = Mix(h, w.registersHash)
+		h |= w.Registers.Next().Addr << 8
 	}
 	for i := range w.flights {
 		f := &w.flights[i]
@@ -150,8 +156,7 @@ func (w *Wavefront) Hash() uint64 {
 		sameInstruction := i > 0 && w.Queue[i-1].Serial == r.Serial
 		h = Mix(h, r.hash+flag(sameInstruction))
 	}
-	w.hash = h | 1
-	return w.hash
+	return h
 }
 
 func hashOperands(r *wave.Request) uint64 {

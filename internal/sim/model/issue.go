@@ -109,6 +109,7 @@ func (st *Stepper) submit(g *Group, w *Wavefront, t *Transfer, f flight, late bo
 	var hash uint64
 	atOnce := st.pieces[:0]
 	for _, t.Piece = range st.pieces {
+		f.watched = f.watched || t.Watched
 		if _, blocked := st.findBlocker(g, w.Index, w.Queue, Request{Transfer: t}); !blocked && !late && t.Line == nil {
 			atOnce = append(atOnce, t.Piece)
 			continue

@@ -137,7 +137,7 @@ func (st *Stepper) writeBackDevice(device, index, writes int, by *cause) {
 func (st *Stepper) Refresh(s *State) {
 	st.state = s
 	for index := range s.Workgroups {
-		st.writeBack(st.ownGroup(index), access.DieL2, nil)
+		st.writeBack(st.OwnGroup(index), access.DieL2, nil)
 	}
 	for device := range s.L2s {
 		for len(s.L2s[device].Dirty) > 0 {
@@ -154,6 +154,6 @@ func (st *Stepper) Refresh(s *State) {
 }
 
 // EvictDie writes back all that the L2 of the workgroup at an index holds dirty. A policy may call it within a step.
-func (st *Stepper) EvictDie(group int) { st.writeBack(st.ownGroup(group), access.DieL2, nil) }
+func (st *Stepper) EvictDie(group int) { st.writeBack(st.OwnGroup(group), access.DieL2, nil) }
 
 func isFull(count, limit int) bool { return limit != 0 && count >= limit }

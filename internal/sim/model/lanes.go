@@ -23,7 +23,7 @@ func (st *Stepper) lanesCollide(t *Transfer, p *Piece) bool {
 	if rising || !overlapsItself(r, p.Lanes, t.IsAtomic()) {
 		return false
 	}
-	return !t.IsAtomic() || !st.assumes(LaneOrder)
+	return !t.IsAtomic() || !st.Assumes(LaneOrder)
 }
 
 // overlapsItself reports whether two lanes store different values to one byte or, for an atomic, touch one at all.

@@ -241,3 +241,13 @@ func (m *Machine) isUncached(line uint64) bool {
 	a := m.Memory.Overlapping(line, int(m.LineBytes))
 	return len(a) > 0 && a[0].Kind == target.Uncached
 }
+
+// IsExpected reports whether the launch expects a value of any byte of a line.
+func (m *Machine) IsExpected(line uint64) bool {
+	return slices.ContainsFunc(m.expected, func(e plan.Expectation) bool {
+		return e.Addr < line+m.LineBytes && line < e.Addr+uint64(len(e.Bytes))
+	})
+}
+
+// IsAssumed reports whether an assumption is switched on.
+func (m *Machine) IsAssumed(r Reliance) bool { return m.assumed&r != 0 }

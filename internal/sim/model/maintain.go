@@ -22,7 +22,7 @@ func (st *Stepper) maintain(g *Group, w *Wavefront, in *wave.Instr, hasTurn bool
 	for _, l := range st.listeners {
 		l.OnCache(g, w, in, &st.maintaining)
 	}
-	f := flight{instr: in, counter: a.Counter}
+	f := flight{instr: in, counter: a.Counter, watched: a.WritesBack != 0}
 	if t := (Transfer{Instr: in, Access: a, Path: WriteBackPath, Serial: w.Serial, hash: in.Addr}); a.WritesBack != 0 {
 		_, blocked := st.findBlocker(g, w.Index, w.Queue, Request{Transfer: &t})
 		if blocked || st.hasDirty(g, a.WritesBack) {

@@ -77,7 +77,11 @@ func (st *Stepper) performUnshared(g *Group, w *Wavefront, t *Transfer, together
 		event.Unshared, event.Read, event.Current = true, st.scratchLine, st.scratchLine
 	}
 	if st.exchange(g, w, t, window{t.Addr, contents}, together) {
-		st.state.ownMemory().Write(t.Addr, contents)
+		if t.Unread {
+			st.state.ownMemory().WriteUnhashed(t.Addr, contents)
+		} else {
+			st.state.ownMemory().Write(t.Addr, contents)
+		}
 		st.state.activity.Global++
 	}
 	if event != nil {

@@ -40,6 +40,9 @@ type Piece struct {
 	Line  *LineUse // nil unless the policy defers it
 	// Collides is set if the order of the lanes matters. They then act in rising or in falling order.
 	Collides bool
+	// The policy may set these for a piece that it does not defer. Watched keeps the instruction on its counter until
+	// a wait covers it, and Unread keeps what it writes out of the hash of the state.
+	Watched, Unread bool
 }
 
 // Path is the way that a request takes.
@@ -108,10 +111,10 @@ func (st *Stepper) KeepsOrder(k *Kernel, earlier, later *Transfer, sameWave bool
 	case LDSPath:
 		return sameWave && earlier.Path == LDSPath
 	case WriteBackPath:
-		return earlier.Path == VectorPath && (sameWave || k.SharesQueue && st.assumes(ReleaseCoversCU))
+		return earlier.Path == VectorPath && (sameWave || k.SharesQueue && st.Assumes(ReleaseCoversCU))
 	case VectorPath:
 		if earlier.Path == ScalarPath {
-			return later.Writes() && st.assumes(ScalarLoadFirst)
+			return later.Writes() && st.Assumes(ScalarLoadFirst)
 		}
 		return earlier.Path == VectorPath && st.LineOf(earlier.Addr) == st.LineOf(later.Addr) &&
 			(sameWave && earlier.Serial != later.Serial || !sameWave && k.SharesQueue)
@@ -119,8 +122,8 @@ func (st *Stepper) KeepsOrder(k *Kernel, earlier, later *Transfer, sameWave bool
 	return false
 }
 
-// assumes reports whether an assumption is on, and records that it was asked for.
-func (st *Stepper) assumes(r Reliance) bool {
+// Assumes reports whether an assumption is on, and records that it was asked for.
+func (st *Stepper) Assumes(r Reliance) bool {
 	st.Relied |= st.assumed & r
 	return st.assumed&r != 0
 }
@@ -150,17 +153,24 @@ func (st *Stepper) Awaited(g *Group, w *Wavefront, in *wave.Instr) (Place, bool)
 			return Place{w.Index, slices.IndexFunc(w.Queue, func(r Request) bool { return f.carries(r.Transfer) })}, true
 		}
 	}
-	if st.Target.Family != target.GFX90A || g.lastRank == 0 {
+	if g.lastRank == 0 || !st.DrainsCU(g.Kernel, in) {
 		return Place{}, false
 	}
-	// Here a release has no write-back to wait for the rest of the CU, so its wait must.
-	if limit, ok := in.Access.Waits.Limit(access.LoadCounter); ok && limit == 0 {
-		for _, other := range g.Waves {
-			i := slices.IndexFunc(other.Queue, func(r Request) bool { return r.rank != 0 && r.Path == VectorPath })
-			if i >= 0 && st.assumes(ReleaseCoversCU) {
-				return Place{other.Index, i}, true
-			}
+	for _, other := range g.Waves {
+		i := slices.IndexFunc(other.Queue, func(r Request) bool { return r.rank != 0 && r.Path == VectorPath })
+		if i >= 0 && st.Assumes(ReleaseCoversCU) {
+			return Place{other.Index, i}, true
 		}
 	}
 	return Place{}, false
+}
+
+// DrainsCU reports whether rule 8 makes a wait cover the earlier requests of the whole CU. On gfx90a a release has
+// no write-back to do that.
+func (m *Machine) DrainsCU(k *Kernel, in *wave.Instr) bool {
+	if m.Target.Family != target.GFX90A || !k.SharesQueue {
+		return false
+	}
+	limit, ok := in.Access.Waits.Limit(access.LoadCounter)
+	return ok && limit == 0
 }

@@ -38,7 +38,7 @@ func (st *Stepper) resume(g *Group, w *Wavefront) {
 
 // run executes instructions until the wave must wait (rule 1). With hasTurn, the first may be one whose timing matters.
 func (st *Stepper) run(g *Group, w *Wavefront, hasTurn bool) {
-	registers := w.ownRegisters()
+	registers := w.OwnRegisters()
 	watched := w.uncovered()
 	for in := registers.Next(); !st.mustWait(g, w, in); hasTurn = false {
 		ran, fault := 1, (*Fault)(nil)

@@ -10,7 +10,7 @@ import (
 // It reports whether the order of issue matters to the other waves of the CU.
 func (st *Stepper) splitAndAsk(g *Group, w *Wavefront, t *Transfer) (contends bool) {
 	if t.IsAtomic() && t.Operands.Global != 0 && isLocalAtomic(st.Target, &t.Access) {
-		st.assumes(AtomicsReachL2)
+		st.Assumes(AtomicsReachL2)
 	}
 	st.split(t)
 	for i := range st.pieces {
@@ -94,3 +94,6 @@ func (st *Stepper) Upcoming(g *Group, w *Wavefront) (transfers []*Transfer) {
 	}
 	return transfers
 }
+
+// Pieces returns the global ones of the instruction that is being issued, for Listener.OnIssue.
+func (st *Stepper) Pieces() []Piece { return st.pieces }

@@ -130,7 +130,7 @@ func (st *Stepper) Take(s *State, step *Step) {
 	case step.Group == NoGroup:
 		st.writeBackDevice(step.Stream, step.request, step.choice, nil)
 	default:
-		st.takeInGroup(st.ownGroup(step.group), step)
+		st.takeInGroup(st.OwnGroup(step.group), step)
 	}
 	st.conclude()
 	step.Pauses, st.pauses = st.pauses.bits, pauses{}

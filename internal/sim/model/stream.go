@@ -160,7 +160,7 @@ func (st *Stepper) writeBackAtEnd(k *Kernel) bool {
 	if st.limits.FlushesAtOnce || len(s.Work) == 1 && !s.hasRivalDirtyBytes() {
 		for index, g := range s.Workgroups {
 			if g.Kernel == k {
-				st.writeBack(st.ownGroup(index), access.DieL2, nil)
+				st.writeBack(st.OwnGroup(index), access.DieL2, nil)
 			}
 		}
 		s.Workgroups = slices.DeleteFunc(s.Workgroups, func(g *Group) bool { return g.Kernel == k })

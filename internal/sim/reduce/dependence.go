@@ -3,6 +3,8 @@ package reduce
 import (
 	"slices"
 
+	"github.com/wavecheck/wavecheck/internal/sim/wave"
+
 	"github.com/wavecheck/wavecheck/internal/gpu/access"
 	"github.com/wavecheck/wavecheck/internal/sim/model"
 )
@@ -171,8 +173,11 @@ func (d *dependences) itemAt(group int, p model.Place) int {
 func (d *dependences) needTurn(it *item) {
 	g := d.s.Workgroups[it.group]
 	if w := g.Waves[it.wave]; w.WaitsForTurn() {
-		d.needGroup(it.group)
-		d.needs.Everything = d.st.AccessOf(g.Kernel, w.Registers.Next()).Invalidates&access.DeviceL2 != 0
+		in := w.Registers.Next()
+		if a := d.st.AccessOf(g.Kernel, in); in.Class != wave.Cache || a.WritesBack != 0 || a.Invalidates&d.knowledge.cachedLevels != 0 {
+			d.needGroup(it.group)
+			d.needs.Everything = a.Invalidates&access.DeviceL2 != 0
+		}
 	}
 }
 
@@ -206,6 +211,9 @@ func (d *dependences) needRivalsOfRequest(i int) {
 	t := w.Queue[it.index].Transfer
 	if g.Reveals(w, it.index) {
 		d.needGroup(it.group)
+	}
+	if d.knowledge.hasOrdered {
+		d.needReadersAndWriters(i)
 	}
 	if t.Path == model.WriteBackPath {
 		// It does all that evicting these lines would, so it takes over their rivals. The stores that it may

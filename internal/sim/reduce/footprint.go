@@ -13,6 +13,9 @@ import (
 // ldsSlots is how many of a footprint's slots stand for LDS. Blocks beyond them share slots.
 const ldsSlots = 4
 
+// orderedSlots is how many stand for the ordered lines, which get one bit each and share those beyond.
+const orderedSlots = 8
+
 // use is what is done to the 4-byte words of the lines in one slot.
 type use struct {
 	reads, writes uint32
@@ -51,11 +54,11 @@ func (u use) then(later use, invalidated access.Caches) use {
 // usesOf yields the slots that a transfer touches.
 func usesOf(t *model.Transfer) iter.Seq2[int, use] {
 	return func(yield func(int, use) bool) {
-		if t.Line != nil && !yield(factsOf(t.Line).slot, useOf(t.Bytes, t.Writes(), t.Access.Hits)) {
+		if t.Line != nil && !yield(factsOf(t.Line).slot, useOf(t.Bytes.Words(), t.Writes(), t.Access.Hits)) {
 			return
 		}
 		for _, line := range t.LDSLines {
-			if !yield(int(line.Addr/memory.BlockBytes%ldsSlots), useOf(line.Bytes, t.Writes() || t.LoadsToLDS(), 0)) {
+			if !yield(int(line.Addr/memory.BlockBytes%ldsSlots), useOf(line.Bytes.Words(), t.Writes() || t.LoadsToLDS(), 0)) {
 				return
 			}
 		}
@@ -63,8 +66,7 @@ func usesOf(t *model.Transfer) iter.Seq2[int, use] {
 }
 
 // useOf counts an atomic as a write alone, since that conflicts with all that its read does.
-func useOf(bytes model.Bytes, writes bool, hits access.Caches) (u use) {
-	words := bytes.Words()
+func useOf(words uint32, writes bool, hits access.Caches) (u use) {
 	if writes {
 		u.writes = words
 	} else {
@@ -89,11 +91,15 @@ type footprint struct {
 func (f *footprint) add(t *model.Transfer) {
 	f.writesBack = f.writesBack || t.Path == model.WriteBackPath
 	for slot, u := range usesOf(t) {
-		for len(f.uses) <= slot {
-			f.uses = append(f.uses, use{})
-		}
-		f.uses[slot] = f.uses[slot].then(u, f.invalidated)
+		f.addUse(slot, u)
 	}
+}
+
+func (f *footprint) addUse(slot int, u use) {
+	for len(f.uses) <= slot {
+		f.uses = append(f.uses, use{})
+	}
+	f.uses[slot] = f.uses[slot].then(u, f.invalidated)
 }
 
 func (f *footprint) at(slot int) use {

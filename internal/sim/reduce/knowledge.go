@@ -4,6 +4,10 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/wavecheck/wavecheck/internal/gpu/access"
+
+	"github.com/wavecheck/wavecheck/internal/sim/monitor"
+
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/sim/model"
 )
@@ -17,8 +21,16 @@ import (
 type Knowledge struct {
 	lines    map[uint64]*lineRecord
 	touches  map[lineTouch]usage
+	overlaps map[uint64]likeness // the ordered lines on which an access has met an open one
+	intents  monitor.Intents
 	lds      ldsRecord
+	loops    loops
 	forecast *forecast // nil until forecasts are asked for
+
+	cachedLevels     access.Caches // that may hold a shared line
+	hasOrdered       bool
+	firstOrderedSlot int
+	ordersNothing    bool
 
 	sharingGrew bool // what is shared has changed, and so have the states
 	loadsGrew   bool // only which caches and bytes are loaded has
@@ -28,7 +40,7 @@ type Knowledge struct {
 
 // NewKnowledge returns knowledge of nothing.
 func NewKnowledge() *Knowledge {
-	return &Knowledge{lines: map[uint64]*lineRecord{}, touches: map[lineTouch]usage{}, lds: newLDSRecord()}
+	return &Knowledge{lines: map[uint64]*lineRecord{}, touches: map[lineTouch]usage{}, overlaps: map[uint64]likeness{}, lds: newLDSRecord(), loops: newLoops()}
 }
 
 // Everything returns the knowledge of the oracle, whose steppers allow all that the rules do.
@@ -44,7 +56,13 @@ type notes struct {
 	ldsTouches map[ldsTouch]model.Bytes
 	unbounded  []uint64
 	moves      []move
+	overlaps   map[uint64]likeness
+
+	invalidatesOutwards bool
 }
+
+// mostOrderedWaves bounds the launches that get ordered lines, since each access looks at all open ones.
+const mostOrderedWaves = 1024
 
 // Absorb takes over a stepper's notes.
 func (k *Knowledge) Absorb(st *model.Stepper) {
@@ -53,6 +71,13 @@ func (k *Knowledge) Absorb(st *model.Stepper) {
 		return
 	}
 	n := &p.notes
+	if n.invalidatesOutwards || p.machine.Waves() > mostOrderedWaves {
+		k.orderNothing()
+	}
+	for addr, likeness := range n.overlaps {
+		k.overlaps[addr] = max(k.overlaps[addr], likeness)
+	}
+	clear(n.overlaps)
 	for touch, u := range n.touches {
 		k.learnTouch(touch, u)
 	}
@@ -71,7 +96,12 @@ func (k *Knowledge) Absorb(st *model.Stepper) {
 }
 
 // SharingOutdated reports whether more is shared than the steppers knew.
-func (k *Knowledge) SharingOutdated() bool { return k.sharingGrew || k.loadsGrew }
+func (k *Knowledge) SharingOutdated() bool {
+	return k.sharingGrew || k.loadsGrew || len(k.overlaps) > 0
+}
+
+// LoopsOutdated reports whether the steppers take back other counters than they should.
+func (k *Knowledge) LoopsOutdated() bool { return k.loops.grew }
 
 // ForecastOutdated reports whether a wave has done something that its forecast left out.
 func (k *Knowledge) ForecastOutdated() bool { return k.forecast != nil && k.forecast.grew }
@@ -93,10 +123,13 @@ func (k *Knowledge) LearnForecasts() {
 
 // Adopt makes steppers act on all that has been absorbed. States made before it must not be used again.
 func (k *Knowledge) Adopt() {
-	if k.SharingOutdated() {
-		k.adoptLines()
-		k.lds.adopted = maps.Clone(k.lds.shared)
+	k.shareOverlaps()
+	k.adoptLines()
+	k.lds.adopted = maps.Clone(k.lds.shared)
+	if k.sharingGrew {
+		k.loops = newLoops()
 	}
+	k.loops.adopt()
 	if k.forecast != nil && k.sharingGrew {
 		k.forecast = newForecast()
 	} else if k.forecast != nil {

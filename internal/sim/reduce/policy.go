@@ -16,6 +16,10 @@ type Reduction struct {
 	Forecast bool
 	// Symmetry gives one hash to states that differ only in which workgroup plays which part.
 	Symmetry bool
+	// Unread gives one hash to states that differ only in memory that nothing reads.
+	Unread bool
+	// Counters keeps the loops that wait from counting their turns.
+	Counters bool
 }
 
 // These bound the history of a line that is written again and again while a cache may hold it.
@@ -32,6 +36,9 @@ type policy struct {
 	notes     notes
 	spare     *moving
 	ldsLines  []model.LDSLine
+	step      *step // nil until this one changes some notes
+
+	halfInvalidated *model.Wavefront // it has emptied a far cache, and not yet the nearest
 }
 
 // NewStepper returns a stepper that acts on what k holds, and notes what k lacks.
@@ -52,45 +59,54 @@ func (p *policy) Trial() model.Policy {
 	return &policy{AllowAll: p.AllowAll, machine: p.machine, knowledge: p.knowledge}
 }
 
-func (p *policy) learnsForecasts() bool { return p.knowledge.forecast != nil && p.st != nil }
+func (p *policy) isTrial() bool { return p.st == nil }
 
-// groupNotes is what the reductions keep with a workgroup.
-type groupNotes struct {
-	epoch  uint64 // names the interval since the last barrier
-	pinned bool   // it has used memory that is its own, so no other workgroup can stand in for it
-}
-
-func notesOf(g *model.Group) groupNotes {
-	if notes, ok := g.Notes.(*groupNotes); ok {
-		return *notes
-	}
-	return groupNotes{}
-}
-
-func (p *policy) HashNotes(g *model.Group) uint64 {
-	if len(g.LDS) == 0 || g.Alive == 0 {
-		return 0
-	}
-	return model.Mix(0, notesOf(g).epoch)
-}
+func (p *policy) learnsForecasts() bool { return p.knowledge.forecast != nil && !p.isTrial() }
 
 func (p *policy) Interchangeable(g *model.Group) bool {
 	return p.Symmetry && (g.Alive == 0 || !notesOf(g).pinned)
 }
 
-func (p *policy) OnQueue(_ *model.Group, w *model.Wavefront, t *model.Transfer) {
+func (p *policy) OnStart(g *model.Group) {
+	if p.isTrial() {
+		return
+	}
+	if idle := stateNotesOf(p.st.State()).idle; len(idle) > 0 {
+		p.ownNotes(g).stale = slices.Clone(idle)
+	}
+}
+
+func (p *policy) OnQueue(g *model.Group, w *model.Wavefront, t *model.Transfer) {
 	if p.learnsForecasts() {
 		p.footprintOf(w).add(t)
 	}
-}
-
-func (p *policy) OnCache(_ *model.Group, w *model.Wavefront, _ *wave.Instr, a *access.Access) {
-	if p.learnsForecasts() && a.Invalidates != 0 {
-		p.footprintOf(w).invalidated |= a.Invalidates
+	if !p.isTrial() && isSignal(t) && len(notesOf(g).open) > 0 && !atSplitBarrier(w) {
+		p.attachSignal(g, w, t)
 	}
 }
 
-func (p *policy) OnArrive(_ *model.Group, w *model.Wavefront) { p.noteUncoveredLDS(w) }
+func (p *policy) OnCache(g *model.Group, w *model.Wavefront, _ *wave.Instr, a *access.Access) {
+	if p.isTrial() {
+		return
+	}
+	if p.learnsForecasts() && a.Invalidates != 0 {
+		p.footprintOf(w).invalidated |= a.Invalidates
+	}
+	p.noteInvalidate(w, a.Invalidates)
+	if a.Invalidates != 0 && len(notesOf(g).stale) > 0 && !w.Signalled {
+		p.ownNotes(g).invalidate(w, a.Invalidates)
+	}
+	if a.WritesBack != 0 && len(notesOf(g).open) > 0 && !atSplitBarrier(w) {
+		p.coverByWriteBack(g, w, a.WritesBack)
+	}
+}
+
+func (p *policy) OnArrive(_ *model.Group, w *model.Wavefront) {
+	p.noteUncoveredLDS(w)
+	if p.learnsForecasts() && p.knowledge.hasOrdered {
+		p.footprintOf(w).addUse(p.knowledge.barrierSlot(), useOf(1, false, ^beforeBarrier))
+	}
+}
 
 func (p *policy) OnOpen(g *model.Group) {
 	var site uint64
@@ -98,9 +114,10 @@ func (p *policy) OnOpen(g *model.Group) {
 		site = g.Waves[i].Registers.Next().Addr
 	}
 	// The parity tells apart the turns of a loop that alternates between two buffers.
-	notes := notesOf(g)
+	notes := p.ownNotes(g)
 	notes.epoch = site<<1 | ^notes.epoch&1
-	g.Notes = &notes
+	notes.shareInvalidates(g)
+	notes.passOn(g.Kernel)
 }
 
 func (p *policy) OnPass(_ *model.Group, w *model.Wavefront) {
@@ -109,20 +126,31 @@ func (p *policy) OnPass(_ *model.Group, w *model.Wavefront) {
 	}
 }
 
+// OnEnd counts as an arrival, since it can let a barrier open.
 func (p *policy) OnEnd(g *model.Group, w *model.Wavefront) {
 	if g.Alive > 1 {
-		p.noteUncoveredLDS(w)
+		p.OnArrive(g, w)
+	}
+	if !p.isTrial() && len(notesOf(g).open) > 0 {
+		p.leave(g, w)
 	}
 }
 
 func (p *policy) AfterStep(s *model.State) {
-	if !p.learnsForecasts() {
-		return
+	if p.Counters && len(p.knowledge.loops.adopted) > 0 {
+		p.takeBackCounters(s)
 	}
-	p.updateForecasts(s)
-	if p.Forecast {
+	if p.learnsForecasts() {
+		p.updateForecasts(s)
+	}
+	if p.learnsForecasts() && p.Forecast {
 		p.dropDeadCopies(s)
 	}
+	if !p.isTrial() && p.knowledge.hasOrdered {
+		p.checkInvalidateOrder()
+		p.tidy(s)
+	}
+	p.step, p.halfInvalidated = nil, nil
 }
 
 func flag(set bool) uint64 {

@@ -1,7 +1,6 @@
 package reduce
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/gpu/access"
@@ -12,15 +11,20 @@ import (
 
 // sharedLine says how a line is used.
 type sharedLine struct {
-	model.LineUse      // its Notes point back here, once it is adopted
-	shared        bool // two agents that can run together touch a byte, and one of them writes it
-	personal      bool // not shared, but both read and written
+	model.LineUse // its Notes point back here, once it is adopted
+	addr          uint64
+	// If two agents that can run together touch a byte of a line, and one of them writes it, the line is taken to be
+	// ordered until some run shows otherwise, and is then shared.
+	ordered, shared bool
+	personal        bool // neither, but both read and written
+	unread          bool
 
 	loaders   uint64 // the workgroups of the loads that a cache can answer, by loaderBit
 	scalar    bool   // a scalar load reads it
 	commutes  bool   // all its writes can happen in any order
 	heldDirty bool   // a write can stay in an L2
 	slot      int    // its place in a footprint
+	bit       uint32 // and within that slot, if it is ordered
 }
 
 func factsOf(line *model.LineUse) *sharedLine { return line.Notes.(*sharedLine) }
@@ -90,9 +94,11 @@ func (u usage) conflicts(v usage) bool {
 }
 
 type lineRecord struct {
-	learned, adopted sharedLine
-	all              usage
-	agents           []agent
+	learned, adopted    sharedLine
+	all                 usage
+	agents              []agent
+	conflicts, withinCU bool // two agents do; they can be waves of one CU
+	unordered           bool
 }
 
 func (k *Knowledge) used(line uint64) *sharedLine {
@@ -117,10 +123,11 @@ func (p *policy) DefersLine(g *model.Group, w *model.Wavefront, t *model.Transfe
 	if line.shared {
 		return &line.LineUse
 	}
+	piece.Watched = line.ordered
+	piece.Unread = line.unread && p.Unread && !p.machine.IsExpected(addr)
 	// Were another workgroup to stand in for this one, a line that both use would pass for unshared.
-	if notes := notesOf(g); !notes.pinned && (line.personal || t.Writes()) {
-		notes.pinned = true
-		g.Notes = &notes
+	if !line.ordered && !notesOf(g).pinned && (line.personal || t.Writes()) {
+		p.ownNotes(g).pinned = true
 	}
 	return nil
 }
@@ -142,57 +149,4 @@ func (p *policy) noteLine(line uint64, a agent, u usage) {
 		p.notes.touches = map[lineTouch]usage{}
 	}
 	p.notes.touches[touch] = p.notes.touches[touch].or(u)
-}
-
-func (k *Knowledge) learnTouch(touch lineTouch, u usage) {
-	record := k.lines[touch.line]
-	if record == nil {
-		record = &lineRecord{}
-		k.lines[touch.line] = record
-	}
-	known, seen := k.touches[touch]
-	if !seen {
-		record.agents = append(record.agents, touch.agent)
-	}
-	u = known.or(u)
-	k.touches[touch] = u
-
-	line := &record.learned
-	if u.conflicts(record.all) && !line.Contended {
-		for _, other := range record.agents {
-			adds := other.runsWith(touch.agent) && (!line.shared || other.mayShareCU(touch.agent))
-			if adds && u.conflicts(k.touches[lineTouch{touch.line, other}]) {
-				line.shared, line.Contended = true, line.Contended || other.mayShareCU(touch.agent)
-			}
-		}
-	}
-	record.all = record.all.or(u)
-	line.shared = line.shared || u.collides
-	line.personal = !line.shared && !record.all.read.Empty() && !record.all.written.Empty()
-	line.Cached, line.Levels = record.all.cached, record.all.levels
-	line.scalar, line.heldDirty = line.scalar || touch.agent.scalar, record.all.stays != 0
-	line.commutes = record.all.updates.commute()
-	if u.levels != 0 {
-		line.loaders |= loaderBit(int(touch.agent.stream), int(touch.agent.group))
-	}
-
-	line.slot, line.Notes = record.adopted.slot, record.adopted.Notes
-	k.sharingGrew = k.sharingGrew || line.shared != record.adopted.shared || line.Contended != record.adopted.Contended
-	k.loadsGrew = k.loadsGrew || line.personal != record.adopted.personal || line.shared && *line != record.adopted
-}
-
-// maxSlots bounds the size of a footprint. Further lines share slots, which only costs reduction.
-const maxSlots = 48
-
-func (k *Knowledge) adoptLines() {
-	shared := 0
-	for _, addr := range slices.Sorted(maps.Keys(k.lines)) {
-		record := k.lines[addr]
-		if record.learned.shared {
-			record.learned.slot = ldsSlots + shared%maxSlots
-			shared++
-		}
-		record.learned.Notes = &record.adopted
-		record.adopted = record.learned
-	}
 }

@@ -39,7 +39,7 @@ type Failure struct {
 
 // Kinds lists what a search can find, gravest first. Those before Livelock are errors.
 var Kinds = []finding.Kind{
-	finding.WaitState, finding.WaitHazard, finding.BadAccess, finding.Assertion, finding.Nondeterminism, finding.Hang, finding.Stall,
+	finding.WaitState, finding.WaitHazard, finding.BadAccess, finding.BadBarrier, finding.Assertion, finding.Nondeterminism, finding.Hang, finding.Stall,
 	finding.Race, finding.Livelock, model.Unsupported,
 }
 
@@ -121,6 +121,11 @@ func flag(set bool) int {
 
 // HasError reports whether the launch is known to be wrong.
 func (f *Found) HasError() bool { return f.hasError }
+
+// HasAcceptedStop reports whether an accepted failure has ended a run that real hardware would go on with.
+func (f *Found) HasAcceptedStop() bool {
+	return slices.ContainsFunc(Kinds[:slices.Index(Kinds, finding.Assertion)], f.Has)
+}
 
 // Has reports whether a kind has been found.
 func (f *Found) Has(kind finding.Kind) bool {

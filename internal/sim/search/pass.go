@@ -27,13 +27,14 @@ const (
 // pass is one search under fixed knowledge.
 type pass struct {
 	*Search
-	found   *Found
-	grace   int // states to visit before giving up on outdated knowledge
-	start   *model.State
-	traps   []uint32     // a state of each, once cycles are judged
-	prefix  []model.Name // the steps that lead to start
-	graph   *graph
-	workers []*worker
+	found       *Found
+	learnsLoops bool
+	grace       int // states to visit before giving up on outdated knowledge
+	start       *model.State
+	traps       []uint32     // a state of each, once cycles are judged
+	prefix      []model.Name // the steps that lead to start
+	graph       *graph
+	workers     []*worker
 
 	frontier  []pending
 	results   []expansion
@@ -59,6 +60,8 @@ type worker struct {
 type expansion struct {
 	successors []successor
 	suspects   []monitor.Suspect
+	turn       *model.State // after the step turned, which may have been a turn of a loop
+	turned     model.Name
 	staleLoop  bool
 	tooWide    bool
 }
@@ -69,10 +72,11 @@ type successor struct {
 	label    label
 	known    uint32       // its node, unless state is set
 	state    *model.State // set if the graph lacked it when the batch began
+	site     uint64
 }
 
 func newPass(s *Search, reduction reduce.Reduction, grace int) *pass {
-	p := &pass{Search: s, found: s.Found, grace: grace, graph: newGraph(), branching: 1, tried: map[key]bool{}}
+	p := &pass{Search: s, found: s.Found, grace: grace, learnsLoops: reduction.Counters && s.Machine.IsAssumed(model.LongWaits), graph: newGraph(), branching: 1, tried: map[key]bool{}}
 	for range max(s.Workers, 1) {
 		w := &worker{st: s.Knowledge.NewStepper(s.Machine, reduction), overlaps: monitor.Overlaps{Intents: s.Found.Intents}, probed: map[uint64]bool{}}
 		w.st.Executed = s.Executed
@@ -85,7 +89,7 @@ func newPass(s *Search, reduction reduce.Reduction, grace int) *pass {
 // run reports whether it has expanded every state.
 func (p *pass) run(ctx context.Context) (complete bool, err error) {
 	hash, identity := p.workers[0].st.Hash(p.start)
-	p.States, p.Relied = 0, 0
+	p.States, p.Relied, p.Choices = 0, 0, map[uint64]int{}
 	p.admit(&successor{key: hash, identity: uint32(identity), state: p.start})
 	p.judgeFinal(0, p.start)
 	for p.learn(); len(p.frontier) > 0 || p.tooWide; p.learn() {
@@ -111,7 +115,8 @@ func (p *pass) learn() {
 // isWasteful reports whether starting again with what has been learned is better than going on.
 func (p *pass) isWasteful() bool {
 	adopted, missing := p.Knowledge.ForecastSize()
-	return p.States > p.grace && (p.Knowledge.SharingOutdated() || p.Knowledge.ForecastOutdated() || missing > adopted/4)
+	return p.Knowledge.LoopsOutdated() && p.States > p.grace/8 ||
+		p.States > p.grace && (p.Knowledge.SharingOutdated() || p.Knowledge.ForecastOutdated() || missing > adopted/4)
 }
 
 func (p *pass) checkBudget(ctx context.Context) error {
@@ -154,6 +159,9 @@ func (p *pass) expand(batch []pending) {
 
 	edgesBefore := len(p.graph.edges)
 	for i, from := range batch {
+		if out := &p.results[i]; out.turn != nil {
+			p.Knowledge.LearnLoop(p.workers[0].st, from.state, out.turn, out.turned)
+		}
 		p.connect(from.id, &p.results[i])
 		p.found.examine(p.workers[0].st, from.state, p.results[i].suspects, func() Run { return p.runTo(from.id) })
 	}
@@ -180,10 +188,12 @@ func (w *worker) expand(p *pass, s *model.State, out *expansion) {
 		if known {
 			w.st.Discard(next)
 			next = nil
+		} else if p.learnsLoops && out.turn == nil && reduce.WentRound(s, next, step) {
+			out.turn, out.turned = next, step.Name
 		}
-		out.successors = append(out.successors, successor{hash, uint32(identity), labelOf(step), id, next})
+		out.successors = append(out.successors, successor{hash, uint32(identity), labelOf(step), id, next, step.Site})
 	}
-	if s != p.start && len(out.suspects) == 0 {
+	if s != p.start && len(out.suspects) == 0 && out.turn == nil {
 		w.st.Leave(s)
 	}
 }
@@ -210,6 +220,9 @@ func (p *pass) connect(from uint32, out *expansion) {
 		g.hasOptional = g.hasOptional || next.label&optional != 0
 		g.edges = append(g.edges, edge{next.known, next.label})
 		g.nodes[from].edgeCount++
+		if isNew && len(out.successors) > 1 {
+			p.Choices[next.site]++
+		}
 		if isNew {
 			p.judgeFinal(next.known, next.state)
 		}

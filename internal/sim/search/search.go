@@ -28,6 +28,8 @@ type Search struct {
 
 	// States counts those of the latest pass, and Total those of all.
 	States, Total int
+	// Choices counts, for each instruction, the new states that its steps have led to where there was a choice.
+	Choices map[uint64]int
 	// Bytes is the size of the latest pass's graph.
 	Bytes int64
 	// Relied says what restricted the latest pass.
@@ -49,7 +51,7 @@ const statesAfterError = 20_000
 // A pass acts on what earlier runs have shown, and is void if it shows more. Such a pass goes on for as long
 // again as the one before, so that all of them together take a small multiple of the last.
 func (s *Search) Run(ctx context.Context) error {
-	reduction := reduce.Reduction{Forecast: !s.Unreduced, Symmetry: !s.Unreduced}
+	reduction := reduce.Reduction{Forecast: !s.Unreduced, Symmetry: !s.Unreduced, Unread: !s.Found.KeepsEnds, Counters: !s.Unreduced}
 	if reduction.Forecast {
 		s.Knowledge.LearnForecasts()
 	}
@@ -80,6 +82,9 @@ func (s *Search) Run(ctx context.Context) error {
 				continue
 			}
 		}
+		if failure != nil && failure.Kind != finding.Livelock && s.givesUpLater(ctx, failure) {
+			continue
+		}
 		if failure != nil {
 			s.Found.add(key{kind: failure.Kind}, failure)
 		}
@@ -87,8 +92,15 @@ func (s *Search) Run(ctx context.Context) error {
 	}
 }
 
+// givesUpLater reports whether a run ends after all, in a way that taking back counters has hidden.
+func (s *Search) givesUpLater(ctx context.Context, f *Failure) bool {
+	player := Player{Stepper: s.Knowledge.NewStepper(s.Machine, reduce.Reduction{})}
+	end := player.Begin()
+	return s.Relied&model.LongWaits != 0 && player.Play(end, f.Steps) == nil && s.Knowledge.GivesUpLater(ctx, player.Stepper, end)
+}
+
 func (s *Search) isOutdated() bool {
-	return s.Knowledge.SharingOutdated() || s.Knowledge.ForecastOutdated()
+	return s.Knowledge.SharingOutdated() || s.Knowledge.LoopsOutdated() || s.Knowledge.ForecastOutdated()
 }
 
 // learnFromTraps gives every wave its turns from the other traps too, or each false one would cost a pass.
@@ -114,7 +126,7 @@ const turnsFromTrap = 64
 func (s *Search) confirmHang(ctx context.Context, suspect *Failure) (*Failure, error) {
 	const budget = 4096
 	rest := *s
-	p := newPass(&rest, reduce.Reduction{}, math.MaxInt)
+	p := newPass(&rest, reduce.Reduction{Counters: !s.Unreduced}, math.MaxInt)
 	player := Player{Stepper: p.workers[0].st}
 	p.prefix = suspect.Steps
 	if err := player.Play(p.start, p.prefix); err != nil {

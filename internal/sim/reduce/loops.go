@@ -1,0 +1,165 @@
+package reduce
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
+	"github.com/wavecheck/wavecheck/internal/sim/model"
+	"github.com/wavecheck/wavecheck/internal/sim/wave"
+	"github.com/wavecheck/wavecheck/internal/static/flow"
+)
+
+// longWait is how many turns a loop must be willing to wait for its count to be left out of the state.
+const longWait = 1024
+
+// waitingLoop is a loop that counts its turns or watches the clock, with no effect for longWait turns.
+type waitingLoop struct {
+	*wave.Counters
+	turns *wave.Turns
+}
+
+// loops holds those that are known, by the instruction at which a wave waits in them.
+type loops struct {
+	adopted, learned map[*wave.Instr][]*waitingLoop
+	tries            map[*wave.Instr]int
+	exact            map[*wave.Instr]bool // every turn of these must be taken
+	polls            map[*codeobj.Function]map[uint64]bool
+	grew             bool
+}
+
+func newLoops() loops {
+	return loops{
+		learned: map[*wave.Instr][]*waitingLoop{}, tries: map[*wave.Instr]int{},
+		exact: map[*wave.Instr]bool{}, polls: map[*codeobj.Function]map[uint64]bool{},
+	}
+}
+
+func (l *loops) adopt() {
+	l.adopted, l.grew = maps.Clone(l.learned), false
+	clear(l.tries)
+}
+
+func (l *loops) knows(oneTurnOn *wave.Wave) bool {
+	return slices.ContainsFunc(l.learned[oneTurnOn.Next()], func(loop *waitingLoop) bool { return loop.IsOneTurnOn(oneTurnOn) })
+}
+
+// takeBackCounters keeps each wave that has gone round a known loop at the count that it had before.
+func (p *policy) takeBackCounters(s *model.State) {
+	for _, g := range s.Workgroups {
+		for _, w := range g.Waves {
+			if !g.Changed() || !w.Changed() || w.Stopped() {
+				continue
+			}
+			for _, loop := range p.knowledge.loops.adopted[w.Registers.Next()] {
+				if loop.IsOneTurnOn(w.Registers) && p.st.Assumes(model.LongWaits) {
+					loop.TakeBack(w.OwnRegisters())
+					break
+				}
+			}
+		}
+	}
+}
+
+// WentRound reports whether a step may have been a whole turn of a loop that waits, or the end of one.
+func WentRound(before, after *model.State, step *model.Step) bool {
+	if step.Verb > model.Resume || after.Activity() != before.Activity() || after.Groups() != before.Groups() {
+		return false
+	}
+	was, is := waveOf(before, step.Name), waveOf(after, step.Name)
+	return !was.Stopped() && !is.Stopped() && is.Registers.Next().Addr <= was.Registers.Next().Addr && len(is.Queue) >= len(was.Queue)
+}
+
+func waveOf(s *model.State, name model.Name) *model.Wavefront {
+	return s.Workgroups[s.GroupOf(name)].Waves[name.Wave]
+}
+
+// LearnLoop tries whether the wave of such a step only counts, if it is left to itself.
+func (k *Knowledge) LearnLoop(st *model.Stepper, before, after *model.State, name model.Name) {
+	const firstTries = 8
+	w := waveOf(after, name)
+	at, l := w.Registers.Next(), &k.loops
+	if l.exact[at] || len(l.learned[at]) > len(l.adopted[at]) {
+		return
+	}
+	if l.tries[at]++; l.tries[at] > firstTries && l.tries[at]&(l.tries[at]-1) != 0 {
+		return
+	}
+	if waveOf(before, name).HashApartFromRegisters() != w.HashApartFromRegisters() {
+		before = after
+	}
+	if loop := k.followLoop(st.Trial(), before, name); loop != nil {
+		l.learned[at], l.grew = append(slices.Clip(l.learned[at]), loop), true
+	}
+}
+
+// pollsOf returns the addresses of the reads that a function's loops wait on.
+func (l *loops) pollsOf(o *codeobj.Object, at *wave.Instr) map[uint64]bool {
+	function := o.FunctionAt(at.Addr)
+	if function != nil && l.polls[function] == nil {
+		l.polls[function] = map[uint64]bool{}
+		f := flow.New(o, function)
+		for _, spin := range f.Spins() {
+			for _, test := range spin.Tests {
+				for _, i := range test.Reads {
+					l.polls[function][f.Insts[i].Addr] = true
+				}
+			}
+		}
+	}
+	return l.polls[function]
+}
+
+func (k *Knowledge) followLoop(trial *model.Stepper, s *model.State, name model.Name) *waitingLoop {
+	first := waveOf(s, name)
+	isPoll := k.loops.pollsOf(s.Workgroups[s.GroupOf(name)].Kernel.Kernel.Object, first.Registers.Next())
+	if len(isPoll) == 0 {
+		return nil
+	}
+	// A compiler may unroll a loop, so that one turn has many polls.
+	l, turns, rounds, polls := newLonelyWave(trial, s, name), wave.NewTurns(first.Registers.Clone()), 0, 0
+	l.st.Executed = func(_ model.Actor, in *wave.Instr, _ uint64) {
+		if count := turns.Executed(l.wave().Registers, in); isPoll[in.Addr] {
+			rounds, polls = max(rounds, count), polls+1
+		}
+	}
+	var second *wave.Wave
+	for polls < longWait {
+		before := polls
+		if !l.turn(first.HashApartFromRegisters()) || polls == before {
+			return nil
+		}
+		if turns.End(l.wave().Registers); second == nil {
+			if second = l.wave().Registers.Clone(); second.Hash() == first.Registers.Hash() || k.loops.knows(second) {
+				return nil
+			}
+		}
+	}
+	if counters := turns.Counters(second, rounds, func(in *wave.Instr) bool { return l.news[in] || !turns.Ran(in) }); counters != nil {
+		return &waitingLoop{counters, turns}
+	}
+	return nil
+}
+
+// GivesUpLater reports whether, in a state where nothing else can move, some known loop at last looks at other
+// memory and leaves for what it finds there, such as an abort flag. Such a loop is forgotten. One that leaves
+// without a look has timed out, which is the hang that it guards against.
+func (k *Knowledge) GivesUpLater(ctx context.Context, st *model.Stepper, s *model.State) (forgot bool) {
+	tried := map[*wave.Instr]bool{}
+	for _, g := range s.Workgroups {
+		for _, w := range g.Waves {
+			if w.Stopped() {
+				continue
+			}
+			l := newLonelyWave(st.Trial(), s, model.Name{Stream: g.Kernel.Stream, Group: g.ID, Wave: w.Index})
+			if at := l.reach(k.loops.adopted); at != nil && !tried[at] {
+				if tried[at] = true; l.leavesAfterALook(ctx, k.loops.adopted[at][0].turns) {
+					delete(k.loops.learned, at)
+					k.loops.exact[at], k.loops.grew, forgot = true, true, true
+				}
+			}
+		}
+	}
+	return forgot
+}
