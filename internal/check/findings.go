@@ -107,11 +107,16 @@ func (c *checker) linesOf(f finding.Finding) map[finding.Location]bool {
 	return lines
 }
 
-// makeRoomFor reports whether a race says more than the known one between the same lines, which it then removes.
-func (c *checker) makeRoomFor(f finding.Finding) bool {
-	i := slices.IndexFunc(c.result.Findings, func(known finding.Finding) bool {
+// raceLike returns the index of the known race between the same lines as another, or -1.
+func (c *checker) raceLike(f finding.Finding) int {
+	return slices.IndexFunc(c.result.Findings, func(known finding.Finding) bool {
 		return known.Run != nil && known.Run.Kind == finding.Race && maps.Equal(c.linesOf(f), c.linesOf(known))
 	})
+}
+
+// makeRoomFor reports whether a race says more than the known one between the same lines, which it then removes.
+func (c *checker) makeRoomFor(f finding.Finding) bool {
+	i := c.raceLike(f)
 	if i >= 0 && f.Severity == finding.Error && c.result.Findings[i].Severity != finding.Error {
 		c.result.Findings = slices.Delete(c.result.Findings, i, i+1)
 		return true

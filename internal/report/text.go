@@ -40,15 +40,17 @@ func (p *printer) launch(l launchResults, ignoreFlag string) {
 	p.patch(l.findings())
 	type key struct {
 		verdict                   finding.Verdict
-		reason, outcomes, checked string
+		reason, outcomes, checked, smaller string
 	}
 	for _, same := range groupBy(l, func(r finding.Result) key {
-		return key{r.Verdict, r.Reason, outcomeLines(r), strings.Join(r.Checked, ",")}
+		return key{r.Verdict, r.Reason, outcomeLines(r), strings.Join(r.Checked, ","), r.Smaller}
 	}) {
 		first := same[0]
 		p.line(part{bold, l.title() + ": "}, part{verdictColours[first.Verdict], spell(first.Verdict)},
 			part{plain, " on " + l.targets(same)}, part{faint, parenthesised(joinPresent(coverage(same), ignoreFlag))})
 		p.labelled("  reason", first.Reason)
+		p.labelled("  most states come from", lineList(first.Busiest))
+		p.labelled("  a smaller launch is verified", first.Smaller)
 		p.labelled("  checked", strings.Join(first.Checked, ", "))
 		p.labelled("  assumes", strings.Join(assumptions(same), ", "))
 		p.outcomes(first)
@@ -67,6 +69,14 @@ func (l launchResults) title() string {
 		return l[0].File
 	}
 	return l[0].File + ": " + l[0].Kernel
+}
+
+func lineList(lines []finding.Location) string {
+	texts := make([]string, len(lines))
+	for i, at := range lines {
+		texts[i] = position(at)
+	}
+	return strings.Join(texts, ", ")
 }
 
 func parenthesised(text string) string {

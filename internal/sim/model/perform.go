@@ -64,6 +64,7 @@ func (st *Stepper) perform(g *Group, w *Wavefront, t *Transfer, choice int, toge
 	default:
 		st.performUnshared(g, w, t, together)
 	}
+	st.emitLoadToLDS(g, w, t)
 }
 
 func (st *Stepper) performUnshared(g *Group, w *Wavefront, t *Transfer, together bool) {

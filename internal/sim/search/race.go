@@ -177,7 +177,8 @@ func (f *Found) try(player *Player, s *model.State, suspect *monitor.Suspect, or
 		}
 	}
 	switch {
-	case isRead:
+	// If both orders fail alike, that failure is the finding, and hides what the race does.
+	case isRead, ends[0].kind != "" && ends[0] == ends[1]:
 		return Harmless, false
 	case ends[0].cut || ends[1].cut:
 		return Untried, true
