@@ -101,6 +101,20 @@ func run(t testing.TB, spec *launch.Spec, o check.Options) finding.Result {
 	return result
 }
 
+func isRace(f finding.Finding) bool { return f.Kind == finding.Race }
+
+// runPastRaces is run for a program that may race on purpose. It leaves the races out, and reports whether there were any.
+func runPastRaces(t testing.TB, spec *launch.Spec, o check.Options) (result finding.Result, races bool) {
+	t.Helper()
+	o.Accepts = isRace
+	result = run(t, spec, o)
+	races = slices.ContainsFunc(result.Findings, isRace)
+	result.Findings = slices.DeleteFunc(result.Findings, func(f finding.Finding) bool {
+		return isRace(f) || f.Kind == finding.NothingAsserted || f.Kind == finding.DivergentBarrier
+	})
+	return result, races
+}
+
 // summary is the kind of a result's first finding or, if it has none, its verdict.
 func summary(r finding.Result) string {
 	if len(r.Findings) > 0 {

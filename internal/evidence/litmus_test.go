@@ -58,7 +58,7 @@ func TestLitmus(t *testing.T) {
 
 func (l *litmus) outcomes(t *testing.T, spec *launch.Spec) map[outcome]bool {
 	t.Helper()
-	result := run(t, spec, check.Options{Outcomes: true, Samples: 1, Warm: l.warm})
+	result, _ := runPastRaces(t, spec, check.Options{Outcomes: true, Samples: 1, Warm: l.warm})
 	if result.Verdict != finding.Verified {
 		t.Fatalf("%s: %s: %s %+v", spec.Name(), result.Verdict, result.Reason, result.Findings)
 	}

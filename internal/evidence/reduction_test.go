@@ -28,10 +28,11 @@ func hipFiles(t *testing.T, pattern string) []string {
 
 const examples = "../../examples/*.hip"
 
-// conclusions is what a reduction must not change. A search that fails may stop before it has all outcomes.
-func conclusions(r finding.Result) []string {
+// conclusions is what a reduction must not change. A search that fails may stop before it has all outcomes and races.
+func conclusions(r finding.Result, races bool) []string {
 	all := []string{string(r.Verdict), summary(r)}
 	if r.Verdict == finding.Verified {
+		all = append(all, fmt.Sprint("races: ", races))
 		for _, f := range r.Findings {
 			all = append(all, string(f.Kind))
 		}
@@ -43,17 +44,17 @@ func conclusions(r finding.Result) []string {
 	return all
 }
 
-// wasCut also holds where only the search with warm caches ran out.
-func wasCut(r finding.Result) bool {
-	return r.Verdict == finding.NoBugFound || r.Verdict == finding.Verified && r.Reason != ""
-}
+func wasCut(r finding.Result) bool { return r.Verdict == finding.NoBugFound }
 
 // compareSearches returns how the reduced search differs from the unreduced one, or from the replay of its failure.
 func compareSearches(t *testing.T, spec *launch.Spec, options check.Options, figures *tally) string {
 	t.Helper()
 	options.Outcomes, options.Samples = true, 1
-	reduced := run(t, spec, options)
+	reduced, races := runPastRaces(t, spec, options)
 	for _, f := range reduced.Findings {
+		if f.Run == nil {
+			continue
+		}
 		if options.Warm && f.Severity == finding.Error {
 			f.Kind = finding.MissingAcquire
 		}
@@ -61,14 +62,20 @@ func compareSearches(t *testing.T, spec *launch.Spec, options check.Options, fig
 			return fmt.Sprintf("the run of the %s replays as %s (%v)", f.Kind, summary(replayed), err)
 		}
 	}
-	unreduced := reduced
+	// Without outcomes to list, the search also leaves out the memory that nothing reads.
+	terse := options
+	terse.Outcomes = false
+	if r, terseRaces := runPastRaces(t, spec, terse); reduced.Verdict == finding.Verified && (summary(r) != summary(reduced) || terseRaces != races) {
+		return fmt.Sprintf("without outcomes it gives %s (races: %t)", summary(r), terseRaces)
+	}
+	unreduced, unreducedRaces := reduced, races
 	if options.Unreduced, options.States = true, 4*options.States; !wasCut(reduced) {
-		unreduced = run(t, spec, options)
+		unreduced, unreducedRaces = runPastRaces(t, spec, options)
 	}
 	if reduced.Verdict == finding.Failed && summary(reduced) != summary(unreduced) {
 		// The budget may have stopped one of them after its first error, and before a graver one.
-		reduced = run(t, spec, check.Options{Warm: options.Warm})
-		unreduced = run(t, spec, check.Options{Warm: options.Warm, Unreduced: true})
+		reduced, _ = runPastRaces(t, spec, check.Options{Warm: options.Warm})
+		unreduced, _ = runPastRaces(t, spec, check.Options{Warm: options.Warm, Unreduced: true})
 	}
 	if wasCut(unreduced) {
 		t.Logf("%s is too large to compare: %s", spec.Name(), unreduced.Reason)
@@ -85,7 +92,7 @@ func compareSearches(t *testing.T, spec *launch.Spec, options check.Options, fig
 		figures.add("states, reduced", reduced.States)
 		figures.add("states, unreduced", unreduced.States)
 	}
-	return cmp.Diff(conclusions(unreduced), conclusions(reduced))
+	return cmp.Diff(conclusions(unreduced, unreducedRaces), conclusions(reduced, races))
 }
 
 func TestReductionOnFiles(t *testing.T) {
@@ -124,3 +131,5 @@ func compareOnGenerated(t *testing.T, count int, generate func(build, int) strin
 func TestReductionOnLitmusTests(t *testing.T)  { compareOnGenerated(t, sized(4, 100), litmusSource) }
 func TestReductionOnTeams(t *testing.T)        { compareOnGenerated(t, sized(8, 200), teamSource) }
 func TestReductionOnRacyPrograms(t *testing.T) { compareOnGenerated(t, sized(12, 200), racySource) }
+
+func TestReductionOnRelays(t *testing.T) { compareOnGenerated(t, sized(10, 200), relaySource) }

@@ -102,8 +102,9 @@ func teamResults(t *testing.T, outcomes []finding.Outcome) map[teamResult]bool {
 	return results
 }
 
-func showsOnly(t *testing.T, r finding.Result, allowed map[teamResult]bool) bool {
+func showsOnly(t *testing.T, spec *launch.Spec, options check.Options, allowed map[teamResult]bool) bool {
 	t.Helper()
+	r, _ := runPastRaces(t, spec, options)
 	return r.Verdict == finding.Verified && missing(teamResults(t, r.Outcomes), allowed) == nil
 }
 
@@ -114,7 +115,7 @@ func TestTeams(t *testing.T) {
 	eachBatch(t, sized(12, 300), func(t *testing.T, b build, seeds []int) {
 		for i, spec := range b.launches(t, sources(b, seeds, teamSource)) {
 			options := check.Options{Outcomes: true, Samples: 1, Warm: startsWarm(seeds[i]), States: sized(2_000, 20_000)}
-			result := run(t, spec, options)
+			result, _ := runPastRaces(t, spec, options)
 			if wasCut(result) || result.OutcomeCount > len(result.Outcomes) {
 				figures.add("too large to compare", 1)
 				continue
@@ -135,7 +136,7 @@ func TestTeams(t *testing.T) {
 			}
 			switch weak := missing(seen, interleaved); {
 			case p.discipline == sequential && weak != nil &&
-				showsOnly(t, run(t, storePassesBarrier.repair(t, b, source), options), interleaved):
+				showsOnly(t, storePassesBarrier.repair(t, b, source), options, interleaved):
 				figures.add("programs with a forbidden outcome: "+storePassesBarrier.name, 1)
 			case p.discipline != careless && weak != nil:
 				t.Errorf("no interleaving gives %v, which are seen (warm: %t) in\n%s", weak, startsWarm(seeds[i]), source)

@@ -37,7 +37,7 @@ type Result struct {
 	// Busiest and Smaller help with a search that was cut: the lines whose choices multiply the states, and the
 	// largest smaller launch that was verified.
 	Busiest []Location `json:"busiest,omitempty"`
-	Smaller string `json:"smaller,omitempty"`
+	Smaller string     `json:"smaller,omitempty"`
 	// Assumptions names those that a verified verdict needed.
 	Assumptions []string `json:"assumptions,omitempty"`
 	// Outcomes lists the distinct final values, when they were asked for.

@@ -39,7 +39,7 @@ func (p *printer) launch(l launchResults, ignoreFlag string) {
 	}
 	p.patch(l.findings())
 	type key struct {
-		verdict                   finding.Verdict
+		verdict                            finding.Verdict
 		reason, outcomes, checked, smaller string
 	}
 	for _, same := range groupBy(l, func(r finding.Result) key {
