@@ -85,7 +85,7 @@ func newRunCommand() *cobra.Command {
 		for _, reason := range results.CutShort {
 			r.Unjudged = append(r.Unjudged, report.Unjudged{Input: args[0], Reason: reason})
 		}
-		if err := captured.finish(r); err != nil {
+		if err := captured.finish(cmd.Context(), r); err != nil {
 			return err
 		}
 		for f := range r.All() {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -37,11 +38,11 @@ func (c *captureFlags) start() (_ *capture.Recorder, err error) {
 }
 
 // finish adds what was left out to a report.
-func (c *captureFlags) finish(r *report.Report) error {
+func (c *captureFlags) finish(ctx context.Context, r *report.Report) error {
 	if c.recorder == nil {
 		return nil
 	}
-	files, warnings, err := c.recorder.Close()
+	files, warnings, err := c.recorder.Close(ctx)
 	if r.Warnings = append(r.Warnings, warnings...); err != nil {
 		return fmt.Errorf("--capture: %w", err)
 	}

@@ -3,11 +3,13 @@ package capture
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -19,6 +21,9 @@ import (
 
 // Suffix ends the name of each launch file.
 const Suffix = ".launch.toml"
+
+// asideSuffix is for one that cannot be checked as it is.
+const asideSuffix = ".needs-host.toml"
 
 // maxFolderBytes bounds all that one run writes.
 const maxFolderBytes = 1 << 30
@@ -39,7 +44,7 @@ type Recorder struct {
 
 type savedLaunch struct {
 	waves, bytes int
-	warning      string
+	mayNeedHost  bool
 }
 
 // New prepares a folder, which must be new or empty. With a kernel, it keeps only launches of those whose names contain it.
@@ -71,7 +76,7 @@ func (r *Recorder) Start(d *plan.Dispatch, stream any, space *memory.Map) {
 		return shares
 	})
 	r.clock++
-	joined.start(&step{dispatch: d, stream: stream, began: r.clock}, reached)
+	joined.start(&step{dispatch: d, stream: stream, began: r.clock, calledHost: watchServices(d, space)}, reached)
 	r.open = append(r.open, joined)
 }
 
@@ -108,7 +113,7 @@ func (r *Recorder) Wrote(addr, size uint64, stream any, space *memory.Map) {
 }
 
 // Close saves the launches that never ended. It returns how many files there are, and what the user should know of them.
-func (r *Recorder) Close() (files int, warnings []string, err error) {
+func (r *Recorder) Close(ctx context.Context) (files int, warnings []string, err error) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	for _, g := range r.open {
@@ -121,14 +126,21 @@ func (r *Recorder) Close() (files int, warnings []string, err error) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.saved)) {
-		if warning := r.saved[name].warning; warning != "" {
-			warnings = append(warnings, name+" "+warning)
+		path, stuck := filepath.Join(r.folder, name), false
+		if r.saved[name].mayNeedHost && r.err == nil {
+			stuck, r.err = neverEnds(ctx, path+Suffix)
 		}
+		if !stuck {
+			files++
+			continue
+		}
+		r.err = os.Rename(path+Suffix, path+asideSuffix)
+		warnings = append(warnings, path+asideSuffix+" waits for a host thread, so it is set aside: add that thread's await and write steps, and check it by name")
 	}
 	if len(r.saved)+len(r.skipped) == 0 && r.kernel != "" {
 		warnings = append(warnings, fmt.Sprintf("nothing was captured: no kernel that ran has %q in its name", r.kernel))
 	}
-	return len(r.saved), warnings, r.err
+	return files, warnings, r.err
 }
 
 // consider saves a group if it is the smallest of its kind so far.
@@ -149,5 +161,5 @@ func (r *Recorder) consider(g *group) {
 		return
 	}
 	r.bytes += g.bytes - best.bytes
-	r.saved[name], r.err = savedLaunch{g.waves, g.bytes, g.warning()}, r.write(name, g)
+	r.saved[name], r.err = savedLaunch{g.waves, g.bytes, g.mayNeedHost()}, r.write(name, g)
 }

@@ -55,7 +55,7 @@ func record(t *testing.T, kernel string, play func(*capture.Recorder)) (specs []
 	folder, moved := filepath.Join(t.TempDir(), "first"), filepath.Join(t.TempDir(), "with space")
 	r := testkit.Must(capture.New(folder, kernel))
 	play(r)
-	count, warnings, err := r.Close()
+	count, warnings, err := r.Close(t.Context())
 	testkit.Must(err, os.Rename(folder, moved))
 	for _, file := range testkit.Must(filepath.Glob(moved + "/*" + capture.Suffix)) {
 		finder := testkit.Must(launch.NewFinder(launch.Flags{}))
@@ -86,7 +86,7 @@ func TestArgumentsAndMemoryComeBackAsTheyWere(t *testing.T) {
 				t.Errorf("%s comes back as %+v", a.Name, b)
 			}
 		}
-		testkit.Equal(t, "warning", len(warnings) == 1 && strings.Contains(warnings[0], "reaches host memory"), true)
+		testkit.Equal(t, "warnings", warnings, nil)
 	}
 }
 
@@ -138,5 +138,18 @@ func TestWhatCannotBeCapturedIsNamed(t *testing.T) {
 	}
 	if _, err := capture.New(filepath.Dir(testkit.Write(t, "mine", "")), ""); err == nil {
 		t.Error("a folder with files in it was taken")
+	}
+}
+
+func TestALaunchThatWaitedForTheHostIsSetAside(t *testing.T) {
+	p, launches := program(t, plain, "kernel=wait grid=1 block=1 args=(p); buffer p i32[64] kind=host; launch; launch produce")
+	specs, warnings := record(t, "", func(r *capture.Recorder) {
+		for _, d := range launches {
+			r.Start(d, 0, p.Memory)
+			r.End(d)
+		}
+	})
+	if len(specs) != 1 || specs[0].Name() != "produce/workgroup" || len(warnings) != 1 || !strings.Contains(warnings[0], "waits for a host thread") {
+		t.Errorf("got %v and %q", specs, warnings)
 	}
 }

@@ -27,6 +27,7 @@ type step struct {
 	dispatch     *plan.Dispatch
 	write        plan.Write
 	stream       any
+	calledHost   func() bool
 	began, ended int // by the recorder's clock; a launch that never ended has 0
 }
 
@@ -116,6 +117,9 @@ func (g *group) reserve(size int) {
 func (g *group) end(d *plan.Dispatch, now int) {
 	if i := slices.IndexFunc(g.running, func(s *step) bool { return s.dispatch == d }); i >= 0 {
 		g.running[i].ended = now
+		if g.running[i].calledHost() {
+			g.giveUp("it calls printf or malloc, which check cannot run")
+		}
 		g.running = slices.Delete(g.running, i, i+1)
 	}
 }
@@ -167,9 +171,7 @@ func (g *group) name() string {
 	return fmt.Sprintf("%.60s-%.3x-%s", notInName.ReplaceAllString(plain[strings.LastIndex(plain, ":")+1:], "_"), digest.Sum(nil), g.variant())
 }
 
-func (g *group) warning() string {
-	if slices.ContainsFunc(g.buffers(), func(a *memory.Allocation) bool { return a.Kind == target.Host }) {
-		return "reaches host memory: if it waits for a host thread, add that thread's await and write steps to its file"
-	}
-	return ""
+// mayNeedHost reports whether a host thread could have helped the launches to their end.
+func (g *group) mayNeedHost() bool {
+	return len(g.running) == 0 && slices.ContainsFunc(g.buffers(), func(a *memory.Allocation) bool { return a.Kind == target.Host || a.Kind == target.HostCoarse })
 }
