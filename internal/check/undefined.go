@@ -2,6 +2,8 @@ package check
 
 import (
 	"context"
+	"errors"
+	"time"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/sim/model"
@@ -13,16 +15,29 @@ import (
 // A launch gets as many watched runs as fit in a budget of instructions, and one at least.
 const watchedRuns, watchedInstructions, longestWatchedRun = 16, 1 << 18, 1 << 27
 
-// watchRuns follows some seeded runs for unwritten memory, loads past the end and divergent barriers. It reports
-// whether any of them came to its end. A launch that has failed gets only the last: its error may be why it reads too soon.
+// watchedOvertime is for the runs of a launch whose search has used up its time.
+const watchedOvertime = time.Second
+
+// watchRuns follows some seeded runs for unwritten memory, loads past the end and divergent barriers, and reports
+// whether any came to its end. Where the search has found an error, which may be why a wave reads too soon, it
+// looks at barriers only.
 func (c *checker) watchRuns(ctx context.Context, m *model.Machine, sharing finding.Sharing, failed bool) (ended bool) {
+	if errors.Is(context.Cause(ctx), errTime) {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), watchedOvertime)
+		defer cancel()
+	}
+	limit := uint64(longestWatchedRun)
+	if failed || c.result.Samples == 0 {
+		limit = watchedInstructions
+	}
 	var watch *monitor.Watch
 	watcher, st := monitor.New(m.Memory), reduce.KnowledgeOf(sharing).NewStepper(m, reduce.Reduction{})
 	monitor.Listen(st, func(*model.Kernel) *monitor.Watch { return watch })
-	for seed := c.Seed; seed < c.Seed+watchedRuns && st.Instructions < watchedInstructions && ctx.Err() == nil; seed++ {
+	for seed := c.Seed; seed-c.Seed < watchedRuns && st.Instructions < watchedInstructions && ctx.Err() == nil; seed++ {
 		first := watcher.BeginPlan()
 		watch = first
-		outcome := walk(ctx, st, seed, longestWatchedRun)
+		outcome := walk(ctx, st, seed, limit)
 		if outcome.Failure != "" || failed {
 			first.Fail()
 			continue

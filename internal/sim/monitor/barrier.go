@@ -50,6 +50,9 @@ func (l *Listener) OnPass(mg *model.Group, mw *model.Wavefront) {
 	w.known.join(&g.known)
 
 	lanes := mw.Registers.Exec()
+	if lanes == 0 {
+		return // older compilers leave a barrier in a branch that no thread takes
+	}
 	if late := lanes &^ w.barrierLanes; w.barrier != nil && late != 0 {
 		g.watch.noteDivergence(divergence{g.kernel, g.id, w.index, bits.TrailingZeros64(late), l.siteOf(g, w.barrier, false), l.siteOf(g, mw.Registers.Next(), false)})
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/wavecheck/wavecheck/internal/gpu/access"
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
+	"github.com/wavecheck/wavecheck/internal/gpu/target"
 	"github.com/wavecheck/wavecheck/internal/sim/wave"
 )
 
@@ -19,10 +20,23 @@ type ldsShadow struct {
 	blockShift uint
 
 	incomplete uint64 // the blocks that may have unwritten bytes
-	unsettled  uint64 // those with a write that some wave may not know to be done
-	logged     uint64
+	unsettled  usage  // those with a write that some wave may not know to be done
+	logged     usage
 	log        []loggedRead
 }
+
+// usage holds the blocks that the waves have used in some way. A wave's own accesses to LDS are in order.
+type usage struct {
+	byAny, bySeveral uint64
+	byWave           [mostWaves]uint64
+}
+
+func (u *usage) add(wave int, blocks uint64) {
+	u.bySeveral |= u.byOthers(wave) & blocks
+	u.byAny, u.byWave[wave] = u.byAny|blocks, u.byWave[wave]|blocks
+}
+
+func (u *usage) byOthers(wave int) uint64 { return u.bySeveral | u.byAny&^u.byWave[wave] }
 
 type loggedRead struct {
 	wave       *waveState
@@ -34,6 +48,7 @@ type loggedRead struct {
 }
 
 const (
+	mostWaves     = target.MaxBlockThreads / 32
 	longestLog    = 256
 	widestLDSLane = 16
 )
@@ -55,7 +70,7 @@ func (s *ldsShadow) reset(size int) {
 		rest = rest[copy(rest, allOnes):]
 	}
 	s.blockShift = uint(max(bits.Len(uint(size-1))-6, 0))
-	s.incomplete, s.unsettled, s.logged, s.log = ^uint64(0), 0, 0, s.log[:0]
+	s.incomplete, s.unsettled, s.logged, s.log = ^uint64(0), usage{}, usage{}, s.log[:0]
 }
 
 func (s *ldsShadow) blocks(from, to uint64) uint64 {
@@ -73,7 +88,7 @@ func (v *visit) visitLDS(memory []byte) {
 		from, to = 0, uint64(len(memory))
 	}
 	blocks := s.blocks(from, to)
-	if class != isa.Load && blocks&s.logged != 0 {
+	if class != isa.Load && blocks&s.logged.byOthers(v.w.index) != 0 {
 		v.l.flushLog(v.g, memory)
 	}
 	v.prepare(true, access.LDSCounter, nil)
@@ -84,13 +99,13 @@ func (v *visit) visitLDS(memory []byte) {
 	}
 	switch {
 	case !v.watch.findsRaces:
-	case class == isa.Load && !v.chains && blocks&s.unsettled == 0:
+	case class == isa.Load && !v.chains && blocks&s.unsettled.byOthers(v.w.index) == 0:
 		v.logRead(blocks)
 	default:
 		v.visitLanes(r.LDS, r.Addr[:r.Parts])
 	}
 	if v.page = nil; class != isa.Load {
-		s.unsettled |= blocks
+		s.unsettled.add(v.w.index, blocks)
 		s.markWritten(r, from, to, blocks)
 	}
 }
@@ -145,7 +160,8 @@ func (v *visit) logRead(blocks uint64) {
 	if len(s.log) == cap(s.log) {
 		s.log = slices.Grow(s.log, 1)
 	}
-	s.log, s.logged = s.log[:len(s.log)+1], s.logged|blocks
+	s.log = s.log[:len(s.log)+1]
+	s.logged.add(v.w.index, blocks)
 	read := &s.log[len(s.log)-1]
 	read.wave, read.site, read.stamp, read.lanes, read.contiguous = v.w, v.site, v.stamp, r.LDS, r.Contiguous
 	if first := bits.TrailingZeros64(r.LDS); r.Contiguous {
@@ -158,7 +174,7 @@ func (v *visit) logRead(blocks uint64) {
 	}
 }
 
-// flushLog brings the logged reads to the cells. Each comes after every write that is there.
+// flushLog brings the logged reads to the cells. Each is ordered with every write that is there.
 func (l *Listener) flushLog(g *groupState, memory []byte) {
 	s, r := &g.lds, &l.logged
 	v := &l.logVisit
@@ -166,6 +182,9 @@ func (l *Listener) flushLog(g *groupState, memory []byte) {
 	v.enterLDS(memory)
 	for i := range s.log {
 		read := &s.log[i]
+		if len(g.waves) == 1 && read.wave.own.done.covers(read.stamp) {
+			continue
+		}
 		v.w, v.site, v.stamp = read.wave, read.site, read.stamp
 		r.Instr, r.Lanes, r.Bytes, r.Parts, r.Contiguous = read.site.instr, read.lanes, int(read.site.instr.Op.Bytes), 1, read.contiguous
 		if r.Instr.Op.TwoAddress {
@@ -173,7 +192,7 @@ func (l *Listener) flushLog(g *groupState, memory []byte) {
 		}
 		v.visitLanes(read.lanes, read.addresses[:r.Parts])
 	}
-	s.log, s.logged = s.log[:0], 0
+	s.log, s.logged = s.log[:0], usage{}
 }
 
 // settleLDS comes as a barrier opens. If each wave has waited for all its accesses, nothing can race with them.
@@ -188,54 +207,8 @@ func (l *Listener) settleLDS(g *groupState, memory []byte) {
 	if inFlight {
 		l.flushLog(g, memory)
 	}
-	if s.log, s.logged = s.log[:0], 0; !inFlight && !loading {
-		s.unsettled = 0
+	s.log, s.logged = s.log[:0], usage{}
+	if !inFlight && !loading {
+		s.unsettled = usage{}
 	}
-}
-
-// visitLoadToLDS is the side in LDS of a load into it. Bytes that are unwritten at its source become so here.
-func (v *visit) visitLoadToLDS(memory []byte, counter access.Counter) {
-	r, s, size := v.r, &v.g.lds, uint64(v.r.LDSBytes())
-	var blocks uint64
-	for lane := range members(r.Lanes) {
-		to := uint64(r.ToLDS[lane])
-		blocks |= s.blocks(to, to+size)
-		clear(s.unwritten[to:][:size])
-	}
-	for _, at := range v.l.copiedUnwritten {
-		s.unwritten[at], s.incomplete = 0xff, s.incomplete|blocks
-	}
-	if v.l.copiedUnwritten = v.l.copiedUnwritten[:0]; !v.watch.findsRaces {
-		return
-	}
-	if blocks&s.logged != 0 {
-		v.l.flushLog(v.g, memory)
-	}
-	v.prepare(true, counter, nil)
-	v.enterLDS(memory)
-	v.role, v.signals, v.part = role{records: true}, false, 0
-	v.stamp.traits = v.stamp.traits&^(3<<scopeShift) | writes | intoLDS
-	v.w.lastLoadToLDS, v.w.released, s.unsettled = v.stamp, nil, s.unsettled|blocks
-	var from, to uint64
-	for lane := range members(r.Lanes) {
-		if at := uint64(r.ToLDS[lane]); at != to || to == from || lane != v.lane+int((to-from)/size) {
-			v.visitRun(from, to)
-			v.lane, from, to = lane, at, at
-		}
-		to += size
-	}
-	v.visitRun(from, to)
-	v.page = nil
-}
-
-// loadedIntoLDS is written for a load into LDS, as far as memory tells.
-func (v *visit) loadedIntoLDS(from, to uint64) []byte {
-	r, size := v.r, v.r.LDSBytes()
-	v.buffer = v.buffer[:0]
-	for lane := v.lane; uint64(len(v.buffer)) < to-v.start; lane++ {
-		if v.buffer = append(v.buffer, zeroPage[:size]...); r.Global>>lane&1 != 0 {
-			v.watch.monitor.space.Flat().Read(r.Addr[0][lane], v.buffer[len(v.buffer)-size:][:r.BytesOf(lane)])
-		}
-	}
-	return v.buffer[from-v.start : to-v.start]
 }

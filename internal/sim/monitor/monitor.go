@@ -26,6 +26,10 @@ type Monitor struct {
 	running int // watches
 	history
 
+	now     atomic.Uint32 // the latest tick
+	words   words
+	devices []*device
+
 	judgements map[string]*judgement
 	reports    []Report
 	credit     int64 // instructions that may be spent on suspects that have been harmless before
@@ -37,11 +41,8 @@ type history struct {
 	works      []*work // the latest, by their first wave
 	nextWave   uint32
 
-	now       atomic.Uint32
-	lastEnd   tick // of any work
-	hostKnows tick // the latest release through memory that the program can watch
-	words     words
-	devices   []*device
+	lastEnd   tick                 // of any work
+	hostKnows tick                 // the latest release through memory that the program can watch
 	published map[uint32]*releases // by the first wave of their workgroup
 	retired   []uint32             // those of published that have ended, oldest first
 }
@@ -54,6 +55,9 @@ type device struct {
 
 // What is older than these counts as ordered.
 const keptWorks, keptGroups = 1024, 2048
+
+// lastTick leaves room for the dispatches that are running when it is passed.
+const lastTick = math.MaxUint32 / 2
 
 // generations is shared, since an allocation can pass from one monitor to another.
 var generations atomic.Uint32
@@ -72,6 +76,10 @@ func New(space *memory.Map) *Monitor {
 }
 
 func (m *Monitor) forget() {
+	if m.now.Load() > lastTick {
+		m.now.Store(0)
+		m.words, m.devices = nil, nil
+	}
 	m.history = history{generation: generations.Add(1), nextWave: 1, published: map[uint32]*releases{}}
 }
 
@@ -165,7 +173,7 @@ func (m *Monitor) workOf(wave uint32) *work {
 // begin numbers the waves of some work. With alone, no other stream has any pending.
 func (m *Monitor) begin(w *work, waves int, alone bool) {
 	isOpen := func(earlier *work) bool { return !earlier.order.Seen() || !w.follows(earlier) }
-	isFull := uint64(m.nextWave)+uint64(waves) > math.MaxUint32 || m.now.Load() > math.MaxUint32/2
+	isFull := uint64(m.nextWave)+uint64(waves) > math.MaxUint32 || m.now.Load() > lastTick
 	if m.running == 0 && (isFull || alone && !slices.ContainsFunc(m.works, isOpen)) {
 		m.forget()
 	}

@@ -45,7 +45,7 @@ type entry struct {
 }
 
 func (p *page) reset(generation uint32) {
-	p.generation, p.shift, p.newest, p.free, p.values = generation, pageShift, 0, 0, nil
+	p.generation, p.shift, p.newest, p.free = generation, pageShift, 0, 0
 	p.index, p.entries = append(p.index[:0], 0), append(p.entries[:0], entry{granules: 1})
 }
 
