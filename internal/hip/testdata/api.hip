@@ -613,6 +613,7 @@ __global__ void rotate(int *cells, int *out) {
   auto grid = cooperative_groups::this_grid();
   cells[grid.thread_rank()] = grid.thread_rank();
   grid.sync();
+  __threadfence();  // the barrier of ROCm 5 has no acquire
   atomicAdd(out, cells[(grid.thread_rank() + 64) % grid.size()]);
 }
 
@@ -628,6 +629,7 @@ __global__ void swap_ranks(int *cells) {
   auto grids = cooperative_groups::this_multi_grid();
   cells[grids.grid_rank()] = 10 + grids.thread_rank();
   grids.sync();
+  __threadfence_system();
   cells[2 + grids.grid_rank()] = cells[1 - grids.grid_rank()];
 }
 

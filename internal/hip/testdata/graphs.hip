@@ -124,7 +124,8 @@ CASE(rules_of_capture) {
       EQUAL(hipStreamEndCapture((hipStream_t)stream, &graph), hipErrorStreamCaptureWrongThread);
       hipStreamCaptureMode mode = hipStreamCaptureModeThreadLocal;
       OK(hipThreadExchangeStreamCaptureMode(&mode));
-      device_ints(1);
+      int *memory;
+      OK(hipMalloc(&memory, sizeof(int)));
       return nullptr;
     }, stream);
     pthread_join(thread, nullptr);

@@ -143,16 +143,32 @@ func (v *visit) findUnwrittenLDS(blocks uint64) {
 	}
 }
 
+// readsUnwritten is on the way of every read from a tile with padding.
 func (s *ldsShadow) readsUnwritten(r *wave.Request) bool {
-	var low, high uint64
-	for part := range r.Parts {
-		addresses := &r.Addr[part]
-		for lanes := r.LDS; lanes != 0; lanes &= lanes - 1 {
-			bytes := (*[widestLDSLane]byte)(s.unwritten[addresses[bits.TrailingZeros64(lanes)&63]:])
-			low, high = low|binary.LittleEndian.Uint64(bytes[:]), high|binary.LittleEndian.Uint64(bytes[8:])
+	for offset := 0; offset < r.Bytes; offset += 8 {
+		var found uint64
+		for part := range r.Parts {
+			found |= gather(s.unwritten[offset:], &r.Addr[part], r.LDS)
+		}
+		if found<<(64-8*min(r.Bytes-offset, 8)) != 0 {
+			return true
 		}
 	}
-	return low<<(64-8*min(r.Bytes, 8)) != 0 || high<<(64-8*max(r.Bytes-8, 0)) != 0
+	return false
+}
+
+// gather joins the 8 bytes at the address of each of some lanes.
+func gather(bytes []byte, addresses *[64]uint64, lanes uint64) (joined uint64) {
+	if lanes&(lanes+1) == 0 {
+		for _, at := range addresses[:bits.Len64(lanes)] {
+			joined |= binary.LittleEndian.Uint64(bytes[at : at+8])
+		}
+		return joined
+	}
+	for lane := range members(lanes) {
+		joined |= binary.LittleEndian.Uint64(bytes[addresses[lane]:])
+	}
+	return joined
 }
 
 func (v *visit) logRead(blocks uint64) {

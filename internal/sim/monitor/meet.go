@@ -9,7 +9,7 @@ import (
 
 // meet compares the access with those that a cell remembers, and adds it. It reports whether the cell has changed.
 func (v *visit) meet(c *cell) bool {
-	before := *c
+	changed := v.polls && !c.polled
 	if v.chains || c.polled {
 		v.findUnmarkedSignal(c)
 	}
@@ -17,11 +17,12 @@ func (v *visit) meet(c *cell) bool {
 	case !v.records:
 	case v.stamp.traits.has(writes):
 		v.meetAsWrite(c)
+		changed = true
 	default:
-		v.meetAsRead(c)
+		changed = v.meetAsRead(c) || changed
 	}
 	// The run that follows a conflict must meet the accesses of other streams again.
-	return *c != before && !(v.watch.Independent && v.watch.Conflicted())
+	return changed && !(v.watch.Independent && v.watch.Conflicted())
 }
 
 // findUnmarkedSignal takes an unmarked store for deliberate once a deliberate load reads its word, in either order.
@@ -38,7 +39,7 @@ func (v *visit) findUnmarkedSignal(c *cell) {
 	c.polled = c.polled || v.polls
 }
 
-func (v *visit) meetAsRead(c *cell) {
+func (v *visit) meetAsRead(c *cell) (changed bool) {
 	if c.write.wave >= v.horizon {
 		v.check(c.write, c)
 	}
@@ -58,12 +59,13 @@ func (v *visit) meetAsRead(c *cell) {
 	case superseded[1]:
 		c.others[1] = v.stamp
 	case v.isSibling(first) && !v.isSibling(second):
-		// Two workgroups say more than two waves of one.
+		return false // two workgroups say more than two waves of one
 	case v.watch.Independent && max(first.wave, second.wave)-min(first.wave, second.wave) >= uint32(len(v.g.waves)):
-		// Whoever writes is in another workgroup than one of them.
+		return false // whoever writes is in another workgroup than one of them
 	default:
 		c.others[1] = v.stamp
 	}
+	return true
 }
 
 func (v *visit) isSibling(a stamp) bool { return a.wave-v.g.first < uint32(len(v.g.waves)) }

@@ -17,6 +17,11 @@ type cell struct {
 	polled bool // a deliberate load has read it
 }
 
+// equals is ==, which the compiler would make a call.
+func (c *cell) equals(other *cell) bool {
+	return c.write == other.write && c.others[0] == other.others[0] && c.others[1] == other.others[1] && c.polled == other.polled
+}
+
 const (
 	pageShift = 12
 	pageBytes = 1 << pageShift
@@ -54,8 +59,8 @@ func (p *page) refine(offsets uint64) {
 	shift := uint8(bits.TrailingZeros64(offsets))
 	by, before := p.shift-shift, len(p.index)
 	p.index, p.shift = slices.Grow(p.index, before<<by-before)[:before<<by], shift
-	for i := len(p.index) - 1; i >= 0; i-- {
-		p.index[i] = p.index[i>>by]
+	for i := before - 1; i >= 0; i-- {
+		fill(p.index[i<<by:][:1<<by], p.index[i])
 	}
 	for i := range p.entries {
 		p.entries[i].granules <<= by
@@ -69,10 +74,7 @@ func (p *page) update(v *visit, base, from, to uint64) {
 	}
 	shift := p.shift & 63
 	for granules := p.index[from>>shift : to>>shift]; len(granules) > 0; {
-		old, n := granules[0], 1
-		for n < len(granules) && granules[n] == old {
-			n++
-		}
+		old, n := granules[0], lengthOfRun(granules)
 		v.from, v.to = base+from, base+from+uint64(n)<<shift
 		if next := p.entries[old].cell; v.meet(&next) {
 			p.assign(granules[:n], &next)
@@ -85,7 +87,7 @@ func (p *page) update(v *visit, base, from, to uint64) {
 func (p *page) assign(granules []uint16, c *cell) {
 	old, count := granules[0], uint16(len(granules))
 	switch newest := &p.entries[p.newest]; {
-	case newest.granules > 0 && newest.cell == *c:
+	case newest.granules > 0 && newest.equals(c):
 		newest.granules += count
 	case p.entries[old].granules == count:
 		p.entries[old].cell, p.newest = *c, old
@@ -94,14 +96,36 @@ func (p *page) assign(granules []uint16, c *cell) {
 		p.newest = p.free - 1
 		p.free, p.entries[p.newest] = p.entries[p.newest].nextFree, entry{cell: *c, granules: count}
 	default:
+		if len(p.entries) == cap(p.entries) {
+			p.entries = slices.Grow(p.entries, min(3*len(p.entries), len(p.index)+1-len(p.entries)))
+		}
 		p.newest, p.entries = uint16(len(p.entries)), append(p.entries, entry{cell: *c, granules: count})
 	}
-	for i := range granules {
-		granules[i] = p.newest
-	}
+	fill(granules, p.newest)
 	e := &p.entries[old]
 	if e.granules -= count; e.granules == 0 {
 		e.nextFree, p.free = p.free, old+1
+	}
+}
+
+// lengthOfRun counts the leading elements that are equal.
+func lengthOfRun(index []uint16) int {
+	n := 1
+	for four := [4]uint16{index[0], index[0], index[0], index[0]}; n+4 <= len(index) && [4]uint16(index[n:]) == four; {
+		n += 4
+	}
+	for n < len(index) && index[n] == index[0] {
+		n++
+	}
+	return n
+}
+
+func fill(index []uint16, value uint16) {
+	for four := [4]uint16{value, value, value, value}; len(index) >= 4; index = index[4:] {
+		*(*[4]uint16)(index) = four
+	}
+	for i := range index {
+		index[i] = value
 	}
 }
 

@@ -45,11 +45,13 @@ type suspicion struct {
 	garbage bool // a trial gives it garbage
 }
 
-// suspectRun is suspectRead for the lanes of the current run that have bytes in a range.
-func (v *visit) suspectRun(origin origin, from, to uint64, undefined func(address uint64) bool) {
-	size := uint64(v.r.Bytes)
-	for address := from - (from-v.start)%size; address < to; address += size {
-		v.suspectRead(origin, v.lane+int((address-v.start)/size), v.part, address, undefined)
+// suspectInPage is suspectRead for the lanes that have bytes between two offsets of the page at an address.
+func (v *visit) suspectInPage(base, from, to uint64) {
+	r, unwritten := v.r, v.page.unwritten
+	for lane := range members(r.Global) {
+		if address := r.Addr[0][lane]; address < base+to && address+uint64(r.Bytes) > base+from {
+			v.suspectRead(inAllocation, lane, 0, address, func(at uint64) bool { return at-base < pageBytes && unwritten.has(at-base) })
+		}
 	}
 }
 

@@ -118,22 +118,46 @@ func (v *visit) visitLanes(lanes uint64, addresses [][64]uint64) {
 		return
 	}
 	for v.part = range addresses {
-		var from, to uint64
-		previous := -1
-		for lane := range members(lanes) {
-			address := addresses[v.part][lane]
-			switch {
-			case address == to && lane == v.lane+int(to-from)/r.Bytes && to > from:
-				to += uint64(r.BytesOf(lane))
-			case previous >= 0 && address == addresses[v.part][previous] && (r.Instr.Op.Class == isa.Load || bytes.Equal(r.Lane(lane), r.Lane(previous))):
-			default:
-				v.visitRun(from, to)
-				v.lane, from, to = lane, address, address+uint64(r.BytesOf(lane))
-			}
-			previous = lane
+		if r.Instr.Op.Class == isa.Load {
+			v.visitLoads(lanes, &addresses[v.part])
+		} else {
+			v.visitStores(lanes, &addresses[v.part])
 		}
-		v.visitRun(from, to)
 	}
+}
+
+// visitLoads lets the lanes of a run overlap, as they do in a stencil or a broadcast.
+func (v *visit) visitLoads(lanes uint64, addresses *[64]uint64) {
+	var from, to uint64
+	for lane := range members(lanes) {
+		address := addresses[lane&63]
+		if address-from > to-from {
+			v.visitRun(from, to)
+			from, to = address, address
+		}
+		to = max(to, address+uint64(v.r.BytesOf(lane)))
+	}
+	v.visitRun(from, to)
+}
+
+// visitStores keeps the lanes of a run in a row, so that written can find their data.
+func (v *visit) visitStores(lanes uint64, addresses *[64]uint64) {
+	r := v.r
+	var from, to uint64
+	last := -1 // of the run
+	for lane := range members(lanes) {
+		switch address := addresses[lane&63]; {
+		case last >= 0 && address == to && lane == last+1:
+			to += uint64(r.BytesOf(lane))
+		case last >= 0 && address == addresses[last&63] && bytes.Equal(r.Lane(lane), r.Lane(last)):
+			continue
+		default:
+			v.visitRun(from, to)
+			v.lane, from, to = lane, address, address+uint64(r.BytesOf(lane))
+		}
+		last = lane
+	}
+	v.visitRun(from, to)
 }
 
 // visitAtomics takes an atomic that would leave its word as it is for a load. That is how many programs poll.
@@ -158,7 +182,7 @@ func (v *visit) visitAtomics(lanes uint64) {
 	v.role, v.stamp.traits = updating, v.stamp.traits|writes
 }
 
-// visitRun visits the bytes of the lanes from v.lane on.
+// visitRun visits a range of bytes. Those of a write are the ones of the lanes from v.lane on.
 func (v *visit) visitRun(from, to uint64) {
 	v.start = from
 	from, to = max(from, v.base), min(to, v.base+uint64(len(v.memory)))
@@ -225,41 +249,9 @@ func (v *visit) visitPage(from, to uint64) {
 		return
 	}
 	if class != isa.Store && p.unwritten.meets(from, to) {
-		v.suspectRun(inAllocation, base+from, base+to, func(at uint64) bool { return at-base < pageBytes && p.unwritten.has(at-base) })
+		v.suspectInPage(base, from, to)
 	}
 	if class != isa.Load {
 		p.markWritten(from, to)
 	}
-}
-
-// held returns what memory holds of a range, with zeros outside it.
-func (v *visit) held(from, to uint64) []byte {
-	if from >= v.base && to-v.base <= uint64(len(v.memory)) {
-		return v.memory[from-v.base : to-v.base]
-	}
-	padded := make([]byte, to-from)
-	copy(padded[max(from, v.base)-from:], v.memory[max(from, v.base)-v.base:])
-	return padded
-}
-
-// written returns what the run of lanes would leave in a part of its bytes. It lasts until the next call.
-func (v *visit) written(from, to uint64) []byte {
-	r := v.r
-	switch {
-	case r == nil:
-		return v.data[from-v.start : to-v.start]
-	case v.stamp.traits.has(intoLDS):
-		return v.loadedIntoLDS(from, to)
-	case r.Instr.Op.Class == isa.Atomic:
-		v.buffer = append(v.buffer[:0], v.held(v.start, v.start+uint64(r.Bytes))...)
-		r.Atomic(v.lane, v.buffer)
-		return v.buffer[from-v.start : to-v.start]
-	case r.Parts == 1:
-		return r.Lane(v.lane)[from-v.start : to-v.start]
-	}
-	v.buffer = v.buffer[:0]
-	for lane := v.lane; uint64(len(v.buffer)) < to-v.start; lane++ {
-		v.buffer = append(v.buffer, r.Lane(lane)[v.part*r.Bytes:][:r.Bytes]...)
-	}
-	return v.buffer[from-v.start : to-v.start]
 }

@@ -1,0 +1,117 @@
+package live
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/wavecheck/wavecheck/internal/check/launch"
+	"github.com/wavecheck/wavecheck/internal/sim/memory"
+	"github.com/wavecheck/wavecheck/internal/sim/monitor"
+	"github.com/wavecheck/wavecheck/internal/sim/order"
+	"github.com/wavecheck/wavecheck/internal/sim/plan"
+	"github.com/wavecheck/wavecheck/internal/testkit"
+)
+
+const streamKernels = `
+// wavecheck: grid=4 block=64
+// wavecheck: buffer in u32[2048]
+// wavecheck: buffer middle u32[2048]
+// wavecheck: buffer out u32[2048]
+// wavecheck: launch move args=(in, middle)
+// wavecheck: launch twice args=(middle, out)
+__global__ void move(const uint4 *from, uint4 *to) { to[blockIdx.x * 64 + threadIdx.x] = from[blockIdx.x * 64 + threadIdx.x]; }
+__global__ void twice(const unsigned *from, unsigned *to) { to[blockIdx.x * 64 + threadIdx.x] = 2 * from[blockIdx.x * 64 + threadIdx.x]; }`
+
+// host plays a program whose work runs as soon as it is submitted.
+type host struct {
+	*testing.T
+	order.Host
+	plan       *plan.Plan
+	monitor    *monitor.Monitor
+	simulation *Simulation
+	streams    [2]order.Stream
+}
+
+const move, twice = 0, 1
+
+func newHost(t *testing.T, spec *launch.Spec) *host {
+	h := &host{T: t, plan: planOf(t, spec)}
+	h.monitor = monitor.New(h.plan.Memory)
+	var err error
+	if h.simulation, err = NewSimulation(h.plan.Object.Target, 1, h.plan.Memory, h.monitor, 1); err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{"in", "middle", "out"} {
+		monitor.MarkUnwritten(h.buffer(name))
+	}
+	return h
+}
+
+func (h *host) buffer(name string) *memory.Allocation {
+	all := h.plan.Memory.All()
+	return all[slices.IndexFunc(all, func(a *memory.Allocation) bool { return a.Name == name })]
+}
+
+func (h *host) submit(stream int, after []*order.Work) *order.Work {
+	work := h.Submit(&h.streams[stream], "a call")
+	work.Start(after...)
+	return work
+}
+
+func (h *host) launch(stream, kernel int, after ...*order.Work) *order.Work {
+	work := h.submit(stream, after)
+	for h.simulation.Start(h.plan.Streams[0].Operations[kernel].Dispatch, work, true, true); len(h.simulation.Advance(4096)) == 0; {
+		if h.simulation.Faulted() {
+			h.Fatal(h.simulation.Failure().Message)
+		}
+	}
+	return work
+}
+
+func (h *host) fill(stream int, name string, size int, value byte, after ...*order.Work) *order.Work {
+	work, to, data := h.submit(stream, after), h.buffer(name), slices.Repeat([]byte{value}, size)
+	transfer := h.monitor.BeginTransfer(work, true)
+	transfer.Fill(to.Base, data)
+	copy(to.Bytes, data)
+	transfer.End()
+	return work
+}
+
+func (h *host) copy(stream int, to, from string) {
+	transfer := h.monitor.BeginTransfer(h.submit(stream, nil), true)
+	transfer.Copy(h.buffer(to).Base, h.buffer(from).Base, h.buffer(from).Bytes)
+	copy(h.buffer(to).Bytes, h.buffer(from).Bytes)
+	transfer.End()
+}
+
+func TestStreamsAndAllocations(t *testing.T) {
+	const race, unwritten, all, read = "error race order-streams", "error unwritten-read clear-allocation", 8192, 1024
+	spec := testkit.Launch(t, "gfx942", streamKernels)
+	for name, c := range map[string]struct {
+		program func(*host)
+		want    string
+	}{
+		"one stream":                   {func(h *host) { h.fill(0, "middle", all, 1); h.launch(0, twice) }, ""},
+		"no event":                     {func(h *host) { h.fill(0, "middle", all, 1); h.launch(1, twice) }, race},
+		"an event":                     {func(h *host) { h.launch(1, twice, h.fill(0, "middle", all, 1)) }, ""},
+		"the host waits":               {func(h *host) { h.Saw(h.fill(0, "middle", all, 1)); h.launch(1, twice) }, ""},
+		"a fill of what a kernel read": {func(h *host) { h.Saw(h.fill(0, "middle", all, 1)); h.launch(0, twice); h.fill(1, "middle", 4, 2) }, race},
+		"two kernels":                  {func(h *host) { h.Saw(h.fill(0, "in", all, 1)); h.launch(0, move); h.launch(1, twice) }, race},
+		"two equal fills":              {func(h *host) { h.fill(0, "in", all, 1); h.fill(1, "in", all, 1) }, ""},
+		"two other fills":              {func(h *host) { h.fill(0, "in", all, 1); h.fill(1, "in", 1, 2) }, race},
+
+		"no fill":                {func(h *host) { h.launch(0, twice) }, unwritten},
+		"a fill one byte short":  {func(h *host) { h.fill(0, "middle", read-1, 1); h.launch(0, twice) }, unwritten},
+		"a kernel copies a tail": {func(h *host) { h.fill(0, "in", read, 1); h.launch(0, move); h.launch(0, twice) }, ""},
+		"a kernel copies a hole": {func(h *host) { h.fill(0, "in", read-4, 1); h.launch(0, move); h.launch(0, twice) }, unwritten},
+		"a copy of a tail":       {func(h *host) { h.fill(0, "in", read, 1); h.copy(0, "middle", "in"); h.launch(0, twice) }, ""},
+		"a copy of a hole":       {func(h *host) { h.fill(0, "in", read-4, 1); h.copy(0, "middle", "in"); h.launch(0, twice) }, unwritten},
+	} {
+		t.Run(name, func(t *testing.T) {
+			h := newHost(t, spec)
+			if c.program(h); summarise(h.monitor.Reports()) != c.want {
+				t.Errorf("want %q, got %+v", c.want, h.monitor.Reports())
+			}
+		})
+	}
+}
