@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/wavecheck/wavecheck/internal/check/launch"
+	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/sim/memory"
 	"github.com/wavecheck/wavecheck/internal/sim/monitor"
 	"github.com/wavecheck/wavecheck/internal/sim/order"
@@ -38,7 +39,7 @@ func newHost(t *testing.T, spec *launch.Spec) *host {
 	h := &host{T: t, plan: planOf(t, spec)}
 	h.monitor = monitor.New(h.plan.Memory)
 	var err error
-	if h.simulation, err = NewSimulation(h.plan.Object.Target, 1, h.plan.Memory, h.monitor, 1); err != nil {
+	if h.simulation, err = NewSimulation(h.plan.Object.Target, 1, finding.Model{}, h.plan.Memory, h.monitor, 1); err != nil {
 		t.Fatal(err)
 	}
 	for _, name := range []string{"in", "middle", "out"} {

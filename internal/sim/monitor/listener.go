@@ -14,10 +14,11 @@ import (
 // Listener tells watches of what one stepper does.
 type Listener struct {
 	model.NoListener
-	st            *model.Stepper
-	watchOf       func(*model.Kernel) *Watch
-	capacity      counts
-	scalarCounter access.Counter
+	st              *model.Stepper
+	watchOf         func(*model.Kernel) *Watch
+	capacity        counts
+	scalarCounter   access.Counter
+	scalarLoadFirst bool
 
 	visit, logVisit visit
 	logged          wave.Request // of logVisit
@@ -29,6 +30,8 @@ type Listener struct {
 // Listen attaches a listener to a stepper. All watches must be of one monitor.
 func Listen(st *model.Stepper, watchOf func(*model.Kernel) *Watch) {
 	l := &Listener{st: st, watchOf: watchOf, scalarCounter: access.LDSCounter}
+	assumed, _ := model.Assumed(st.Model) // the machine has accepted the names
+	l.scalarLoadFirst = assumed&model.ScalarLoadFirst != 0
 	if st.Target.HasScalarCounter() {
 		l.scalarCounter = access.ScalarCounter
 	}

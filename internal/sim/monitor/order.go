@@ -42,9 +42,14 @@ func (v *visit) gapAfter(a stamp) gap {
 // keepsOrder reports whether two accesses to one byte, issued in order, take the same queue (rule 2).
 func keepsOrder(a, b traits) bool { return a.throughVectorQueue() && b.throughVectorQueue() }
 
+// awaitsScalarLoad reports whether an assumption puts this write after an earlier scalar load of its workgroup.
+func (v *visit) awaitsScalarLoad(a stamp) bool {
+	return v.l.scalarLoadFirst && a.traits.counter() == access.ScalarCounter && v.stamp.traits.has(writes)
+}
+
 func (v *visit) gapInWave(a stamp) gap {
 	b := v.stamp.traits
-	if a.traits.counter() == b.counter() || keepsOrder(a.traits, b) || v.w.own.done.covers(a) {
+	if a.traits.counter() == b.counter() || keepsOrder(a.traits, b) || v.w.own.done.covers(a) || v.awaitsScalarLoad(a) {
 		return gap{}
 	}
 	return gap{open: true, link: NoWait}
@@ -56,7 +61,7 @@ func (v *visit) gapInGroup(a stamp, index int) gap {
 	switch {
 	case !known.issued.covers(a):
 		return gap{open: true, link: NoBarrier}
-	case g.kernel.SharesQueue && keepsOrder(a.traits, v.stamp.traits):
+	case g.kernel.SharesQueue && keepsOrder(a.traits, v.stamp.traits), v.awaitsScalarLoad(a):
 		return gap{}
 	case !known.done.covers(a) && byBarrier:
 		return gap{true, NoWait, g.barrier, v.site}

@@ -137,7 +137,7 @@ __device__ void locked(unsigned *data, unsigned *lock) {
 // wavecheck: buffer flag u32[64]
 __global__ void lock_kept(unsigned *data, unsigned *lock) { locked<true>(data, lock); }
 // want lock_kept:
-// wavecheck: grid=3 block=128 args=(b, flag)
+// wavecheck: grid=2 block=128 args=(b, flag)
 // wavecheck: buffer b u32[1024]
 // wavecheck: buffer flag u32[64]
 __global__ void early_unlock(unsigned *data, unsigned *lock) { locked<false>(data, lock); }
