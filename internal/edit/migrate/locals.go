@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/wavecheck/wavecheck/internal/edit/cxx"
@@ -16,7 +17,7 @@ type locals struct {
 	declare string    // the type of a result that is yet to be declared
 }
 
-func (p *planner) findLocals(c *call, object cxx.Type) (l locals) {
+func (p *planner) findLocals(c *call, inTemplate, addressSpaces bool) (l locals) {
 	pointer := cxx.LocalVariable(c.arguments[0].Whole())
 	if c.wrapper != nil || pointer == nil || pointer.Stars() != 1 || pointer.BaseType() == "" || c.name.Prev().Is("::") {
 		return l
@@ -40,8 +41,9 @@ func (p *planner) findLocals(c *call, object cxx.Type) (l locals) {
 			l.result, l.replace = d.Name.Text(), before
 		}
 	case before.Is("return") && cxx.InBlock(before) && closer.Next().Next().Is("}"):
-		// A load through T * also takes a constant T, of which no variable can be written.
-		if name := p.editor(c.name.File).unusedName(); name != "" && (l.value != "" || !object.Dependent() || pointer.Qualified("const")) {
+		// No variable can be written whose type is a constant T, or an alias with an address space.
+		declarable := l.value != "" || slices.Contains([]string{"float", "double"}, pointer.BaseType()) || !addressSpaces && (!inTemplate || pointer.Qualified("const"))
+		if name := p.editor(c.name.File).unusedName(); name != "" && declarable {
 			l.result, l.replace, l.declare = name, before, pointer.BaseType()
 		}
 	}

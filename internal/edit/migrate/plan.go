@@ -125,9 +125,7 @@ func (p *planner) operands(c *call) operands {
 	project, address := p.tree.project, c.arguments[0].Whole()
 	object := project.TypeOf(address).Pointee()
 	known := operands{objects: []cxx.Category{object.Category()}, value: c.arguments[1].Whole(), qualified: project.SeesAddressSpaces(c.name.File)}
-	if !known.qualified {
-		known.locals = p.findLocals(c, object)
-	}
+	known.locals = p.findLocals(c, object.Dependent(), known.qualified)
 	if object.Category() != cxx.Unknown {
 		return known
 	}
