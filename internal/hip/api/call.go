@@ -54,7 +54,7 @@ var allCalls = func() calls {
 		streamCalls, eventCalls, moduleCalls, functionCalls, launchCalls,
 		ipcCalls, shareableCalls, systemCalls,
 		peerCalls, contextCalls, virtualCalls, adviceCalls, fillCalls, valueCalls, libraryCalls,
-		captureCalls, graphCalls, nodeCalls, settableNodeCalls(), executableCalls, graphMemoryCalls, userObjectCalls,
+		captureCalls, graphCalls, edgeCalls, nodeCalls, settableNodeCalls(), executableCalls, graphMemoryCalls, userObjectCalls,
 	} {
 		maps.Copy(all, group)
 	}

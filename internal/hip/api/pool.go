@@ -18,6 +18,7 @@ type pool struct {
 	switches    [abi.PoolThreshold]int32
 	access      map[int32]uint32 // by other devices
 
+	draining                                          uint64 // given back, but a stream has yet to get there
 	threshold, used, usedHigh, reserved, reservedHigh uint64
 }
 
@@ -73,7 +74,7 @@ func (p *pool) take(size uint64) {
 
 func (p *pool) giveBack(size uint64) { p.used -= size }
 
-func (p *pool) trim(keep uint64) { p.reserved = max(p.used, min(p.reserved, keep)) }
+func (p *pool) trim(keep uint64) { p.reserved = min(p.reserved, max(p.used+p.draining, keep)) }
 
 // granted is the mask of the devices that may use the pool's memory.
 func (p *pool) granted() (mask uint32) {
@@ -165,9 +166,13 @@ func (c *call) freeAsync(at, stream pointer) error {
 	case c.capturing[s] != nil:
 		return abi.InvalidValue // a graph can free only what a graph allocates
 	}
+	from, size := cmp.Or(c.notesOn(b).pool, &pool{}), uint64(len(b.Bytes))
 	c.leavePool(b)
-	c.noteOn(b).freeing = true
-	return c.add(slot{Stream: s}, &queue.Operation{Run: func() error { return c.release(b) }})
+	c.noteOn(b).freeing, from.draining = true, from.draining+size
+	return c.add(slot{Stream: s}, &queue.Operation{Run: func() error {
+		from.draining -= size
+		return c.release(b)
+	}})
 }
 
 func (c *call) leavePool(b *heap.Block) {

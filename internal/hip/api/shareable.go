@@ -30,7 +30,7 @@ var shareableCalls = calls{
 		}
 		return c.exportFile(result, kind, file, p)
 	},
-	"hipMemPoolImportFromShareableHandle": func(c *call, result, file pointer, kind int32, flags uint32) error {
+	"hipMemPoolImportFromShareableHandle": func(c *call, result pointer, file, kind int32, flags uint32) error {
 		p, err := imported[*pool](c, file, kind)
 		if err := cmp.Or(err, abi.Valid(flags == 0)); err != nil {
 			return err
@@ -61,15 +61,9 @@ func (c *call) exportFile(result pointer, kind, file int32, object any) error {
 	return put(c, result, file)
 }
 
-// imported takes a descriptor, or its address, as releases before HIP 7.1 do for physical memory.
-func imported[T any](c *call, file pointer, kind int32) (object T, err error) {
-	const lowestAddress = 1 << 20
-	descriptor := int32(file)
-	if file >= lowestAddress {
-		descriptor, err = get[int32](c, file)
-	}
-	key, keyErr := c.fileKey(descriptor)
-	if err != nil || keyErr != nil || kind != abi.HandleIsDescriptor {
+func imported[T any](c *call, file, kind int32) (object T, err error) {
+	key, err := c.fileKey(file)
+	if err != nil || kind != abi.HandleIsDescriptor {
 		return object, abi.InvalidValue
 	}
 	exports, err := c.exports()
@@ -77,7 +71,12 @@ func imported[T any](c *call, file pointer, kind int32) (object T, err error) {
 	return object, cmp.Or(err, abi.Valid(known))
 }
 
-func (c *call) importPhysical(result, file pointer, kind int32) error {
+// importPhysical takes a descriptor, as newer releases of HIP do, or its address, as older ones do.
+func (c *call) importPhysical(result, descriptor pointer, kind int32) error {
+	file, err := get[int32](c, descriptor)
+	if err != nil {
+		file = int32(descriptor)
+	}
 	original, err := imported[*physical](c, file, kind)
 	if err != nil {
 		return err

@@ -218,10 +218,11 @@ func (p *Runtime) workOn(device int) []*queue.Operation {
 
 // synchronize is a wait that the program has asked for by name. Pools give their spare memory back then.
 func (c *call) synchronize(operations ...*queue.Operation) error {
+	err := c.Await(operations...)
 	for _, p := range c.pools {
 		p.trim(p.threshold)
 	}
-	return c.Await(operations...)
+	return err
 }
 
 func (c *call) callBack(stream, function pointer, arguments ...uint64) error {

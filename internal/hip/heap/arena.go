@@ -62,13 +62,13 @@ func (a *Arena) SpanAt(at uint64) *memory.Allocation { return a.spans.Find(at) }
 // gap finds the first room for a span after an offset.
 func (a *Addresses) gap(start, size, alignment uint64) (uint64, bool) {
 	offset := AlignUp(start+GuardBytes, alignment)
-	for _, span := range a.taken.All() {
-		if span.Base-shim.ArenaBase >= offset+size+GuardBytes {
-			break
+	for {
+		near := a.taken.Overlapping(shim.ArenaBase+offset-GuardBytes, int(size+2*GuardBytes))
+		if len(near) == 0 {
+			return offset, offset+size+GuardBytes <= shim.ArenaBytes
 		}
-		offset = max(offset, AlignUp(span.End()-shim.ArenaBase+GuardBytes, alignment))
+		offset = AlignUp(near[len(near)-1].End()-shim.ArenaBase+GuardBytes, alignment)
 	}
-	return offset, offset+size+GuardBytes <= shim.ArenaBytes
 }
 
 // Release gives a span's pages back to the system.

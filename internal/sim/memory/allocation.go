@@ -61,7 +61,9 @@ func (m *Map) Add(a *Allocation) error {
 
 // Remove unmaps an allocation.
 func (m *Map) Remove(a *Allocation) {
-	m.sorted = slices.DeleteFunc(m.sorted, func(b *Allocation) bool { return a == b })
+	if i := m.firstEndingAfter(a.Base); i < len(m.sorted) && m.sorted[i] == a {
+		m.sorted = slices.Delete(m.sorted, i, i+1)
+	}
 }
 
 // All returns the allocations in address order.
