@@ -38,7 +38,7 @@ func (c *call) checkedFill(p abi.FillParameters, planes, planePitch uint64) (*tr
 	switch {
 	case t.Empty():
 		return t, nil
-	case c.Holder(p.To) == nil, p.Height > 1 && p.Pitch < t.Size.Width:
+	case c.Holder(p.To) == nil && !c.pages(), p.Height > 1 && p.Pitch < t.Size.Width:
 		return nil, abi.InvalidValue
 	}
 	return t, c.checkRegion(t.To, t.Size, true)

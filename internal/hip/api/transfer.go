@@ -125,7 +125,7 @@ func (c *call) waitsFor(t queue.Transfer) bool {
 	to, from := c.Holder(t.To.At), c.Holder(t.From.At)
 	switch {
 	case t.Pattern != nil:
-		return !c.async() && (to.Kind != target.Coarse || to.Base != t.To.At)
+		return !c.async() && (to == nil || to.Kind != target.Coarse || to.Base != t.To.At)
 	case to == nil, from == nil, to.OnHost() && from.OnHost():
 		return true
 	case c.async(), c.name == "hipMemcpyPeer":

@@ -231,6 +231,24 @@ CASE(graph_frees_early) {
   OK(hipGraphLaunch(executable, stream));
 }
 
+__global__ void produce(int *cell) { *cell = 1; }
+__global__ void consume(int *to, const int *cell) { *to = *cell; }
+
+CASE(graph_of_two) {
+  int *cell = device_ints(1), *out = device_ints(1);
+  void *first[] = {&cell}, *second[] = {&out, &cell};
+  hipKernelNodeParams producer = {1, nullptr, (void *)produce, 1, first, 0};
+  hipKernelNodeParams consumer = {1, nullptr, (void *)consume, 1, second, 0};
+  hipGraph_t graph;
+  hipGraphNode_t node;
+  hipGraphExec_t executable;
+  OK(hipGraphCreate(&graph, 0));
+  OK(hipGraphAddKernelNode(&node, graph, nullptr, 0, &producer));
+  OK(hipGraphAddKernelNode(&node, graph, &node, operands[0] ? 1 : 0, &consumer));
+  OK(hipGraphInstantiate(&executable, graph, nullptr, nullptr, 0));
+  OK(hipGraphLaunch(executable, nullptr));
+}
+
 __global__ void follow(int **link) { **link += 1; }
 
 CASE(follows_host_pointers) {
