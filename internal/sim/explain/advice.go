@@ -115,6 +115,21 @@ func (r reading) side(order finding.Remedy, e *event, hasOrder bool) []finding.R
 	return []finding.Remedy{widen, order}
 }
 
+// widenAcquire is for an invalidate of too few caches, which may only be that of a barrier.
+func (r reading) widenAcquire(invalidate *event) []finding.Remedy {
+	if r.handOver().flag.origin() != nil && !r.hasAcquire() {
+		return r.makeAcquire()
+	}
+	return []finding.Remedy{r.remedy(finding.WidenScope, invalidate, r.read)}
+}
+
+func (r reading) widenRelease(writeBack *event) []finding.Remedy {
+	if r.signal.origin() != nil && !r.hasRelease() {
+		return r.makeRelease()
+	}
+	return []finding.Remedy{r.remedy(finding.WidenScope, writeBack, r.write)}
+}
+
 // addWait is for a request that is still in flight at a later instruction.
 func (r reading) addWait(request, later *event) finding.Remedy {
 	wait := r.remedy(finding.AddWait, later, request)

@@ -43,7 +43,7 @@ func (x *explainer) diagnoseMiss(m *miss) diagnosis {
 	r := x.reading(m)
 	diagnose := [...]func() diagnosis{
 		dropped: r.dropped, staleCopy: r.staleCopy, heldDirty: r.heldDirty, inFlight: r.inFlight,
-		overtook: r.overtook, overran: r.overran, overwritten: r.overwritten, unordered: r.unordered,
+		overtook: r.overtook, overran: r.overran, validatedEarly: r.validatedEarly, overwritten: r.overwritten, unordered: r.unordered,
 	}[m.how]
 	if r.signalOutrunsOtherWave() {
 		diagnose = r.otherWaveIsLate
@@ -88,7 +88,7 @@ func (r reading) staleCopy() diagnosis {
 			return r.wrongMemory("%s is an acquire, but none empties the %s, which still holds the old %s", flag, cache).citing(e)
 		}
 		return says("%s has too narrow a scope to empty the %s, which still holds the old %s", e.phrase(), cache, r.variable).
-			fixedBy(r.remedy(finding.WidenScope, e, r.read)).citing(e, flag)
+			fixedBy(r.widenAcquire(e)...).citing(e, flag)
 	}
 	if e := invalidate(func(e *event) bool {
 		return e.Caches&level != 0 && e.Serial > flag.Serial && sameWave(e.Actor, flag.Actor)
@@ -184,7 +184,7 @@ func (r reading) heldDirty() diagnosis {
 			fixedBy(r.makeRelease()...)
 	case writeBack.Caches&level == 0:
 		return says("%s has too narrow a scope to write the %s back, so %s stays there", writeBack.phrase(), cache, r.variable).
-			fixedBy(r.remedy(finding.WidenScope, writeBack, r.write)).citing(writeBack)
+			fixedBy(r.widenRelease(writeBack)...).citing(writeBack)
 	case writeBack.Kind == model.Issued:
 		return says("the source asks for a release, but no wait follows %s in the machine code, so %s overtakes it; "+
 			"unless that code is written by hand, this is a fault of the compiler", writeBack.phrase(), r.signal.phrase()).

@@ -14,7 +14,7 @@ import (
 // Whatever the caches did, that comes first.
 func (r reading) signalOutrunsOtherWave() bool {
 	h := r.handOver()
-	if r.how == overtook || h.signal == nil || h.signal.Instr == nil || h.earlier.Instr == nil || sameWave(h.signal.Actor, h.earlier.Actor) ||
+	if r.how == overtook || r.how == validatedEarly || h.signal == nil || h.signal.Instr == nil || h.earlier.Instr == nil || sameWave(h.signal.Actor, h.earlier.Actor) ||
 		!sameGroup(h.signal.Actor, h.earlier.Actor) || r.opensBetween(h.earlier, h.signal) {
 		return false
 	}
@@ -134,4 +134,28 @@ func (r reading) overran() diagnosis {
 		return r.otherWaveIsLate()
 	}
 	return r.overtaken(says("%s is still in flight when %s lets %s overwrite %s", r.read.phrase(), r.signal.phrase(), r.who(r.write.Actor), r.variable))
+}
+
+func (r reading) validatedEarly() diagnosis {
+	claim, check := r.signal, r.flag
+	d := says("%s finds %s unclaimed, but nothing keeps %s before it, so that reads what %s writes once %s has claimed it",
+		check.phrase(), r.subject(check, model.Bytes{}), r.read.phrase(), r.write.phrase(), claim.phrase())
+	if !sameWave(check.Actor, r.read.Actor) && !r.opensBetween(r.read, check) {
+		d = d.fixedBy(r.remedy(finding.AddBarrier, check, r.read))
+	}
+	var fences []finding.Remedy
+	if !r.read.isFencedFrom(check, r.scope) {
+		fences = append(fences, r.remedy(finding.AddFence, check, r.read))
+	}
+	switch {
+	case claim.isFencedFrom(r.write, r.scope) || claim.Kind == model.Updated && claim.acquires(r.write, r.scope):
+	case claim.Kind == model.Updated:
+		fences = append(fences, r.remedy(finding.MakeAcquire, claim, r.write))
+	default:
+		fences = append(fences, r.remedy(finding.AddFence, r.write, claim))
+	}
+	if d = d.fixedBy(fences...); d.remedies == nil {
+		return d.fixedBy(r.addWait(r.read, check))
+	}
+	return d
 }

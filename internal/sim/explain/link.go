@@ -30,7 +30,8 @@ func (x *explainer) link(m *miss) {
 // signalSeenBy returns the write by which the writer's side may have vouched for a miss's write to a read, or nil.
 func (x *explainer) signalSeenBy(flag *event, m *miss, direct bool) *event {
 	// Within a workgroup, plain data that is new is far likelier to be luck than a flag.
-	if flag.isPlain() && sameGroup(m.read.Actor, m.write.Actor) && !flag.sameExecution(m.read) {
+	// Elsewhere, so is more of it than one word.
+	if flag.isPlain() && !flag.sameExecution(m.read) && (sameGroup(m.read.Actor, m.write.Actor) || len(x.variables(&flag.Event, flag.Bytes)) > 1) {
 		return nil
 	}
 	source := x.source(flag)
@@ -67,4 +68,25 @@ func (x *explainer) letsGo(signal, read *event) bool {
 		return x.follows(signal, read) && !signal.sameExecution(read)
 	}
 	return !read.isDeliberate() && x.isMeantBefore(read, signal)
+}
+
+// validation finds a check that the reader's side makes after a read, and that missed the claim which the writer's side
+// makes before the write.
+func (x *explainer) validation(read, write *event) (claim, check *event) {
+	if write.Instr == nil || sameGroup(read.Actor, write.Actor) {
+		return nil, nil
+	}
+	check = x.last(write.at, func(e *event) bool {
+		if !e.reads() || !sameGroup(e.Actor, read.Actor) || !e.isDeliberate() || !e.common(read).Empty() || !x.letsGo(e, read) {
+			return false
+		}
+		claim = x.first(e.at, x.count, func(c *event) bool {
+			return c.changes() && sameGroup(c.Actor, write.Actor) && !e.missed(c).Empty() && c.isDeliberate() && x.follows(write, c)
+		})
+		return claim != nil
+	})
+	if check == nil {
+		return nil, nil
+	}
+	return claim, check
 }

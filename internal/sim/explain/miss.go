@@ -21,14 +21,15 @@ type miss struct {
 type missKind int
 
 const (
-	dropped     missKind = iota // the hardware ignored the write
-	staleCopy                   // a cache answered with an older line
-	heldDirty                   // in an L2 that the reader does not use
-	inFlight                    // issued, but overtaken by the signal or a barrier
-	overtook                    // the read took effect before the flag was seen
-	overran                     // the read was still in flight when its side let the write go ahead
-	overwritten                 // the read came after a write that the program has after it, for want of a barrier
-	unordered                   // nothing was meant to order the two
+	dropped        missKind = iota // the hardware ignored the write
+	staleCopy                      // a cache answered with an older line
+	heldDirty                      // in an L2 that the reader does not use
+	inFlight                       // issued, but overtaken by the signal or a barrier
+	overtook                       // the read took effect before the flag was seen
+	overran                        // the read was still in flight when its side let the write go ahead
+	validatedEarly                 // the read took effect after a later one that was to show it still good, as in a sequence lock
+	overwritten                    // the read came after a write that the program has after it, for want of a barrier
+	unordered                      // nothing was meant to order the two
 	noMiss
 )
 
@@ -244,7 +245,10 @@ func (x *explainer) classifyOverrun(read *event) miss {
 		if !e.reads() || !sameGroup(e.Actor, m.write.Actor) || e.isPlain() {
 			return false
 		}
-		m.signal = x.source(e)
+		// An update that changes nothing signals too: whoever updates the word next comes after it.
+		m.signal = x.last(e.at, func(s *event) bool {
+			return s.writes() && e.saw(s) && (s.changes() || sameGroup(s.Actor, read.Actor))
+		})
 		return m.signal != nil && sameGroup(m.signal.Actor, read.Actor) && x.letsGo(m.signal, read)
 	})
 	if m.flag == nil {
@@ -252,6 +256,8 @@ func (x *explainer) classifyOverrun(read *event) miss {
 	}
 	if m.flag != nil || m.barrier != nil && sameGroup(m.write.Actor, read.Actor) {
 		m.how = overran
+	} else if m.signal, m.flag = x.validation(read, m.write); m.flag != nil {
+		m.how, m.barrier = validatedEarly, nil
 	}
 	return m
 }

@@ -92,3 +92,8 @@ func (e *event) isSequencedBefore(read *event, scope access.Scope) bool {
 	a, b := e.origin(), read.origin()
 	return a == nil || b == nil || isFull(a.Operation) && isFull(b.Operation) || slices.ContainsFunc(codeobj.FencesBetween(a, b), isFull)
 }
+
+// isFencedFrom reports whether the source has a fence of any order between this access and a later one.
+func (e *event) isFencedFrom(later *event, scope access.Scope) bool {
+	return slices.ContainsFunc(codeobj.FencesBetween(e.origin(), later.origin()), func(o codeobj.Operation) bool { return o.Scope >= scope })
+}

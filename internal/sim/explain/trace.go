@@ -98,7 +98,7 @@ func (x *explainer) trace(shown []*event, omitted int) (steps []finding.Step) {
 		if e == x.turned {
 			step.Note = strings.TrimPrefix(step.Note+"; "+x.turning.String(), "; ")
 		}
-		if x.miss != nil && e == x.miss.read && x.miss.how != overran && x.miss.how != overwritten {
+		if x.miss != nil && e == x.miss.read && (x.miss.how < overran || x.miss.how == unordered) {
 			step.Misses = 1 + slices.IndexFunc(shown, func(write *event) bool {
 				return write.at < e.at && write.sameExecution(x.miss.write) && write.Addr == x.miss.write.Addr
 			})
