@@ -44,6 +44,9 @@ type fixCommand struct {
 	progress string
 }
 
+// notForFix are the flags of check that would let a patch pass with some of its launches or failures unseen.
+var notForFix = []string{"shard", "baseline", "write-baseline", "reason"}
+
 func newFixCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "fix FILE... [flags] [-- CLANG_FLAGS]",
@@ -58,7 +61,10 @@ func newFixCommand() *cobra.Command {
 	cmd.Flags().IntVar(&c.trials, "trials", repair.DefaultTrials, "build and check at most `N` candidates")
 	c.source, c.launch, c.search, c.out = addSourceFlags(cmd), addLaunchFlags(cmd), addSearchFlags(cmd), addReportFlags(cmd)
 	addChoice(cmd, &c.progress, "progress", "show progress on standard error", "auto", "never")
-	cmd.Flags().Lookup("shard").Hidden = true
+	c.out.acceptFailures(cmd)
+	for _, name := range notForFix {
+		cmd.Flags().Lookup(name).Hidden = true
+	}
 	cmd.RunE = c.source.run(c.run)
 	return cmd
 }
@@ -75,17 +81,23 @@ func (c *fixCommand) run(ctx context.Context, loader *input.Loader, paths []stri
 	summary := &fixSummary{Patch: outcome.Patch, Remedies: outcome.Remedies, Trials: outcome.Trials}
 	r := &report.Report{Results: outcome.Results, Sampled: job.Check.SampleOnly, Interrupted: ctx.Err() != nil, Summary: summary}
 	r.Warnings = removedAssertions(loader)
-	if summary.Remains = r.Count(finding.Error) > 0; summary.Remains {
+	summary.Remains = slices.ContainsFunc(r.Results, func(r finding.Result) bool { return r.Verdict == finding.Failed })
+	isClean := !summary.Remains && r.Complete() && loader.Err() == nil && len(loader.Skipped()) == 0
+	isClean = isClean && (c.out.failOn == finding.Error || r.Count(finding.Warning) == 0)
+	for f := range r.All() {
+		if f.Proof = finding.Untried; summary.Remains {
+			outcome.Judge(f)
+			f.Attempts = nil // which the summary has
+		} else if !c.write || !isClean {
+			outcome.AsWritten(f)
+		}
+	}
+	if summary.Remains {
 		summary.Attempts = outcome.Attempts
 		if outcome.Cut != nil {
 			summary.Cut = outcome.Cut.Error()
 		}
-		for f := range r.All() {
-			outcome.Judge(f)
-			f.Attempts = nil // which the summary has
-		}
 	}
-	isClean := r.Complete() && r.Count(c.out.failOn) == 0 && loader.Err() == nil && len(loader.Skipped()) == 0
 	if err := c.deliver(outcome, summary, isClean); err != nil {
 		return err
 	}
@@ -98,10 +110,11 @@ func (c *fixCommand) check(ctx context.Context, loader *input.Loader, paths []st
 	if job.Check, err = c.search.validated(); err != nil {
 		return job, err
 	}
-	switch {
-	case c.search.shard.Count > 0:
-		return job, errors.New("--shard: a patch must hold for every launch, so fix cannot be split")
-	case c.trials < 1:
+	job.Check.Accepts = c.out.baseline.accepts
+	if i := slices.IndexFunc(notForFix, c.search.cmd.Flags().Changed); i >= 0 {
+		return job, fmt.Errorf("--%s: a patch must hold for every launch, so fix does not take this flag of check", notForFix[i])
+	}
+	if c.trials < 1 {
 		return job, fmt.Errorf("--trials: expected 1 or more, not %d", c.trials)
 	}
 	inputs, err := sourcesToBuild(paths)

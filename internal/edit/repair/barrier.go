@@ -12,7 +12,8 @@ import (
 const syncThreads = "__syncthreads();"
 
 // addBarrier lists the points between two accesses that every thread reaches, those in the fewest loops first.
-func (e *editor) addBarrier(earlier, later chain) (ways []way) {
+// Beside the write, one barrier serves every read.
+func (e *editor) addBarrier(earlier, later chain, earlierWrites bool) (ways []way) {
 	type candidate struct {
 		point
 		cost int
@@ -31,8 +32,12 @@ func (e *editor) addBarrier(earlier, later chain) (ways []way) {
 			}
 		}
 	}
-	consider(earlier, later, pointsAfter)
-	consider(later, earlier, pointsBefore)
+	if earlierWrites {
+		consider(earlier, later, pointsAfter)
+	}
+	if consider(later, earlier, pointsBefore); !earlierWrites {
+		consider(earlier, later, pointsAfter)
+	}
 	slices.SortStableFunc(candidates, func(a, b candidate) int { return a.cost - b.cost })
 	for _, c := range candidates {
 		ways = append(ways, c.insert(e.source, e.barrierIn(c.Statement))...)

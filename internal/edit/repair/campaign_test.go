@@ -24,9 +24,11 @@ import (
 )
 
 var (
-	full    = flag.Bool("full", false, "weaken every example and every wavesync harness, and not only two examples")
-	only    = flag.String("mutants", "", "take only the mutants that match this `pattern`")
-	targets = flag.String("targets", "gfx942,gfx1100", "the GPUs of the campaign")
+	full      = flag.Bool("full", false, "weaken every example and every wavesync harness, and not only two examples")
+	only      = flag.String("mutants", "", "take only the mutants that match this `pattern`")
+	harnesses = flag.String("harnesses", "", "take only the harnesses that match this `pattern`")
+	states    = flag.Int("states", 200_000, "the most states of one search in the campaign")
+	targets   = flag.String("targets", "gfx942,gfx1100", "the GPUs of the campaign")
 )
 
 // campaign weakens correct sources in a folder of its own, one mutant at a time.
@@ -38,11 +40,11 @@ type campaign struct {
 	mutants, failing, repaired, restored, lean, named, larger, noLarger int
 }
 
-// original is a subject as it is right.
+// original is a subject as it is right, which other tests show.
 type original struct {
 	subject
-	job       repair.Job
-	functions map[string]bool // that its code is made of
+	launches  [][]*launch.Spec // for each target
+	functions map[string]bool  // that its code is made of
 }
 
 func TestWeakenedSourcesAreRepaired(t *testing.T) {
@@ -64,15 +66,17 @@ func TestWeakenedSourcesAreRepaired(t *testing.T) {
 		}
 	}
 	if *full {
-		harnesses, editable := glob(t, folder+"/harness/*.hip"), []string{headers, folder + "/harness"}
-		// The quickest come first, since a mutant counts with the first harness that it fails.
-		slices.SortStableFunc(harnesses, func(a, b string) int { return len(read(t, a)) - len(read(t, b)) })
-		for _, path := range harnesses {
+		users, editable := glob(t, folder+"/harness/*.hip"), []string{headers, folder + "/harness"}
+		users = slices.DeleteFunc(users, func(path string) bool { return !regexp.MustCompile(*harnesses).MatchString(filepath.Base(path)) })
+		// A mutant counts with the first harness that it fails, so those with the least code come first.
+		size := func(path string) int { return len(c.original(path, editable).launches[0][0].Kernel().Object.File()) }
+		slices.SortStableFunc(users, func(a, b string) int { return size(a) - size(b) })
+		for _, path := range users {
 			c.weaken(path, []string{path}, editable)
 		}
 		must(t, filepath.WalkDir(folder, func(path string, _ fs.DirEntry, err error) error {
 			if filepath.Ext(path) == ".h" && !regexp.MustCompile(`_(host|nvidia)\.h$`).MatchString(path) {
-				c.weaken(path, harnesses, editable)
+				c.weaken(path, users, editable)
 			}
 			return err
 		}))
@@ -109,11 +113,12 @@ func (c *campaign) weaken(path string, users, folders []string) {
 
 func (c *campaign) original(path string, folders []string) *original {
 	if c.originals[path] == nil {
-		o := &original{subject: subject{path: path, includes: folders, targets: strings.Split(*targets, ",")}, functions: map[string]bool{}}
-		if o.job = o.check(c); firstFailure(o.job.Results) >= 0 {
-			c.Fatalf("%s fails as it is: %+v", path, o.job.Results[firstFailure(o.job.Results)])
+		o := &original{subject: subject{path: path, includes: folders, targets: strings.Split(*targets, ","), options: check.Options{States: *states}}, functions: map[string]bool{}}
+		for _, target := range o.targets {
+			o.launches = append(o.launches, o.specs(c, target))
 		}
-		for _, spec := range o.job.Specs {
+		for _, specs := range o.launches {
+			spec := specs[0]
 			for _, in := range instructions(spec.Kernel().Object) {
 				for _, frame := range spec.Kernel().Object.Frames(in.Addr) {
 					name, _, _ := strings.Cut(frame.Function, "<")
@@ -144,25 +149,39 @@ func (c *campaign) rebuilt(o *original, specs []*launch.Spec) (now []*launch.Spe
 	return now
 }
 
-// try reports whether a mutant fails, and if so counts what fix and check make of it.
-func (c *campaign) try(m mutant, o *original) bool {
-	job := o.job
-	job.Specs, job.Results = c.rebuilt(o, o.job.Specs), slices.Clone(job.Results)
-	for i, spec := range job.Specs {
-		if !bytes.Equal(spec.Kernel().Code, o.job.Specs[i].Kernel().Code) {
-			var err error
-			job.Results[i], err = check.Run(c.Context(), spec, job.Check)
-			must(c, err)
+// firstFailing returns the job of the first launch that a mutant breaks, on every target, and that launch as it was.
+func (c *campaign) firstFailing(o *original) (job repair.Job, before []*launch.Spec) {
+	var now [][]*launch.Spec
+	for _, specs := range o.launches {
+		if now = append(now, c.rebuilt(o, specs)); now[len(now)-1] == nil {
+			return job, nil
 		}
 	}
-	failed := firstFailure(job.Results)
-	if failed < 0 {
+	for i := range o.launches[0] {
+		job, before = o.job(), nil
+		changed := false
+		for target := range now {
+			job.Specs, before = append(job.Specs, now[target][i]), append(before, o.launches[target][i])
+			changed = changed || !bytes.Equal(now[target][i].Kernel().Code, o.launches[target][i].Kernel().Code)
+		}
+		if changed && firstFailure(run(c, &job).Results) >= 0 {
+			return job, before
+		}
+	}
+	return job, nil
+}
+
+// try reports whether a mutant fails, and if so counts what fix and check make of it.
+func (c *campaign) try(m mutant, o *original) bool {
+	job, before := c.firstFailing(o)
+	if before == nil {
 		return false
 	}
+	failed := firstFailure(job.Results)
 	c.failing++
 	f := job.Results[failed].Findings[0]
 	title := fmt.Sprintf("%v, in %s on %s", m, job.Results[failed].Kernel, f.Target)
-	if namesWeakening(f, m, job.Specs[failed].Kernel().Object, o.job.Specs[failed].Kernel().Object) {
+	if namesWeakening(f, m, job.Specs[failed].Kernel().Object, before[failed].Kernel().Object) {
 		c.named++
 	} else {
 		c.Logf("NOT NAMED: %s: %s\n%s\n%s", title, f.Message, f.Cause, f.Fix)
@@ -178,7 +197,7 @@ func (c *campaign) try(m mutant, o *original) bool {
 		c.restored, c.lean = c.restored+1, c.lean+1
 		c.Logf("restored in %d trials: %s", outcome.Trials, title)
 		return true
-	case len(outcome.Patch.Edits) == 1 && !costsMore(outcome.Specs, o.job.Specs):
+	case len(outcome.Patch.Edits) == 1 && !costsMore(outcome.Specs, before):
 		c.lean++
 		c.Logf("repaired in %d trials: %s: %v", outcome.Trials, title, outcome.Patch.Edits)
 	default:

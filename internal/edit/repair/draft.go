@@ -148,3 +148,30 @@ func (d draft) String() string {
 	}
 	return strings.Join(parts, " and ")
 }
+
+// asWritten gives a location of the draft the line that the user's file has. It goes by the end of the line, since
+// new lines are put in at the start of old ones.
+func (d draft) asWritten(at finding.Location) finding.Location {
+	i := slices.IndexFunc(d, func(p piece) bool { return filepath.Clean(p.file.path) == filepath.Clean(at.File) })
+	if i < 0 || at.Line < 1 {
+		return at
+	}
+	f := d[i].file
+	lines := slices.Collect(strings.Lines(d.text(f)))
+	end := len(strings.TrimRight(strings.Join(lines[:min(at.Line, len(lines))], ""), "\r\n"))
+	origin, _ := d.origin(f, max(end-1, 0))
+	at.Line = 1 + strings.Count(f.text[:origin], "\n")
+	return at
+}
+
+func (d draft) remediesAsWritten(remedies ...finding.Remedy) []finding.Remedy {
+	remedies = slices.Clone(remedies)
+	for i := range remedies {
+		for _, p := range []*finding.Place{&remedies[i].At, &remedies[i].Other} {
+			if p.Location = d.asWritten(p.Location); len(d) > 0 {
+				p.Address = 0 // which is of other code
+			}
+		}
+	}
+	return remedies
+}

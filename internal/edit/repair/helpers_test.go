@@ -36,22 +36,32 @@ func (s subject) specs(t testing.TB, target string) []*launch.Spec {
 	return specs
 }
 
-// check does what the command of that name does, and returns the job that would repair it.
-func (s subject) check(t testing.TB) repair.Job {
-	t.Helper()
+func (s subject) job() repair.Job {
 	job := repair.Job{
 		Source: toolchain.Options{Headers: toolchain.Builtin, Includes: s.includes}, Check: s.options,
 		Editable: append([]string{s.path}, s.includes...), Trials: repair.DefaultTrials,
 	}
 	job.Check.Workers = 1
+	return job
+}
+
+// check does what the command of that name does, and returns the job that would repair it.
+func (s subject) check(t testing.TB) repair.Job {
+	t.Helper()
+	job := s.job()
 	for _, target := range s.targets {
-		for _, spec := range s.specs(t, target) {
-			result, err := check.Run(t.Context(), spec, job.Check)
-			if err != nil {
-				t.Fatal(err)
-			}
-			job.Specs, job.Results = append(job.Specs, spec), append(job.Results, result)
-		}
+		job.Specs = append(job.Specs, s.specs(t, target)...)
+	}
+	return *run(t, &job)
+}
+
+// run gives a job the results of its launches.
+func run(t testing.TB, job *repair.Job) *repair.Job {
+	t.Helper()
+	for _, spec := range job.Specs {
+		result, err := check.Run(t.Context(), spec, job.Check)
+		must(t, err)
+		job.Results = append(job.Results, result)
 	}
 	return job
 }

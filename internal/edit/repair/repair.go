@@ -44,6 +44,7 @@ type Outcome struct {
 	// Cut says why the search ended with edits left to try.
 	Cut error
 
+	draft   draft
 	refuted []string // the words of the first failures' remedies that were tried in vain
 }
 
@@ -52,6 +53,7 @@ type repairer struct {
 	files    *files
 	units    []*unit // those that have failed lately come first
 	trials   int
+	settled  bool            // for races on which no result depends
 	seen     map[string]bool // drafts and failures
 	attempts []finding.Attempt
 	refuted  []string
@@ -74,7 +76,7 @@ func Run(ctx context.Context, job Job) (Outcome, error) {
 	start := &trial{}
 	for i, spec := range job.Specs {
 		u := &unit{spec, job.Results[i]}
-		r.units, start.verdicts = append(r.units, u), append(start.verdicts, verdict{u, spec, u.before})
+		r.units, start.verdicts = append(r.units, u), append(start.verdicts, verdict{u, spec, u.before, job.Check.Accepts, false})
 	}
 	slices.SortStableFunc(r.units, func(a, b *unit) int { return len(b.before.Findings) - len(a.before.Findings) })
 	found, err := r.search(ctx, start)
@@ -92,7 +94,9 @@ func Run(ctx context.Context, job Job) (Outcome, error) {
 }
 
 // search follows the likeliest edit for as long as each moves the failure on, and only then goes back to others.
+// If all else fails, it settles for a patch that leaves races on which no result depends.
 func (r *repairer) search(ctx context.Context, start *trial) (*trial, error) {
+	var nearest *option
 	for open := r.options(start, option{}); len(open) > 0; {
 		slices.SortStableFunc(open, func(a, b option) int { return cmp.Or(a.doubt-b.doubt, len(b.history)-len(a.history)) })
 		next := open[0]
@@ -103,6 +107,9 @@ func (r *repairer) search(ctx context.Context, start *trial) (*trial, error) {
 		if t.passes() {
 			return t, nil
 		}
+		if nearest == nil && t.leavesOnlyHarmlessRaces() {
+			nearest = &next
+		}
 		r.note(next.draft.String(), describeFailure(t))
 		if len(next.history) == 1 && t.unbuilt == nil {
 			for _, remedy := range next.remedies {
@@ -110,6 +117,10 @@ func (r *repairer) search(ctx context.Context, start *trial) (*trial, error) {
 			}
 		}
 		open = append(open[1:], r.options(t, next)...)
+		if nearest != nil && (len(open) == 0 || r.trials >= r.Trials/2) {
+			r.settled, open, nearest = true, []option{*nearest}, nil
+			r.seen = map[string]bool{}
+		}
 	}
 	return nil, nil
 }
@@ -133,7 +144,7 @@ func (r *repairer) options(t *trial, from option) (options []option) {
 			}
 			ways := e.answer(f.Remedies)
 			for rank, w := range ways {
-				d := t.draft.with(w, change{e.asWritten(f.Remedies), v.unit})
+				d := t.draft.with(w, change{t.draft.remediesAsWritten(f.Remedies...), v.unit})
 				if key := patch.Unified(d.patch()); !r.seen[key] {
 					r.seen[key] = true
 					options = append(options, option{d, f.Remedies, v.unit, append(slices.Clip(from.history), failure), from.doubt + passedOver + rank})
@@ -204,7 +215,7 @@ func describeFailure(t *trial) string {
 }
 
 func (o *Outcome) adopt(t *trial) {
-	o.Changes = t.draft.patch()
+	o.draft, o.Changes = t.draft, t.draft.patch()
 	o.Patch = &finding.Patch{Diff: patch.Unified(o.Changes), Edits: patch.Edits(o.Changes), Adds: additions(t.verdicts)}
 	for _, c := range t.draft.changes() {
 		for _, remedy := range c.remedies {
@@ -219,5 +230,13 @@ func (o *Outcome) adopt(t *trial) {
 		i := slices.Index(before, v.unit.spec)
 		v.result.File = v.unit.before.File
 		o.Specs[i], o.Results[i] = v.spec, v.result
+	}
+}
+
+// AsWritten moves a finding of the patched source to the lines that the user's files have.
+func (o *Outcome) AsWritten(f *finding.Finding) {
+	f.Location = o.draft.asWritten(f.Location)
+	for i := range f.Trace {
+		f.Trace[i].Location = o.draft.asWritten(f.Trace[i].Location)
 	}
 }

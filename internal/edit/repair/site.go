@@ -116,7 +116,7 @@ func (e *editor) likeliestFirst(c chain) chain {
 func (e *editor) identify(f *finding.Finding) string {
 	var name strings.Builder
 	for _, r := range f.Remedies {
-		written := e.asWritten([]finding.Remedy{r})[0]
+		written := e.draft.remediesAsWritten(r)[0]
 		fmt.Fprint(&name, r.Action, r.Scope, written.At.Location, written.Other.Location)
 		for _, s := range slices.Concat(e.chain(r.At), e.chain(r.Other)) {
 			start, _ := s.Bytes()
@@ -125,25 +125,4 @@ func (e *editor) identify(f *finding.Finding) string {
 		}
 	}
 	return name.String()
-}
-
-// asWritten gives remedies the lines that the user's files have.
-func (e *editor) asWritten(remedies []finding.Remedy) []finding.Remedy {
-	remedies = slices.Clone(remedies)
-	for i := range remedies {
-		for _, p := range []*finding.Place{&remedies[i].At, &remedies[i].Other} {
-			if f := e.open(p.File); f != nil && len(e.draft) > 0 {
-				p.Line, p.Address = e.originalLine(f, p.Line), 0
-			}
-		}
-	}
-	return remedies
-}
-
-// originalLine goes by the end of a line, since new lines are put in at the start of old ones.
-func (e *editor) originalLine(f *file, line int) int {
-	lines := slices.Collect(strings.Lines(e.draft.text(f)))
-	end := len(strings.TrimRight(strings.Join(lines[:max(0, min(line, len(lines)))], ""), "\r\n"))
-	origin, _ := e.draft.origin(f, max(end-1, 0))
-	return 1 + strings.Count(f.text[:origin], "\n")
 }

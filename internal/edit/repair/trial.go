@@ -27,17 +27,23 @@ func (u *unit) build() build {
 
 // verdict is what a unit gave under some draft.
 type verdict struct {
-	unit   *unit
-	spec   *launch.Spec // bound to the draft's code
-	result finding.Result
+	unit    *unit
+	spec    *launch.Spec // bound to the draft's code
+	result  finding.Result
+	accepts func(finding.Finding) bool // as check.Options.Accepts
+	// settled lets a patch leave races on which no result depends.
+	settled bool
 }
 
 // objections returns the findings that keep a patch from being accepted: errors, and warnings that it has brought.
 // A livelock is none, since only an error may have hidden it.
 func (v verdict) objections() []finding.Finding {
 	return slices.DeleteFunc(slices.Clone(v.result.Findings), func(f finding.Finding) bool {
+		if v.accepts != nil && v.accepts(f) {
+			return true
+		}
 		isNew := !slices.ContainsFunc(v.unit.before.Findings, func(old finding.Finding) bool { return old.Kind == f.Kind && old.Severity == f.Severity })
-		return f.Severity != finding.Error && (f.Severity != finding.Warning || !isNew || f.Kind == finding.Livelock)
+		return f.Severity != finding.Error && (f.Severity != finding.Warning || !isNew || f.Kind == finding.Livelock || f.Kind == finding.Race && v.settled)
 	})
 }
 
@@ -57,6 +63,13 @@ func (t *trial) failures() []verdict {
 }
 
 func (t *trial) passes() bool { return t.unbuilt == nil && len(t.failures()) == 0 }
+
+func (t *trial) leavesOnlyHarmlessRaces() bool {
+	return t.unbuilt == nil && !slices.ContainsFunc(t.verdicts, func(v verdict) bool {
+		v.settled = true
+		return v.fails()
+	})
+}
 
 var errTrials = errors.New("the trials ran out")
 
@@ -86,9 +99,16 @@ func (r *repairer) checkSome(ctx context.Context, b *builder, t *trial, units []
 	if specs, t.unbuilt = b.launches(ctx, units); t.unbuilt != nil {
 		return nil
 	}
-	results, err := batch.Run(ctx, specs, r.Check, unwatched{})
+	options := r.Check
+	if options.Accepts != nil {
+		options.Accepts = func(f finding.Finding) bool {
+			f.Location = t.draft.asWritten(f.Location)
+			return r.Check.Accepts(f)
+		}
+	}
+	results, err := batch.Run(ctx, specs, options, unwatched{})
 	for i, result := range results {
-		t.verdicts = append(t.verdicts, verdict{units[i], specs[i], result})
+		t.verdicts = append(t.verdicts, verdict{units[i], specs[i], result, options.Accepts, r.settled})
 	}
 	return err
 }

@@ -54,7 +54,7 @@ func FuzzWays(f *testing.F) {
 			}
 			c := e.expand(chain{{token, st}}, "load")
 			for _, w := range slices.Concat(
-				e.addBarrier(c, c), e.addWaveBarriers(c), e.fenceBarrier(c), e.addFullFence(c, c, access.Agent), e.widen(c, access.System),
+				e.addBarrier(c, c, true), e.addWaveBarriers(c), e.fenceBarrier(c), e.addFullFence(c, c, access.Agent), e.widen(c, access.System),
 				e.makeAtomic(c, codeobj.AcqRel, access.Agent), e.makeVolatile(c), e.updateAtomically(c, access.Agent),
 				e.fenceAround(c, access.Agent), e.addWait(c, nil, "s_nop 0", access.Agent), e.endAssemblyWith(c, []string{"s_nop 0"}),
 			) {

@@ -24,7 +24,7 @@ func (e *editor) ways(r finding.Remedy) (ways []way, isEdit bool) {
 	at, other, scope := e.chain(r.At), e.chain(r.Other), scopeNamed(r.Scope)
 	switch r.Action {
 	case finding.AddBarrier:
-		return e.addBarrier(other, at), true
+		return e.addBarrier(other, at, r.Other.What != "load"), true
 	case finding.AddWaveBarrier:
 		return e.addWaveBarriers(at), true
 	case finding.FenceBarrier:
@@ -67,7 +67,7 @@ func (e *editor) answer(remedies []finding.Remedy) []way {
 	for _, r := range remedies {
 		ways, isEdit := e.ways(r)
 		if reason := e.obstacle(r, len(ways) > 0); isEdit && reason != "" {
-			e.note(e.asWritten([]finding.Remedy{r})[0].String(), reason)
+			e.note(e.draft.remediesAsWritten(r)[0].String(), reason)
 		}
 		if all == nil {
 			all = ways
