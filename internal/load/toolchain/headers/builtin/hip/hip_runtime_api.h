@@ -42,9 +42,21 @@ enum : unsigned {
   hipStreamNonBlocking = 1,
   hipEventDefault = 0,
   hipEventDisableTiming = 2,
+  hipIpcMemLazyEnablePeerAccess = 1,
+};
+enum hipStreamCaptureStatus { hipStreamCaptureStatusNone, hipStreamCaptureStatusActive };
+enum hipStreamCaptureMode {
+  hipStreamCaptureModeGlobal,
+  hipStreamCaptureModeThreadLocal,
+  hipStreamCaptureModeRelaxed
 };
 using hipStream_t = struct ihipStream_t*;
 using hipEvent_t = struct ihipEvent_t*;
+#define hipStreamPerThread ((hipStream_t)2)
+
+struct hipIpcMemHandle_t {
+  char reserved[64];
+};
 
 struct hipDeviceProp_t {
   char name[256], gcnArchName[256];
@@ -81,6 +93,9 @@ hipError_t hipFree(void*);
 hipError_t hipFreeAsync(void*, hipStream_t);
 hipError_t hipHostFree(void*);
 hipError_t hipMemGetInfo(size_t*, size_t*);
+hipError_t hipIpcGetMemHandle(hipIpcMemHandle_t*, void*);
+hipError_t hipIpcOpenMemHandle(void**, hipIpcMemHandle_t, unsigned);
+hipError_t hipIpcCloseMemHandle(void*);
 hipError_t hipMemcpyPeer(void*, int, const void*, int, size_t);
 hipError_t hipMemset(void*, int, size_t);
 hipError_t hipMemsetAsync(void*, int, size_t, hipStream_t = nullptr);
@@ -101,6 +116,8 @@ hipError_t hipStreamQuery(hipStream_t);
 hipError_t hipStreamSynchronize(hipStream_t);
 hipError_t hipStreamWaitEvent(hipStream_t, hipEvent_t, unsigned = 0);
 hipError_t hipStreamDestroy(hipStream_t);
+hipError_t hipStreamIsCapturing(hipStream_t, hipStreamCaptureStatus*);
+hipError_t hipThreadExchangeStreamCaptureMode(hipStreamCaptureMode*);
 hipError_t hipEventCreate(hipEvent_t*);
 hipError_t hipEventCreateWithFlags(hipEvent_t*, unsigned);
 hipError_t hipEventQuery(hipEvent_t);
