@@ -5,6 +5,12 @@
 #include "../scope.h"
 
 #ifdef WAVESYNC_PASS_AMD
+// The waits below are assembly, which differs by family. SPIR-V does not say which will run it.
+#if defined(__SPIRV__) || \
+    !(defined(__GFX9__) || defined(__GFX10__) || defined(__GFX11__) || defined(__GFX12__))
+#error "wavesync: this target is unknown; build for a GPU of gfx9 to gfx12, and not for SPIR-V"
+#endif
+
 WAVESYNC_BEGIN_NAMESPACE
 namespace detail {
 
@@ -12,6 +18,15 @@ template <scope S>
 inline constexpr int clang_scope = S == scope::workgroup ? __MEMORY_SCOPE_WRKGRP
                                    : S == scope::agent   ? __MEMORY_SCOPE_DEVICE
                                                          : __MEMORY_SCOPE_SYSTEM;
+
+// From gfx1250 on, a write-back can overtake earlier stores, and later loads an invalidate. Only
+// the targets that are known to keep that order go without the waits.
+#if !defined(__GFX12__) || defined(__gfx1200__) || defined(__gfx1201__) || \
+    defined(__gfx12_generic__)
+inline constexpr bool cache_actions_keep_order = true;
+#else
+inline constexpr bool cache_actions_keep_order = false;
+#endif
 
 // The builtin takes only literals.
 #define WAVESYNC_COMPILER_FENCE(order)                                             \
@@ -38,9 +53,7 @@ WAVESYNC_HOST_DEVICE void drain() {
 template <scope S>
 WAVESYNC_HOST_DEVICE void release_before(order o) {
   if (!releases(o)) return;
-#ifdef __gfx1250__
-  if constexpr (S != scope::workgroup) drain<S>();  // global_wb can overtake earlier stores
-#endif
+  if constexpr (!cache_actions_keep_order && S != scope::workgroup) drain<S>();
   WAVESYNC_COMPILER_FENCE(__ATOMIC_RELEASE)
   drain<S>();
 }
@@ -49,10 +62,9 @@ WAVESYNC_HOST_DEVICE void release_before(order o) {
 template <scope S>
 WAVESYNC_HOST_DEVICE void acquire_after(order o) {
   if (!acquires(o)) return;
-#ifdef __gfx1250__
-  // Later loads can overtake global_inv.
-  if constexpr (S != scope::workgroup) asm volatile("s_wait_loadcnt 0" ::: "memory");
-#endif
+  if constexpr (!cache_actions_keep_order && S != scope::workgroup) {
+    asm volatile("s_wait_loadcnt 0" ::: "memory");
+  }
   asm volatile("" ::: "memory");
 }
 
