@@ -30,6 +30,12 @@ WAVESYNC_DEVICE unsigned lanes_below(uint64_t lanes) {
 }
 
 WAVESYNC_DEVICE unsigned lane_index() { return lanes_below(~uint64_t{0}); }
+
+// The hardware keeps a wave's accesses in order. This tells the compiler that lanes rely on it.
+WAVESYNC_DEVICE void converge_lanes() {
+  __builtin_amdgcn_wave_barrier();
+  asm volatile("" ::: "memory");
+}
 #elif defined(WAVESYNC_PASS_NVIDIA)
 WAVESYNC_DEVICE unsigned lane_index() {
   unsigned lane;
@@ -37,6 +43,13 @@ WAVESYNC_DEVICE unsigned lane_index() {
   return lane;
 }
 #endif
+
+// Brings together the lanes of a wave that a loop has parted. All of them must call it.
+WAVESYNC_DEVICE void converge_wave() {
+#ifdef WAVESYNC_PASS_NVIDIA
+  __syncwarp();
+#endif
+}
 
 }  // namespace detail
 
@@ -47,7 +60,7 @@ WAVESYNC_DEVICE void one_lane_at_a_time(Section&& section) {
 #ifdef WAVESYNC_PASS_AMD
   for (uint64_t waiting = detail::lanes_where(true); waiting != 0; waiting &= waiting - 1) {
     if (detail::lane_index() == unsigned(__builtin_ctzll(waiting))) section();
-    __builtin_amdgcn_wave_barrier();
+    detail::converge_lanes();
   }
 #else
   section();

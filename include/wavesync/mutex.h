@@ -2,7 +2,7 @@
 #pragma once
 
 #include "atomic.h"
-#include "lanes.h"
+#include "detail/lane_team.h"
 #include "reduce.h"
 
 WAVESYNC_BEGIN_NAMESPACE
@@ -15,13 +15,12 @@ class mutex {
   // Runs `section` with the mutex held. It is not fair, and not recursive.
   template <class Section>
   WAVESYNC_DEVICE void with_lock(Section&& section) {
-    one_lane_at_a_time([&] {
-      for (unsigned failures = 0; !try_lock();) {
-        do back_off(failures++);
-        while (locked());
-      }
+    // Lanes that want the same mutex take it once, and pass it among themselves.
+    const detail::lane_team team(this);
+    team.in_turn([&] {
+      if (team.rank() == 0) lock();
       section();
-      unlock();
+      if (team.rank() == team.size() - 1) unlock();
     });
   }
 
@@ -41,10 +40,18 @@ class mutex {
   WAVESYNC_DEVICE bool try_lock() { return word().exchange(1, order::acquire) == 0; }
   WAVESYNC_DEVICE void unlock() { word().store(0, order::release); }
 
-  // On NVIDIA GPUs every lane polls for itself, and together they would crowd out the holder.
+  WAVESYNC_DEVICE void lock() {
+    for (unsigned failures = 0; !try_lock();) {
+      do back_off(failures++);
+      while (locked());
+    }
+  }
+
+  // Polls that come too often crowd out the holder. Sleepers wake together, so after long naps the
+  // mutex would lie free.
   static WAVESYNC_DEVICE void back_off([[maybe_unused]] unsigned failures) {
 #ifdef WAVESYNC_PASS_NVIDIA
-    __nanosleep(32u << detail::smaller(failures, 10u));
+    __nanosleep(32u << detail::smaller(failures, 5u));
 #else
     detail::pause();
 #endif

@@ -5,6 +5,11 @@
 #include "../scope.h"
 
 #ifdef WAVESYNC_PASS_NVIDIA
+// One-way fences and the 16-byte compare-and-swap need sm_90 and CUDA 12.8.
+#if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
+#define WAVESYNC_PTX_HOPPER
+#endif
+
 WAVESYNC_BEGIN_NAMESPACE
 namespace detail {
 
@@ -14,22 +19,34 @@ namespace detail {
   if constexpr (S == scope::agent) asm volatile(head ".gpu" tail __VA_ARGS__);     \
   if constexpr (S == scope::system) asm volatile(head ".sys" tail __VA_ARGS__);
 
-#define WAVESYNC_PTX_READ(name, tail, ...)                               \
-  if (acquires(o)) {                                                     \
-    WAVESYNC_PTX_SCOPED(name ".acquire", tail, : __VA_ARGS__ : "memory") \
-  } else {                                                               \
-    WAVESYNC_PTX_SCOPED(name ".relaxed", tail, : __VA_ARGS__ : "memory") \
+// An access that names its state space is much faster, and the compiler can mostly tell which it
+// is. This also reads `address`, and gives the operands `at`.
+#define WAVESYNC_PTX_ACCESS(head, tail, ...)                 \
+  if (S == scope::workgroup && __isShared(address)) {        \
+    const size_t at = __cvta_generic_to_shared(address);     \
+    WAVESYNC_PTX_SCOPED(head, ".shared" tail, __VA_ARGS__)   \
+  } else if (S != scope::workgroup && __isGlobal(address)) { \
+    const size_t at = __cvta_generic_to_global(address);     \
+    WAVESYNC_PTX_SCOPED(head, ".global" tail, __VA_ARGS__)   \
+  } else {                                                   \
+    const void* const at = address;                          \
+    WAVESYNC_PTX_SCOPED(head, tail, __VA_ARGS__)             \
   }
 
-#define WAVESYNC_PTX_MODIFY(operation, kind)                                            \
-  if (o == order::release) {                                                            \
-    WAVESYNC_PTX_SCOPED("atom.release",                                                 \
-                        operation " %0, [%1], %2;", : "=" kind(old) : "l"(address),     \
-                        kind(operand) : "memory")                                       \
-  } else {                                                                              \
-    release_before<S>(o);                                                               \
-    WAVESYNC_PTX_READ("atom", operation " %0, [%1], %2;", "=" kind(old) : "l"(address), \
-                      kind(operand))                                                    \
+#define WAVESYNC_PTX_READ(name, tail, ...)                               \
+  if (acquires(o)) {                                                     \
+    WAVESYNC_PTX_ACCESS(name ".acquire", tail, : __VA_ARGS__ : "memory") \
+  } else {                                                               \
+    WAVESYNC_PTX_ACCESS(name ".relaxed", tail, : __VA_ARGS__ : "memory") \
+  }
+
+#define WAVESYNC_PTX_MODIFY(operation, kind)                                                      \
+  if (o == order::release) {                                                                      \
+    WAVESYNC_PTX_ACCESS("atom.release", operation " %0, [%1], %2;", : "=" kind(old) : "l"(at),    \
+                        kind(operand) : "memory")                                                 \
+  } else {                                                                                        \
+    release_before<S>(o);                                                                         \
+    WAVESYNC_PTX_READ("atom", operation " %0, [%1], %2;", "=" kind(old) : "l"(at), kind(operand)) \
   }
 
 #define WAVESYNC_PTX_MODIFY_WORD(operation)  \
@@ -54,6 +71,12 @@ template <scope S>
 WAVESYNC_HOST_DEVICE void fence(order o) {
   if (o == order::seq_cst) {
     WAVESYNC_PTX_SCOPED("fence.sc", ";", : : : "memory")
+#ifdef WAVESYNC_PTX_HOPPER
+  } else if (o == order::acquire) {
+    WAVESYNC_PTX_SCOPED("fence.acquire", ";", : : : "memory")
+  } else if (o == order::release) {
+    WAVESYNC_PTX_SCOPED("fence.release", ";", : : : "memory")
+#endif
   } else if (o != order::relaxed) {
     WAVESYNC_PTX_SCOPED("fence.acq_rel", ";", : : : "memory")
   }
@@ -61,7 +84,7 @@ WAVESYNC_HOST_DEVICE void fence(order o) {
 
 template <scope S>
 WAVESYNC_HOST_DEVICE void release_before(order o) {
-  if (releases(o)) detail::fence<S>(o);
+  if (releases(o)) detail::fence<S>(write_order(o));
 }
 
 template <scope S, class Word>
@@ -69,7 +92,7 @@ WAVESYNC_HOST_DEVICE Word load(const Word* address, order o) {
   Word value;
   release_before<S>(o);
 #define WAVESYNC_LOAD(type, kind) \
-  WAVESYNC_PTX_READ("ld", type " %0, [%1];", "=" kind(value) : "l"(address))
+  WAVESYNC_PTX_READ("ld", type " %0, [%1];", "=" kind(value) : "l"(at))
   WAVESYNC_PTX_EACH_WIDTH(WAVESYNC_LOAD)
 #undef WAVESYNC_LOAD
   return value;
@@ -78,11 +101,11 @@ WAVESYNC_HOST_DEVICE Word load(const Word* address, order o) {
 template <scope S, class Word>
 WAVESYNC_HOST_DEVICE void store(Word* address, Word value, order o) {
   if (o == order::seq_cst) detail::fence<S>(o);
-#define WAVESYNC_STORE(type, kind)                                                                 \
-  if (o == order::release) {                                                                       \
-    WAVESYNC_PTX_SCOPED("st.release", type " [%0], %1;", : : "l"(address), kind(value) : "memory") \
-  } else {                                                                                         \
-    WAVESYNC_PTX_SCOPED("st.relaxed", type " [%0], %1;", : : "l"(address), kind(value) : "memory") \
+#define WAVESYNC_STORE(type, kind)                                                            \
+  if (o == order::release) {                                                                  \
+    WAVESYNC_PTX_ACCESS("st.release", type " [%0], %1;", : : "l"(at), kind(value) : "memory") \
+  } else {                                                                                    \
+    WAVESYNC_PTX_ACCESS("st.relaxed", type " [%0], %1;", : : "l"(at), kind(value) : "memory") \
   }
   WAVESYNC_PTX_EACH_WIDTH(WAVESYNC_STORE)
 #undef WAVESYNC_STORE
@@ -92,8 +115,8 @@ template <scope S, class Word>
 WAVESYNC_HOST_DEVICE Word compare_and_swap(Word* address, Word expected, Word desired, order o) {
   Word old;
   release_before<S>(o);
-#define WAVESYNC_SWAP(type, kind)                                                           \
-  WAVESYNC_PTX_READ("atom", ".cas" type " %0, [%1], %2, %3;", "=" kind(old) : "l"(address), \
+#define WAVESYNC_SWAP(type, kind)                                                      \
+  WAVESYNC_PTX_READ("atom", ".cas" type " %0, [%1], %2, %3;", "=" kind(old) : "l"(at), \
                     kind(expected), kind(desired))
   WAVESYNC_PTX_EACH_WIDTH(WAVESYNC_SWAP)
 #undef WAVESYNC_SWAP
@@ -175,10 +198,33 @@ WAVESYNC_HOST_DEVICE T modify(T* address, T value, order o) {
   }
 }
 
+// A relaxed addition to global memory, of 4 or 8 bytes, that gets no reply.
+template <class T>
+WAVESYNC_DEVICE void add_without_reply(T* address, T value) {
+  const size_t at = __cvta_generic_to_global(address);
+#define WAVESYNC_ADD(type, kind, operand)                     \
+  asm volatile("red.relaxed.gpu.global.add" type " [%0], %1;" \
+               :                                              \
+               : "l"(at), kind(operand)                       \
+               : "memor"                                      \
+                 "y")
+  if constexpr (std::is_same_v<T, float>) {
+    WAVESYNC_ADD(".f32", "f", value);
+  } else if constexpr (std::is_same_v<T, double>) {
+    WAVESYNC_ADD(".f64", "d", value);
+  } else if constexpr (sizeof(T) == 4) {
+    WAVESYNC_ADD(".u32", "r", uint32_t(value));
+  } else {
+    WAVESYNC_ADD(".u64", "l", uint64_t(value));
+  }
+#undef WAVESYNC_ADD
+}
+
 #undef WAVESYNC_PTX_EACH_WIDTH
 #undef WAVESYNC_PTX_MODIFY_WORD
 #undef WAVESYNC_PTX_MODIFY
 #undef WAVESYNC_PTX_READ
+#undef WAVESYNC_PTX_ACCESS
 
 }  // namespace detail
 WAVESYNC_END_NAMESPACE

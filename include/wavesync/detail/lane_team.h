@@ -41,6 +41,52 @@ class lane_team {
 #endif
   }
 
+  // In how many of the team's lanes `holds` is true. The whole team must call it.
+  WAVESYNC_DEVICE unsigned count(bool holds) const {
+#if defined(WAVESYNC_PASS_AMD)
+    return size_ == 1 ? holds : count_ones(lanes_where(holds));
+#elif defined(WAVESYNC_PASS_NVIDIA)
+    return __popc(__ballot_sync(lanes_, holds) & lanes_);
+#else
+    return holds;
+#endif
+  }
+
+  // The first `value` in the team that is not 0, or else 0. The whole team must call it.
+  WAVESYNC_DEVICE uint32_t first_of(uint32_t value) const {
+#if defined(WAVESYNC_PASS_AMD)
+    const uint64_t having = size_ == 1 ? 0 : lanes_where(value != 0);
+    return having == 0 ? value : __builtin_amdgcn_readlane(value, __builtin_ctzll(having));
+#elif defined(WAVESYNC_PASS_NVIDIA)
+    const unsigned having = __ballot_sync(lanes_, value != 0) & lanes_;
+    return having == 0 ? 0 : __shfl_sync(lanes_, value, __ffs(having) - 1);
+#else
+    return value;
+#endif
+  }
+
+  // What each lane did before comes before what any does next. The whole team must call it.
+  WAVESYNC_DEVICE void in_step() const {
+#if defined(WAVESYNC_PASS_AMD)
+    converge_lanes();
+#elif defined(WAVESYNC_PASS_NVIDIA)
+    __syncwarp(lanes_);
+#endif
+  }
+
+  // Runs `section` in the order of the ranks. Each lane sees what the earlier ones wrote.
+  template <class Section>
+  WAVESYNC_DEVICE void in_turn(Section&& section) const {
+#ifdef WAVESYNC_PASS_NVIDIA
+    for (unsigned turn = 0; turn < size_; ++turn) {
+      if (turn == rank_) section();
+      in_step();
+    }
+#else
+    one_lane_at_a_time(section);
+#endif
+  }
+
  private:
 #if defined(WAVESYNC_PASS_AMD)
   static WAVESYNC_DEVICE uint32_t from_first_lane(uint32_t value) {

@@ -31,7 +31,8 @@ __global__ void publish() {
 __global__ void publish_in_a_loop(unsigned turns) {
   if (blockIdx.x == 0) {
     for (unsigned i = 0; i < turns; ++i) data[i] = word(flag).fetch_add(1, order::acq_rel) + 7;
-  } else if (word(flag).load(order::acquire) == 2) {
+  } else {
+    wait_until(word(flag), [](unsigned value) { return value == 2; }, order::acquire);
     assert(data[0] == 7);
   }
 }

@@ -7,8 +7,8 @@ alignas(256) __device__ unsigned counter;
 
 // weakened: mutex.h: exchange(1, order::acquire) => exchange(1, order::relaxed)
 // caught: count_under_lock on gfx1100: assertion
-// weakened: lanes.h: if (detail::lane_index() == unsigned(__builtin_ctzll(waiting))) section(); => section(); break;
-// caught: count_under_lock on gfx90a: hang
+// weakened: mutex.h: if (team.rank() == team.size() - 1) unlock(); => if (team.rank() == 0) unlock();
+// caught: count_under_lock on gfx90a: assertion
 // wavecheck: grid=2 block=1x2
 // wavecheck: expect counter = 4
 __global__ void count_under_lock() {
@@ -31,4 +31,15 @@ __global__ void count_by_retries() {
 __global__ void lock_in_opposite_orders() {
   mutex_array_view<scope::agent>{locks, 2}.with_locks(blockIdx.x, 1 - blockIdx.x,
                                                       [] { ++counter; });
+}
+
+// Lanes that want different mutexes are no team, and two of these three want the same one.
+// weakened: lanes.h: if (detail::lane_index() == unsigned(__builtin_ctzll(waiting))) section(); => section(); break;
+// caught: lock_different_mutexes on gfx90a: hang
+// wavecheck: grid=1 block=3
+// wavecheck: expect counter = 2
+__global__ void lock_different_mutexes() {
+  locks[threadIdx.x % 2].with_lock([] {
+    if (threadIdx.x % 2 == 0) ++counter;
+  });
 }
