@@ -45,9 +45,17 @@ class buffer {
     WAVESYNC_TRY(allocate(&address, size * sizeof(T)));
     made.data_ = static_cast<T*>(address);
     made.size_ = size;
-    made.where_ = where;
+    made.free_ = where == placement::pinned ? detail::free_pinned : detail::free_device;
     WAVESYNC_TRY(made.zero(stream));
     WAVESYNC_TRY(synchronize(stream));
+    return made;
+  }
+
+  // Stands for memory that the caller owns, and leaves it as it is.
+  static buffer borrow(T* data, size_t size) {
+    buffer made;
+    made.data_ = data;
+    made.size_ = size;
     return made;
   }
 
@@ -59,7 +67,7 @@ class buffer {
     release();
     data_ = other.data_;
     size_ = other.size_;
-    where_ = other.where_;
+    free_ = other.free_;
     other.data_ = nullptr;
     other.size_ = 0;
     return *this;
@@ -69,6 +77,7 @@ class buffer {
 
   T* data() const { return data_; }
   size_t size() const { return size_; }
+  bool is_borrowed() const { return data_ && !free_; }
 
   status zero(stream_t stream = {}) {
     return size_ == 0 ? status{} : detail::fill_bytes(data_, 0, size_ * sizeof(T), stream);
@@ -76,12 +85,12 @@ class buffer {
 
  private:
   void release() {
-    if (data_) (where_ == placement::pinned ? detail::free_pinned : detail::free_device)(data_);
+    if (data_ && free_) free_(data_);
   }
 
   T* data_ = nullptr;
   size_t size_ = 0;
-  placement where_ = placement::device;
+  void (*free_)(void*) = nullptr;
 };
 
 // Runs `work`, which returns a status, with `device` as the calling thread's current GPU.

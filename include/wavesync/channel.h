@@ -28,9 +28,13 @@ inline status check_options(const channel_options& options) {
 }
 
 // Nothing is known of the link between two GPUs, and PCIe may split a line.
-inline result<bool> allows_ll128(int from, int to, const channel_options& options) {
-  if (options.assume_whole_lines) return true;
-  return from == to ? lines_arrive_whole(from) : false;
+inline status check_whole_lines(bool has_link, int device, const channel_options& options) {
+  if (options.assume_whole_lines) return {};
+  const result<bool> are_whole = has_link ? false : lines_arrive_whole(device);
+  WAVESYNC_TRY(are_whole);
+  if (!are_whole.value)
+    return {errc::unsupported, "a 64-byte line may tear here: use LL or Simple"};
+  return {};
 }
 
 }  // namespace detail
@@ -71,11 +75,7 @@ class channel {
       return {errc::invalid_argument, "a channel needs twice as many flag values as slots"};
     }
     if (Protocol::line_packets == 1) return {};
-    const result<bool> allowed = detail::allows_ll128(from, to, options);
-    WAVESYNC_TRY(allowed);
-    if (!allowed.value)
-      return {errc::unsupported, "a 64-byte line may tear here: use LL or Simple"};
-    return {};
+    return detail::check_whole_lines(from != to, from, options);
   }
 
   template <class T>

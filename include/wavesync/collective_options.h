@@ -7,6 +7,12 @@
 
 WAVESYNC_BEGIN_NAMESPACE
 
+template <class T>
+struct rank_arrays {
+  const T* input;
+  T* output;
+};
+
 enum class algorithm { ring, tree };
 enum class protocol { ll, ll128, simple };
 
@@ -23,6 +29,11 @@ struct reduce_scatter_options {
   std::optional<tier> how = {};  // overrides the tier of plan_reduce_scatter
 };
 
+using exchange_options = reduce_scatter_options;
+
+// The most that plan_all_reduce chooses, and that ranks in several processes have channels for.
+inline constexpr unsigned max_planned_groups = 16;
+
 struct all_reduce_plan {
   algorithm by;
   protocol over;
@@ -38,7 +49,7 @@ inline all_reduce_plan plan_all_reduce(size_t bytes, unsigned ranks, bool links_
   const protocol over = bytes <= 1024 * kib                       ? protocol::ll
                         : links_keep_lines && bytes <= 2048 * kib ? protocol::ll128
                                                                   : protocol::simple;
-  const unsigned groups = detail::smaller<size_t>(bytes / (4 * kib) + 1, 16);
+  const unsigned groups = detail::smaller<size_t>(bytes / (4 * kib) + 1, max_planned_groups);
   return {fixed.by.value_or(by), fixed.over.value_or(over), fixed.groups ? fixed.groups : groups};
 }
 

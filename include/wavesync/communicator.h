@@ -2,35 +2,43 @@
 #pragma once
 
 #include "collective_options.h"
-#include "detail/collective_kernels.h"
-#include "detail/mesh.h"
-#include "launch.h"
+#include "detail/rank_set.h"
 
 WAVESYNC_BEGIN_NAMESPACE
 
-template <class T>
-struct rank_arrays {
-  const T* input;
-  T* output;
-};
-
-// One call enqueues a collective for all ranks. Communicators share nothing, so host threads may
-// each use their own; only abort() may be called while another call on the same one is running.
+// One call enqueues a collective for all ranks of this process, and takes the arrays of each. It
+// may be captured in a graph. Host threads may each use a communicator of their own; only abort()
+// may be called while another call on the same one is running.
 class communicator {
  public:
-  static constexpr unsigned max_ranks = 65536;
+  static constexpr unsigned max_ranks = detail::rank_set::max_ranks;
 
+  // All ranks, in this process.
   static result<communicator> create(std::vector<gpu_ranks> gpus,
                                      const channel_options& options = {}) {
     WAVESYNC_TRY(detail::check_options(options));
     communicator made;
-    made.options_ = options;
-    WAVESYNC_TRY(made.place(std::move(gpus)));
-    WAVESYNC_TRY(made.connect());
+    made.set_.options = options;
+    WAVESYNC_TRY(made.set_.place_all(std::move(gpus)));
     return made;
   }
 
-  unsigned ranks() const { return where_.ranks(); }
+  // One rank, on the current GPU. Pass its handle() to all the others, and then join().
+  static result<communicator> create_rank(unsigned rank, unsigned ranks, stream_t stream = {},
+                                          const channel_options& options = {}) {
+    WAVESYNC_TRY(detail::check_options(options));
+    communicator made;
+    made.set_.options = options;
+    WAVESYNC_TRY(made.set_.place_one(rank, ranks, stream));
+    return made;
+  }
+
+  rank_handle handle() const { return set_.handle; }
+
+  // Takes the handles of all ranks, in their order. It waits for nobody.
+  status join(const std::vector<rank_handle>& handles) { return set_.join(handles); }
+
+  unsigned ranks() const { return set_.where.ranks; }
 
   // Every rank's output gets the reduction of all inputs. The two may be the same array.
   template <class T, class Op>
@@ -38,16 +46,21 @@ class communicator {
                     const all_reduce_options& options = {}) {
     WAVESYNC_TRY(check_call(arrays, count, options.groups));
     if (count == 0 || ranks() == 1) return copy_alone(arrays[0], count);
-    const bool links_keep_lines = where_.gpus.size() > 1 && options_.assume_whole_lines;
-    const all_reduce_plan plan =
-        plan_all_reduce(count * sizeof(T), ranks(), links_keep_lines, options);
-    const auto over = [&](auto& meshes) {
-      const request size{plan.groups, options.groups != 0};
-      return plan.by == algorithm::ring ? all_reduce_on(meshes.rings, size, arrays, count, op)
-                                        : all_reduce_on(meshes.trees, size, arrays, count, op);
+    const bool has_links = set_.where.gpus.size() > 1 || set_.window;
+    const all_reduce_plan plan = plan_all_reduce(
+        count * sizeof(T), ranks(), has_links && set_.options.assume_whole_lines, options);
+    const auto over = [&](auto line) {
+      using Protocol = decltype(line);
+      const bool is_pinned = options.groups != 0;
+      return plan.by == algorithm::ring
+                 ? all_reduce_by<algorithm::ring, Protocol>(plan, is_pinned, arrays, count, op)
+                 : all_reduce_by<algorithm::tree, Protocol>(plan, is_pinned, arrays, count, op);
     };
-    if (plan.over == protocol::ll) return over(ll_);
-    return plan.over == protocol::ll128 ? over(ll128_) : over(simple_);
+    if (plan.over != protocol::ll128)
+      return plan.over == protocol::ll ? over(ll{}) : over(simple{});
+    const int device = set_.where.gpus[0].device;
+    WAVESYNC_TRY(detail::check_whole_lines(has_links, device, set_.options));
+    return over(ll128{});
   }
 
   // Each input has ranks() slices of `count` elements, and rank r's output gets the reduction of
@@ -56,75 +69,82 @@ class communicator {
   status reduce_scatter(const std::vector<rank_arrays<T>>& arrays, size_t count, Op op,
                         const reduce_scatter_options& options = {}) {
     WAVESYNC_TRY(check_call(arrays, count, options.groups));
-    const reduce_scatter_plan plan = plan_reduce_scatter(count * sizeof(T), options.groups);
-    const tier how = options.how.value_or(plan.how);
-    const result<size_t> scratch = reduce_scatter_scratch_bytes(how, ranks(), count, sizeof(T));
-    WAVESYNC_TRY(scratch);
-    if (count == 0 || ranks() == 1) return copy_alone(arrays[0], count);
-    WAVESYNC_TRY(reserve(scratch_, scratch.value));
-    const request size{plan.groups, options.groups != 0};
-    return how == tier::direct ? reduce_scatter_by<tier::direct>(size, arrays, count, op)
-                               : reduce_scatter_by<tier::put>(size, arrays, count, op);
+    return move_slices<T>(arrays, detail::slicing::reduce_scatter(count), op, options);
+  }
+
+  // Slice r of every output gets the `count` elements of rank r's input, which may be that slice of
+  // its own output.
+  template <class T>
+  status all_gather(const std::vector<rank_arrays<T>>& arrays, size_t count,
+                    const exchange_options& options = {}) {
+    WAVESYNC_TRY(check_call(arrays, count, options.groups));
+    return exchange(arrays, detail::slicing::all_gather(units_in<T>(count)), options);
+  }
+
+  // Every output gets the input of `root`, which may be its output. The other inputs are not used.
+  template <class T>
+  status broadcast(std::vector<rank_arrays<T>> arrays, size_t count, unsigned root,
+                   const exchange_options& options = {}) {
+    if (root >= ranks()) return {errc::invalid_argument, "the root is no rank"};
+    for (size_t i = 0; i < arrays.size(); ++i) {
+      if (set_.where.first_rank + i != root) arrays[i].input = arrays[i].output;
+    }
+    WAVESYNC_TRY(check_call(arrays, count, options.groups));
+    return exchange(arrays, detail::slicing::broadcast(units_in<T>(count), root), options);
+  }
+
+  // Slice s of rank r's output gets slice r of rank s's input. The two may be the same array.
+  template <class T>
+  status all_to_all(const std::vector<rank_arrays<T>>& arrays, size_t count,
+                    exchange_options options = {}) {
+    WAVESYNC_TRY(check_call(arrays, count, options.groups));
+    for (const rank_arrays<T>& rank : arrays) {
+      if (rank.input == rank.output) options.how = tier::put;
+    }
+    return exchange(arrays, detail::slicing::all_to_all(units_in<T>(count)), options);
   }
 
   // Waits for the collectives so far, and says whether their results can be used.
   status wait() const {
-    WAVESYNC_TRY(where_.each_gpu([&](size_t gpu) { return synchronize(where_.gpus[gpu].stream); }));
+    const detail::topology& where = set_.where;
+    WAVESYNC_TRY(where.each_gpu([&](size_t gpu) { return synchronize(where.gpus[gpu].stream); }));
     return check_running();
   }
 
-  // Ends every wait of the collectives that are running. All later calls fail.
-  void abort() const { abort_.raise(); }
+  // Ends every wait of this process's collectives. All later calls fail.
+  void abort() const { set_.abort.raise(); }
 
  private:
-  template <class Protocol>
-  struct meshes {
-    detail::mesh<ring_links, Protocol> rings;
-    detail::mesh<tree_links, Protocol> trees;
-  };
+  using areas = detail::rank_areas;
 
-  struct request {
-    unsigned groups;
-    bool pinned;
-  };
+  // What is only copied moves as integers, so that few kernels serve all types.
+  template <class T>
+  using unit_of = detail::word_for<char[detail::smaller<size_t>(alignof(T), 8)]>;
 
-  status place(std::vector<gpu_ranks> gpus) {
-    if (gpus.empty()) return {errc::invalid_argument, "there are no ranks"};
-    for (size_t i = 0; i < gpus.size(); ++i) {
-      if (gpus[i].ranks == 0 || gpus[i].ranks > max_ranks - ranks()) {
-        return {errc::invalid_argument, "each GPU needs a rank, and all together at most 65,536"};
-      }
-      for (size_t earlier = 0; earlier < i; ++earlier) {
-        if (gpus[earlier].device == gpus[i].device) {
-          return {errc::invalid_argument, "a GPU is listed twice: give it several ranks instead"};
-        }
-      }
-      where_.gpu_of_rank.resize(ranks() + gpus[i].ranks, i);
-    }
-    where_.gpus = std::move(gpus);
-    return {};
+  template <class T>
+  static size_t units_in(size_t count) {
+    static_assert(std::is_trivially_copyable_v<T>);
+    return count * (sizeof(T) / sizeof(unit_of<T>));
   }
 
-  status connect() {
-    WAVESYNC_TRY(where_.each_gpu([&](size_t gpu) -> status {
-      for (size_t peer = 0; peer < where_.gpus.size(); ++peer) {
-        if (peer != gpu) WAVESYNC_TRY(detail::enable_peer(where_.gpus[peer].device));
-      }
-      return {};
-    }));
-    return detail::assign(abort_, abort_flag::create());
+  template <class T>
+  static std::vector<rank_arrays<void>> untyped(const std::vector<rank_arrays<T>>& arrays) {
+    std::vector<rank_arrays<void>> all;
+    for (const rank_arrays<T>& rank : arrays) all.push_back({rank.input, rank.output});
+    return all;
   }
 
   status check_running() const {
-    return abort_.raised() ? status{errc::aborted, "the communicator was aborted"} : status{};
+    return set_.abort.raised() ? status{errc::aborted, "the communicator was aborted"} : status{};
   }
 
   template <class T>
   status check_call(const std::vector<rank_arrays<T>>& arrays, size_t count,
                     unsigned groups) const {
-    if (arrays.empty() || arrays.size() != ranks()) {
-      return {errc::invalid_argument, "each rank needs one input and one output"};
+    if (arrays.empty() || arrays.size() != set_.where.own_ranks) {
+      return {errc::invalid_argument, "each rank of this process needs one input and one output"};
     }
+    if (!set_.is_connected) return {errc::invalid_argument, "the rank has not joined the others"};
     for (const rank_arrays<T>& rank : arrays) {
       if (count != 0 && (!rank.input || !rank.output)) {
         return {errc::invalid_argument, "a pointer is null"};
@@ -142,120 +162,78 @@ class communicator {
   template <class T>
   status copy_alone(rank_arrays<T> rank, size_t count) const {
     if (count == 0 || rank.input == rank.output) return {};
-    return where_.each_gpu([&](size_t gpu) {
+    return set_.where.each_gpu([&](size_t gpu) {
       return detail::copy_bytes(rank.output, rank.input, count * sizeof(T),
-                                where_.gpus[gpu].stream);
+                                set_.where.gpus[gpu].stream);
     });
   }
 
-  // Gives every rank at least `size` elements, all zero if they are new.
-  template <class T>
-  status reserve(std::vector<buffer<T>>& per_rank, size_t size) {
-    if (size == 0 || (!per_rank.empty() && per_rank[0].size() >= size)) return {};
-    WAVESYNC_TRY(wait());
-    per_rank.clear();
-    std::vector<buffer<T>> made(ranks());
-    const placement kind = where_.gpus.size() > 1 ? placement::peer : placement::device;
-    for (unsigned rank = 0; rank < ranks(); ++rank) {
-      const gpu_ranks& home = where_.home(rank);
-      WAVESYNC_TRY(on_device(home.device, [&] {
-        return detail::assign(made[rank], buffer<T>::create(size, home.stream, kind));
-      }));
-    }
-    per_rank = std::move(made);
-    return {};
-  }
-
-  // The shape for one rank with which every GPU holds all its ranks at once. Workgroups get smaller
-  // first, and fewer only if the caller has not fixed their number.
-  template <class Body>
-  result<shape> fit(request size) const {
-    for (unsigned threads = 512;; threads /= 2) {
-      unsigned groups = size.groups;
-      WAVESYNC_TRY(where_.each_gpu([&](size_t gpu) -> status {
-        const result<unsigned> limit = max_resident_groups<Body>(threads);
-        groups = detail::smaller(groups, limit.value / where_.gpus[gpu].ranks);
-        return limit;
-      }));
-      if (groups == size.groups) return shape{groups, threads};
-      if (threads > 64) continue;
-      if (groups != 0 && !size.pinned) return shape{groups, threads};
-      return status{errc::not_resident, "the ranks have more workgroups than can run at once"};
-    }
+  template <algorithm By, class Protocol, class T, class Op>
+  status all_reduce_by(all_reduce_plan plan, bool is_pinned,
+                       const std::vector<rank_arrays<T>>& arrays, size_t count, Op op) {
+    using body = detail::all_reduce_body<By, Protocol, T, Op>;
+    const result<shape> grid = set_.fit<body>(plan.groups, is_pinned);
+    WAVESYNC_TRY(grid);
+    const unsigned use = set_.mesh_use(By, plan.over);
+    WAVESYNC_TRY(set_.reserve(use, set_.mesh_bytes(By, grid.value.groups)));
+    return set_.launch_all(grid.value, untyped(arrays), [&](size_t gpu, const auto& layout) {
+      return body{layout, set_.mesh_in(set_.areas.on(gpu, use)), count, op};
+    });
   }
 
   template <class T>
-  status publish(const std::vector<rank_arrays<T>>& arrays) {
-    std::vector<rank_memory> memory;
-    for (unsigned rank = 0; rank < ranks(); ++rank) {
-      memory.push_back({arrays[rank].input, arrays[rank].output,
-                        scratch_.empty() ? nullptr : scratch_[rank].data(),
-                        signals_.empty() ? nullptr : signals_[rank].data()});
+  status exchange(const std::vector<rank_arrays<T>>& arrays, detail::slicing slices,
+                  const exchange_options& options) {
+    return move_slices<unit_of<T>>(arrays, slices, detail::no_reduction{}, options);
+  }
+
+  template <class Unit, class T, class Op>
+  status move_slices(const std::vector<rank_arrays<T>>& arrays, detail::slicing slices, Op op,
+                     const exchange_options& options) {
+    reduce_scatter_plan plan = plan_reduce_scatter(slices.count * sizeof(Unit), options.groups);
+    plan.how = options.how.value_or(set_.window ? tier::put : plan.how);
+    if (set_.window && plan.how == tier::direct) {
+      return {errc::unsupported, "a rank cannot read the arrays of another process"};
     }
-    const size_t bytes = memory.size() * sizeof(rank_memory);
-    if (!published_.empty() && __builtin_memcmp(memory.data(), published_.data(), bytes) == 0)
-      return {};
-    published_.clear();
-    WAVESYNC_TRY(memory_.upload(where_, memory));
-    published_ = std::move(memory);
+    const result<size_t> scratch =
+        reduce_scatter_scratch_bytes(plan.how, ranks(), slices.count, sizeof(Unit));
+    WAVESYNC_TRY(scratch);
+    if (slices.count == 0 || ranks() == 1) {
+      return copy_alone(arrays[0], slices.count * sizeof(Unit) / sizeof(T));
+    }
+    if (!set_.window) WAVESYNC_TRY(set_.reserve(areas::scratch, scratch.value));
+    const auto launch = plan.how == tier::direct
+                            ? &communicator::launch_slices<tier::direct, Unit, Op>
+                            : &communicator::launch_slices<tier::put, Unit, Op>;
+    const size_t end = slices.count, piece = set_.window ? set_.piece_bytes() / sizeof(Unit) : end;
+    for (; slices.first < end; slices.first += piece) {
+      slices.count = detail::smaller(piece, end - slices.first);
+      const status launched =
+          (this->*launch)(untyped(arrays), slices, op, plan.groups, options.groups != 0);
+      if (!launched.ok() && slices.first != 0) abort();  // the call cannot be repeated
+      WAVESYNC_TRY(launched);
+    }
     return {};
   }
 
-  // Launches `body_for(gpu, layout)` on every GPU.
-  template <class BodyFor>
-  status launch_all(shape rank_shape, BodyFor body_for) {
-    unsigned first_rank = 0;
-    const status launched = where_.each_gpu([&](size_t index) -> status {
-      const gpu_ranks& gpu = where_.gpus[index];
-      const detail::rank_layout layout{memory_.on(index), first_rank, ranks(), rank_shape.groups};
-      const shape grid{gpu.ranks * rank_shape.groups, rank_shape.threads};
-      WAVESYNC_TRY(launch_resident(grid, body_for(index, layout), gpu.stream));
-      first_rank += gpu.ranks;
-      return {};
-    });
-    if (!launched.ok() && first_rank != 0) abort();  // or those that started would wait for ever
-    return launched;
-  }
-
-  template <class Mesh, class T, class Op>
-  status all_reduce_on(Mesh& mesh, request size, const std::vector<rank_arrays<T>>& arrays,
-                       size_t count, Op op) {
-    using body = detail::all_reduce_body<typename Mesh::links, T, Op>;
-    const result<shape> grid = fit<body>(size);
+  template <tier How, class Unit, class Op>
+  status launch_slices(const std::vector<rank_arrays<void>>& arrays, detail::slicing slices, Op op,
+                       unsigned groups, bool is_pinned) {
+    using body = detail::slices_body<How, Unit, Op>;
+    const result<shape> grid = set_.fit<body>(groups, is_pinned);
     WAVESYNC_TRY(grid);
-    if (mesh.groups() < grid.value.groups) {
-      WAVESYNC_TRY(wait());
-      WAVESYNC_TRY(mesh.rebuild(where_, grid.value.groups, abort_.token(), options_));
-    }
-    WAVESYNC_TRY(publish(arrays));
-    return launch_all(grid.value, [&](size_t gpu, detail::rank_layout layout) {
-      return body{layout, mesh.on(gpu), count, op};
+    WAVESYNC_TRY(set_.reserve(areas::signals, set_.signal_bytes(grid.value.groups)));
+    return set_.launch_all(grid.value, arrays, [&](size_t gpu, const auto& layout) {
+      return body{layout,
+                  set_.areas.on(gpu, areas::scratch),
+                  set_.areas.on(gpu, areas::signals),
+                  set_.abort.token(),
+                  slices,
+                  op};
     });
   }
 
-  template <tier How, class T, class Op>
-  status reduce_scatter_by(request size, const std::vector<rank_arrays<T>>& arrays, size_t count,
-                           Op op) {
-    using body = detail::reduce_scatter_body<How, T, Op>;
-    const result<shape> grid = fit<body>(size);
-    WAVESYNC_TRY(grid);
-    WAVESYNC_TRY(reserve(signals_, reduce_scatter_signal_words(ranks(), grid.value.groups)));
-    WAVESYNC_TRY(publish(arrays));
-    return launch_all(grid.value, [&](size_t, detail::rank_layout layout) {
-      return body{layout, abort_.token(), count, op};
-    });
-  }
-
-  detail::topology where_;
-  channel_options options_;
-  abort_flag abort_;
-  meshes<ll> ll_;
-  meshes<ll128> ll128_;
-  meshes<simple> simple_;
-  std::vector<buffer<unsigned char>> scratch_;
-  std::vector<buffer<uint32_t>> signals_;
-  std::vector<rank_memory> published_;
-  detail::replicated<rank_memory> memory_;
+  detail::rank_set set_;
 };
 
 WAVESYNC_END_NAMESPACE

@@ -41,32 +41,41 @@ struct for_each_body {
 
 inline constexpr unsigned pass_threads = 256;
 
+template <class Body>
+status start_resident(shape grid, const Body& body, waits_for waits, stream_t stream) {
+  WAVESYNC_TRY(check_shape(grid));
+  const result<occupancy> gpu = occupancy_of<Body>(grid.threads);
+  WAVESYNC_TRY(gpu);
+  if (grid.groups > gpu.value.units * gpu.value.groups_per_unit) {
+    return {errc::not_resident, "the grid has more workgroups than can run at once"};
+  }
+  return residency::admit(grid.groups, gpu.value, waits, stream,
+                          [&] { return start<true>(grid.groups, grid.threads, stream, body); });
+}
+
 }  // namespace detail
 
 // Runs `body()` in every thread of a grid, after the stream's earlier work.
 template <class Body>
 status launch(shape grid, const Body& body, stream_t stream = {}) {
   WAVESYNC_TRY(detail::check_shape(grid));
-  return detail::start(grid.groups, grid.threads, false, stream, body);
+  return detail::start<false>(grid.groups, grid.threads, stream, body);
 }
 
 // The most workgroups of `Body` that the current GPU can run at once.
 template <class Body>
 result<unsigned> max_resident_groups(unsigned threads) {
   WAVESYNC_TRY(detail::check_shape({1, threads}));
-  return detail::resident_limit<Body>(threads);
+  const result<detail::occupancy> gpu = detail::occupancy_of<Body>(threads);
+  WAVESYNC_TRY(gpu);
+  return gpu.value.units * gpu.value.groups_per_unit;
 }
 
-// `launch` for workgroups that wait for each other. It refuses a grid that cannot all run at once.
+// `launch` for workgroups that wait for each other, or for another such grid. It refuses a grid
+// that cannot all run at once, beside the unfinished ones of other streams.
 template <class Body>
 status launch_resident(shape grid, const Body& body, stream_t stream = {}) {
-  WAVESYNC_TRY(detail::check_shape(grid));
-  const result<unsigned> limit = max_resident_groups<Body>(grid.threads);
-  WAVESYNC_TRY(limit);
-  if (grid.groups > limit.value) {
-    return {errc::not_resident, "the grid has more workgroups than can run at once"};
-  }
-  return detail::start(grid.groups, grid.threads, true, stream, body);
+  return detail::start_resident(grid, body, detail::waits_for::anything, stream);
 }
 
 // Runs `visit(i)` for every i below `count`, in parallel.

@@ -6,6 +6,7 @@
 #include "channel.h"
 #include "communicator.h"
 #include "deque.h"
+#include "exchange.h"
 #include "grid_barrier.h"
 #include "mutex.h"
 #include "unordered_map.h"

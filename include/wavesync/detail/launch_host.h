@@ -2,7 +2,7 @@
 #pragma once
 
 #include "../workgroup.h"
-#include "runtime_host.h"
+#include "residency.h"
 
 #ifdef WAVESYNC_BACKEND_HOST
 #include <pthread.h>
@@ -61,15 +61,15 @@ inline unsigned host_workers() {
   return smaller<long>(larger<long>(sysconf(_SC_NPROCESSORS_ONLN), 4), max_host_threads);
 }
 
-template <class Body>
-status start(unsigned groups, unsigned, bool resident, stream_t, const Body& body) {
+template <bool Resident, class Body>
+status start(unsigned groups, unsigned, stream_t, const Body& body) {
   const auto call = [](const void* erased) { (*static_cast<const Body*>(erased))(); };
-  return host_grid(call, &body, groups).run(resident ? groups : smaller(groups, host_workers()));
+  return host_grid(call, &body, groups).run(Resident ? groups : smaller(groups, host_workers()));
 }
 
 template <class Body>
-result<unsigned> resident_limit(unsigned) {
-  return max_host_threads;
+result<occupancy> occupancy_of(unsigned) {
+  return occupancy{max_host_threads, 1};
 }
 
 // The workgroups for a pass over `count` items.

@@ -1,121 +1,63 @@
-// The ranks of a communicator, and the rings and trees of channels between them.
+// The rings and trees of channels between the ranks of a communicator, one for each workgroup.
 #pragma once
 
-#include <utility>
-#include <vector>
-
 #include "../all_reduce.h"
-#include "../channel.h"
 
 WAVESYNC_BEGIN_NAMESPACE
-
-// The ranks that one GPU runs, and the stream that their collectives go on.
-struct gpu_ranks {
-  int device = 0;
-  unsigned ranks = 1;
-  stream_t stream = {};
-};
-
 namespace detail {
 
-// Ranks are numbered through the GPUs in order.
-struct topology {
-  std::vector<gpu_ranks> gpus;
-  std::vector<unsigned> gpu_of_rank;
+inline constexpr size_t area_alignment = 256;
 
-  unsigned ranks() const { return gpu_of_rank.size(); }
-  const gpu_ranks& home(unsigned rank) const { return gpus[gpu_of_rank[rank]]; }
+// The same part of every rank's memory.
+struct rank_area {
+  char* const* windows;
+  size_t offset;
 
-  // Runs `work(index)` for each GPU, with that GPU current, until one fails.
-  template <class Work>
-  status each_gpu(Work&& work) const {
-    for (size_t i = 0; i < gpus.size(); ++i) {
-      WAVESYNC_TRY(on_device(gpus[i].device, [&] { return work(i); }));
-    }
-    return {};
-  }
+  WAVESYNC_DEVICE char* of(unsigned rank) const { return windows[rank] + offset; }
 };
 
-// An array of which every GPU has a copy.
-template <class T>
-class replicated {
- public:
-  // Kernels that are already on the streams still see the old values. The size must stay the same.
-  status upload(const topology& where, const std::vector<T>& values) {
-    copies_.resize(where.gpus.size());
-    return where.each_gpu([&](size_t gpu) {
-      const stream_t stream = where.gpus[gpu].stream;
-      if (!on(gpu)) WAVESYNC_TRY(assign(copies_[gpu], buffer<T>::create(values.size(), stream)));
-      return copy_bytes(copies_[gpu].data(), values.data(), values.size() * sizeof(T), stream);
-    });
+// A port is a rank's ends of one channel out and one channel in, and the FIFO of the latter.
+struct mesh {
+  static constexpr unsigned ring_ports = 1, tree_ports = 3;  // to the parent, then the children
+
+  rank_area area;
+  uint32_t slots, slot_bytes;
+  abort_token abort;
+
+  WAVESYNC_HOST_DEVICE size_t port_bytes() const {
+    return round_up(2 * sizeof(channel_end) + size_t{slots} * slot_bytes, size_t{area_alignment});
   }
 
-  const T* on(size_t gpu) const { return copies_[gpu].data(); }
+  template <class Protocol>
+  WAVESYNC_DEVICE ring_links<Protocol, scope::system> ring(unsigned rank, unsigned ranks,
+                                                           unsigned group) const {
+    const auto at = [&](unsigned number) { return port(number, group); };
+    return {link<Protocol>(at((rank == 0 ? ranks : rank) - 1), at(rank)),
+            link<Protocol>(at(rank), at(rank + 1 == ranks ? 0 : rank + 1)), rank, ranks};
+  }
 
- private:
-  std::vector<buffer<T>> copies_;
-};
-
-// One ring or one tree for each workgroup of a rank.
-template <template <class, scope> class Links, class Protocol>
-class mesh {
- public:
-  using links = Links<Protocol, scope::system>;
-
-  // Replaces the rings or trees by `groups` new ones. No kernel may be using the old ones.
-  status rebuild(const topology& where, unsigned groups, abort_token abort,
-                 const channel_options& options) {
-    mesh grown;
-    std::vector<links> table(size_t{groups} * where.ranks());
-    const auto connect = [&](unsigned from, unsigned to, view& made) -> status {
-      auto created = owned::create(where.home(from).device, where.home(to).device, abort, options);
-      WAVESYNC_TRY(created);
-      made = created.value.view();
-      grown.channels_.push_back(std::move(created.value));
-      return {};
+  template <class Protocol>
+  WAVESYNC_DEVICE tree_links<Protocol, scope::system> tree(unsigned rank, unsigned ranks,
+                                                           unsigned group) const {
+    const auto above = [&](unsigned child) -> tree_edge<Protocol, scope::system> {
+      if (child == 0 || child >= ranks) return {};
+      channel_end* const lower = port(child, group * tree_ports);
+      channel_end* const upper = port((child - 1) / 2, group * tree_ports + 1 + (child - 1) % 2);
+      return {link<Protocol>(lower, upper), link<Protocol>(upper, lower)};
     };
-    for (size_t first = 0; first < table.size(); first += where.ranks()) {
-      WAVESYNC_TRY(wire(&table[first], where.ranks(), connect));
-    }
-    WAVESYNC_TRY(grown.table_.upload(where, table));
-    grown.groups_ = groups;
-    *this = std::move(grown);
-    return {};
+    return {above(rank), {above(2 * rank + 1), above(2 * rank + 2)}};
   }
 
-  unsigned groups() const { return groups_; }
-  const links* on(size_t gpu) const { return table_.on(gpu); }
-
- private:
-  using owned = channel<Protocol, scope::system>;
-  using view = channel_view<Protocol, scope::system>;
-
-  template <class Connect>
-  static status wire(ring_links<Protocol, scope::system>* ring, unsigned ranks, Connect connect) {
-    for (unsigned rank = 0; rank < ranks; ++rank) {
-      const unsigned next = (rank + 1) % ranks;
-      ring[rank].rank = rank;
-      ring[rank].ranks = ranks;
-      WAVESYNC_TRY(connect(rank, next, ring[rank].to_next));
-      ring[next].from_previous = ring[rank].to_next;
-    }
-    return {};
+  WAVESYNC_DEVICE channel_end* port(unsigned rank, unsigned index) const {
+    return reinterpret_cast<channel_end*>(area.of(rank) + index * port_bytes());
   }
 
-  template <class Connect>
-  static status wire(tree_links<Protocol, scope::system>* tree, unsigned ranks, Connect connect) {
-    for (unsigned child = 1; child < ranks; ++child) {
-      const unsigned parent = (child - 1) / 2;
-      WAVESYNC_TRY(connect(child, parent, tree[child].parent.up));
-      WAVESYNC_TRY(connect(parent, child, tree[child].parent.down));
-      tree[parent].children[(child - 1) % 2] = tree[child].parent;
-    }
-    return {};
+  template <class Protocol>
+  WAVESYNC_DEVICE channel_view<Protocol, scope::system> link(channel_end* from,
+                                                             channel_end* to) const {
+    const uint32_t slot_packets = slot_bytes / sizeof(packet);
+    return {reinterpret_cast<packet*>(to + 2), from, to + 1, slots, slot_packets, abort};
   }
-
-  std::vector<owned> channels_;
-  replicated<links> table_;
-  unsigned groups_ = 0;
 };
 
 }  // namespace detail

@@ -81,6 +81,30 @@ inline status copy_bytes(void* to, const void* from, size_t bytes, stream_t stre
 inline status get_device(int* device) { return checked(WAVESYNC_API(GetDevice)(device)); }
 inline status set_device(int device) { return checked(WAVESYNC_API(SetDevice)(device)); }
 
+// While it lives, this thread may allocate and wait although a stream is being captured.
+class relaxed_capture {
+ public:
+  relaxed_capture() { swap(); }
+  relaxed_capture(const relaxed_capture&) = delete;
+  ~relaxed_capture() { swap(); }
+
+ private:
+  void swap() { (void)checked(WAVESYNC_API(ThreadExchangeStreamCaptureMode)(&other_)); }
+
+  WAVESYNC_API(StreamCaptureMode) other_ = WAVESYNC_API(StreamCaptureModeRelaxed);
+};
+
+// Calls `work(stream)` with a new stream, which waits for no other and is in no graph.
+template <class Work>
+status off_stream(Work&& work) {
+  stream_t stream;
+  WAVESYNC_TRY(
+      checked(WAVESYNC_API(StreamCreateWithFlags)(&stream, WAVESYNC_API(StreamNonBlocking))));
+  const status worked = work(stream);
+  (void)checked(WAVESYNC_API(StreamDestroy)(stream));
+  return worked;
+}
+
 // Lets the current GPU address the memory of `peer`.
 inline status enable_peer(int peer) {
   const status enabled = checked(WAVESYNC_API(DeviceEnablePeerAccess)(peer, 0));

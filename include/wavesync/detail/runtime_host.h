@@ -51,6 +51,13 @@ inline status set_device(int device) {
   return {};
 }
 
+struct [[maybe_unused]] relaxed_capture {};
+
+template <class Work>
+status off_stream(Work&& work) {
+  return work(stream_t{});
+}
+
 inline status enable_peer(int peer) { return set_device(peer); }
 
 }  // namespace detail

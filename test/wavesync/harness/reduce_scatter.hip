@@ -3,7 +3,7 @@
 using namespace wavesync;
 
 // Two GPUs. Rank 1 writes its input in the kernel, and overwrites it afterwards.
-// weakened: reduce_scatter.h: return meet_peers<Scope>(links); // the peers have read => return true; //
+// weakened: reduce_scatter.h: return puts || meet_peers<Scope>(links); => return true;
 // caught: direct on gfx90a: assertion
 // wavecheck: devices=2 grid=1 block=1 args=(ranks, device)
 // wavecheck: buffer in0 u64[4] = iota(1) home=0 kind=fine
@@ -23,7 +23,7 @@ __global__ void direct(const rank_memory* ranks, unsigned rank) {
 }
 
 // Two GPUs of three workgroups each. Weakened, only as many wait as there are ranks.
-// weakened: reduce_scatter.h: if (!meet_peers<Scope>(links)) return false; // every workgroup => if (links.group < links.ranks && !meet_peers<Scope>(links)) return false; //
+// weakened: reduce_scatter.h: put_slices(links, stripes); => put_slices(links, stripes); if (links.group < links.ranks)
 // caught: put/more-workgroups-than-ranks on gfx942: assertion
 // wavecheck: devices=2 block=1 args=(ranks, device)
 // wavecheck: buffer in0 u64[12] = iota(1) home=0
