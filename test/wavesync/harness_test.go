@@ -18,7 +18,10 @@ import (
 	"github.com/wavecheck/wavecheck/internal/static/audit"
 )
 
-var maxStates = flag.Int("states", 2_000_000, "the most states that one harness may take")
+var (
+	maxStates = flag.Int("states", 2_000_000, "the most states that one harness may take")
+	full      = flag.Bool("full", false, "verify the harnesses of the hash table on every target, and not on one of each wave size")
+)
 
 func judge(t *testing.T, spec *launch.Spec, options check.Options) finding.Result {
 	t.Helper()
@@ -56,6 +59,9 @@ func TestHarnessesAreVerified(t *testing.T) {
 		targets := target.Defaults()
 		if strings.HasPrefix(filepath.Base(path), "channel") {
 			targets = append(targets, target.Must("gfx1250"))
+		}
+		if !*full && strings.Contains(read(t, path), `"table.h"`) {
+			targets = []*target.Target{target.Must("gfx942"), target.Must("gfx1100")}
 		}
 		for _, gpu := range targets {
 			t.Run(filepath.Base(path)+"/"+gpu.Name, func(t *testing.T) {
@@ -102,7 +108,7 @@ func TestWeakenedVariantsAreCaught(t *testing.T) {
 		for _, variant := range variants {
 			edits, name, gpu, kind := variant[1], variant[2], variant[3], finding.Kind(variant[4])
 			t.Run(filepath.Base(path)+"/"+name, func(t *testing.T) {
-				_, specs := build(t, path, gpu, toolchain.Options{Includes: []string{weaken(t, edits)}})
+				_, specs := build(t, onlyKernel(t, source, name), gpu, toolchain.Options{Includes: []string{weaken(t, edits), "harness"}})
 				result := judge(t, named(t, specs, name), check.Options{})
 				if !slices.ContainsFunc(result.Findings, func(found finding.Finding) bool { return found.Kind == kind }) {
 					t.Errorf("%s on %s: want %s, got %s", edits, gpu, kind, summary(result))
@@ -110,6 +116,19 @@ func TestWeakenedVariantsAreCaught(t *testing.T) {
 			})
 		}
 	}
+}
+
+// onlyKernel leaves out the other kernels of a harness of the hash table, which are slow to build.
+func onlyKernel(t *testing.T, source, launchName string) string {
+	t.Helper()
+	kernel := regexp.MustCompile(`__global__ void ` + regexp.MustCompile(`^\w+`).FindString(launchName) + `\b`)
+	paragraphs := slices.DeleteFunc(strings.Split(source, "\n\n"), func(paragraph string) bool {
+		return strings.Contains(paragraph, "__global__") && !kernel.MatchString(paragraph)
+	})
+	if strings.Contains(source, `"table.h"`) {
+		source = strings.Join(paragraphs, "\n\n")
+	}
+	return write(t, "harness.hip", source)
 }
 
 func summary(result finding.Result) string {

@@ -32,3 +32,18 @@ func TestEveryHeaderCompilesAloneUnderGCC(t *testing.T) {
 func TestSuiteCompilesUnderGCC(t *testing.T) {
 	run(t, "g++", slices.Concat(strict, []string{"-fsyntax-only", "-DWAVESYNC_TEST_ALL_TYPES", "-I", include, "suite/suite.cpp"})...)
 }
+
+func TestExamplesGiveTheRightAnswers(t *testing.T) {
+	answers := map[string]string{
+		"group_by.cpp":      "10000 customers, of whom the best spent 15483 cents\n",
+		"hash_join.cpp":     "120000 pairs of rows match\n",
+		"voxel_hashing.cpp": "8 frames: 144 blocks in use, 256 free\n",
+	}
+	for _, path := range glob(t, root+"/examples/wavesync/*.cpp") {
+		program := filepath.Join(t.TempDir(), "example")
+		run(t, "g++", slices.Concat(strict, []string{"-pthread", "-I", include, path, "-o", program})...)
+		if got, want := run(t, program), answers[filepath.Base(path)]; got != want {
+			t.Errorf("%s printed %q, want %q", path, got, want)
+		}
+	}
+}

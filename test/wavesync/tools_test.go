@@ -46,6 +46,16 @@ func read(t *testing.T, path string) string {
 	return string(must[[]byte](t)(os.ReadFile(path)))
 }
 
+// write returns the path of a new file.
+func write(t *testing.T, name, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
 func glob(t *testing.T, pattern string) []string {
 	t.Helper()
 	paths, err := filepath.Glob(pattern)

@@ -1,207 +1,227 @@
 // The concurrent core of unordered_set and unordered_map.
 //
-// Every key has a home bucket. While that has a slot that was never used, an insert takes the first
-// such slot with one compare-and-swap: all inserts of a key aim at the same slot, so only one wins.
-// After that, inserts lock the home bucket and take any free slot, there or further along its probe
-// sequence. The header says how far a lookup must go, so erased slots never lengthen a search.
-// Lookups take no lock.
+// While a key's home bucket has an unused slot, an insert takes the first with one
+// compare-and-swap: all inserts of the key aim at the same slot, so only one wins. Other inserts go
+// through the home's header first.
 #pragma once
 
-#include "../lanes.h"
-#include "hash_slots.h"
+#include "hash_probe.h"
+#include "hash_room.h"
 
 WAVESYNC_BEGIN_NAMESPACE
 
 enum class insertion : uint8_t {
   inserted,
-  present,  // the key was there, and keeps its value
+  present,  // the key was there
   full,
+};
+
+template <class Value>
+struct located {
+  insertion outcome;
+  Value* value;  // null if the table was full
 };
 
 namespace detail {
 
-enum class purpose { lookup, insert, erase };
+template <class Key, class Value, class Hash, class Equal, caller By = caller::thread>
+struct hash_table_view : hash_probes<Key, Value, Hash, Equal, By> {
+  using base = hash_probes<Key, Value, Hash, Equal, By>;
+  using base::look_up;
+  using base::probe_for;
+  using base::slots;
+  using typename base::lookup;
+  using typename base::probe;
 
-struct bucket_header {
-  uint32_t locked : 1;
-  uint32_t displaced : 31;  // keys of this home that lie in other buckets
-  uint32_t reach;           // the probes after the home that cover them all
-};
+  table_room room;
 
-// Remembers that a search of the whole table found no room, so that later inserts fail at once.
-// A search first marks the word as watched; an erase that sees the mark starts a new generation.
-struct fullness {
-  static constexpr uint64_t watched = 1, full = 2;
-
-  uint64_t* word;
-
-  WAVESYNC_DEVICE bool known() const { return table_word(*word).load(order::relaxed) & full; }
-
-  WAVESYNC_DEVICE uint64_t watch() const {
-    const uint64_t ticket = table_word(*word).fetch_or(watched, host_order(order::seq_cst));
-    gpu_fence<scope::agent>(order::seq_cst);
-    return ticket | watched | full;
+  WAVESYNC_DEVICE bool find(const Key& key, Value& value) const {
+    uninitialized<Value> copy;
+    if (look_up(probe_for(key), key, copy.value).state != sight::found) return false;
+    value = copy.value;
+    return true;
   }
 
-  // False if something was erased since watch().
-  WAVESYNC_DEVICE bool confirm(uint64_t ticket) const {
-    return table_word(*word).fetch_max(ticket, order::release) <= ticket;
-  }
-
-  WAVESYNC_DEVICE void note_erase() const {
-    gpu_fence<scope::agent>(order::seq_cst);
-    const uint64_t seen = table_word(*word).load(host_order(order::seq_cst));
-    if (seen & watched) table_word(*word).fetch_max((seen | full) + 1, host_order(order::release));
-  }
-};
-
-template <class Key, class Value, class Hash, class Equal>
-struct hash_table_view {
-  using key_type = Key;
-  using value_type = Value;
-  using slots_type = hash_slots<Key, Value, Equal>;
-  using entry_type = entry<Key, Value>;
-
-  slots_type slots;
-  uint32_t bucket_count;  // 1 or a prime, so that every stride visits every bucket
-  fullness room;
-  Hash hasher;
-
-  struct probe {
-    uint32_t home, tag;
-  };
-
-  struct lookup {
-    match state;
-    slot_at at;                 // the key's slot if it was found
-    bool home_has_unused_slot;  // then `at` is the first
-  };
-
-  WAVESYNC_HOST_DEVICE size_t capacity() const { return size_t{bucket_count} * bucket_slots; }
-
-  WAVESYNC_DEVICE probe probe_for(const Key& key) const {
-    const uint64_t hashed = mix(hasher(key));
-    return {uint32_t((hashed >> 32) * bucket_count >> 32), slots_type::tag_for(key, hashed)};
-  }
-
-  WAVESYNC_DEVICE uint32_t next_bucket(uint32_t home, uint32_t current) const {
-    const uint32_t stride = 1 + (uint64_t{home * 0x9e3779b9u} * (bucket_count - 1) >> 32);
-    return current + stride - (current + stride < bucket_count ? 0 : bucket_count);
-  }
-
-  // A lookup is bound by its number of loads, and a change by the time until its swap. Only an
-  // insert cares about another insert that has not finished.
-  template <purpose For = purpose::lookup>
-  WAVESYNC_DEVICE lookup search(probe start, const Key& key, entry_type& found) const {
-    const auto stops = [&](uint64_t word) { return word == 0 || uint32_t(word) == start.tag; };
-    constexpr unsigned width = For == purpose::lookup ? 2 : 4;
-    slot_at at{start.home, 0, 0};
-    for (uint32_t distance = 0, reach = 0;; ++distance) {
-      for (; seek<width>(slots.buckets, at, stops) && at.word != 0; ++at.index) {
-        const match state = slots.compare(at, key, found);
-        if (state == match::pending && For != purpose::insert) continue;
-        if (state != match::other) return {state, at, false};
-      }
-      if (distance == 0) {
-        if (at.index != bucket_slots) return {match::other, at, true};
-        reach = from_bytes<bucket_header>(at.word).reach;
-      }
-      if (distance == reach) return {match::other, at, false};
-      at = {next_bucket(start.home, at.bucket), 0, 0};
-    }
-  }
-
-  WAVESYNC_DEVICE bool find(const Key& key, entry_type& found) const {
-    return search(probe_for(key), key, found).state == match::found;
+  WAVESYNC_DEVICE Value* locate(const Key& key) const {
+    uninitialized<Value> copy;
+    const lookup seen = look_up(probe_for(key), key, copy.value);
+    return seen.state == sight::found ? slots.value_at(seen.at) : nullptr;
   }
 
   WAVESYNC_DEVICE bool contains(const Key& key) const {
-    uninitialized<entry_type> found;
-    return find(key, found.value);
+    uninitialized<Value> copy;
+    return find(key, copy.value);
   }
 
-  WAVESYNC_DEVICE insertion insert(const entry_type& item) const {
-    const probe start = probe_for(item.key);
-    insertion outcome = insertion::inserted;
-    bucket_header header{};
-    bool holds_lock = false;
+  WAVESYNC_DEVICE insertion insert(const Key& key, const Value& value) const {
+    constexpr bool early = By == caller::bulk;
+    return insert_or<early>(key, adding_value{slots, key, value}, leaving_value{}).outcome;
+  }
+
+  // The usual case of locate. Null if it takes more.
+  WAVESYNC_DEVICE Value* try_locate(const Key& key) const {
+    slot_place at;
+    return this->glance(probe_for(key), key, at) ? slots.value_at(at) : nullptr;
+  }
+
+  WAVESYNC_DEVICE located<Value> insert_and_locate(const Key& key, const Value& value) const {
+    const ending end = insert_or(key, adding_value{slots, key, value}, leaving_value{});
+    return {end.outcome, end.outcome == insertion::full ? nullptr : slots.value_at(end.at)};
+  }
+
+  template <class Make>
+  WAVESYNC_DEVICE insertion insert_with(const Key& key, Make&& make) const {
+    const auto add = [&](probe start, const lookup& free) {
+      if (!slots.claim(free.at, free.seen, start.mark)) return addition::lost;
+      uninitialized<Value> made;
+      if (!make(made.value)) return slots.abandon(free.at, free.seen), addition::declined;
+      slots.fill(free.at, free.seen, start.mark, key, made.value);
+      return addition::made;
+    };
+    return insert_or(key, add, leaving_value{}).outcome;
+  }
+
+  template <class Change>
+  WAVESYNC_DEVICE insertion insert_or_update(const Key& key, const Value& value,
+                                             Change&& change) const {
+    const auto meet = [&](probe start, const lookup& seen, Value& old) {
+      return try_update(start, seen, key, old, change);
+    };
+    return insert_or(key, adding_value{slots, key, value}, meet).outcome;
+  }
+
+  template <class Change>
+  WAVESYNC_DEVICE bool update(const Key& key, Change&& change) const {
+    probe start = probe_for(key);
+    bool found = false;
     retry_until([&] {
-      uninitialized<entry_type> existing;
-      const lookup seen = search<purpose::insert>(start, item.key, existing.value);
-      if (seen.state == match::pending) return false;
-      if (seen.home_has_unused_slot) return slots.claim(seen.at, start.tag, item);
-      if (seen.state == match::found) {
-        outcome = insertion::present;
-      } else if (!holds_lock) {
-        holds_lock = try_lock(start.home, header);
-        return false;  // search again: under the lock, no other thread can add this key
-      } else if (!place(start, item, header)) {
-        outcome = insertion::full;
-      }
-      if (holds_lock) unlock(start.home, header);
-      return true;
+      uninitialized<Value> old;
+      const lookup seen = this->template search<purpose::lookup>(start, key, old.value);
+      start.fresh = true;
+      found = seen.state == sight::found;
+      return found ? try_update(start, seen, key, old.value, change) : !seen.is_pending();
     });
-    return outcome;
+    return found;
   }
 
   WAVESYNC_DEVICE bool erase(const Key& key) const {
-    const probe start = probe_for(key);
-    uninitialized<entry_type> existing;
-    const lookup seen = search<purpose::erase>(start, key, existing.value);
-    if (seen.state != match::found || !slots.vacate(seen.at)) return false;
+    probe start = probe_for(key);
+    lookup seen;
+    retry_until([&] {
+      uninitialized<Value> value;
+      seen = this->template search<purpose::lookup>(start, key, value.value);
+      start.fresh = true;
+      return seen.state == sight::found ? slots.vacate(seen.at, seen.seen) : !seen.is_pending();
+    });
+    if (seen.state != sight::found) return false;
     room.note_erase();
-    if (seen.at.bucket != start.home) forget_displaced(start.home);
+    if (seen.distance != 0) {
+      retry_until(
+          [&] { return header_ref(slots.buckets, start.home).try_forget_displaced(seen.home); });
+    }
     return true;
   }
 
  private:
-  // How far an insert goes before it suspects that the table is full.
-  static constexpr uint32_t short_search = 32;
+  // A loop without a bound could wait for a lane of its own wave that has left it.
+  static constexpr unsigned max_tries = 16;
 
-  WAVESYNC_DEVICE bool try_lock(uint32_t home, bucket_header& header) const {
-    const uint64_t old = table_word(slots.buckets[home].header).fetch_or(1, order::acquire);
-    header = from_bytes<bucket_header>(old);
-    return !header.locked;
-  }
+  enum class addition { made, lost, declined };
 
-  WAVESYNC_DEVICE void unlock(uint32_t home, bucket_header header) const {
-    table_word(slots.buckets[home].header).store(to_word(header), order::release);
-  }
+  struct ending {
+    insertion outcome;
+    slot_place at;
+  };
 
-  WAVESYNC_DEVICE void forget_displaced(uint32_t home) const {
+  struct adding_value {
+    const typename base::slots_type& slots;
+    const Key& key;
+    const Value& value;
+
+    WAVESYNC_DEVICE addition operator()(probe start, const lookup& free) const {
+      const bool won = slots.claim_and_fill(free.at, free.seen, start.mark, key, value);
+      return won ? addition::made : addition::lost;
+    }
+  };
+
+  struct leaving_value {
+    WAVESYNC_DEVICE bool operator()(probe, const lookup&, Value&) const { return true; }
+  };
+
+  // Calls `add` on a free slot if the key is missing, and else `meet`, until one of them succeeds.
+  // An attempt gives back all that it takes, so the lanes of a wave cannot block each other.
+  // Where most keys are new, the ticket is best drawn `Early`, while the search is under way.
+  template <bool Early = false, class Add, class Meet>
+  WAVESYNC_DEVICE ending insert_or(const Key& key, const Add& add, const Meet& meet) const {
+    probe start = probe_for(key);
+    ending end{};
+    bool was_full = false;
     retry_until([&] {
-      bucket_header header;
-      if (!try_lock(home, header)) return false;
-      if (--header.displaced == 0) header.reach = 0;
-      unlock(home, header);
-      return true;
-    });
-  }
-
-  // Stores an entry in the first free slot within `probes` buckets, and notes it in the header.
-  WAVESYNC_DEVICE bool place_within(uint32_t probes, probe start, const entry_type& item,
-                                    bucket_header& header) const {
-    const auto is_free = [](uint64_t word) { return slots_type::is_free(word); };
-    slot_at at{start.home, 0, 0};
-    for (uint32_t distance = 0; distance < probes; ++distance) {
-      while (seek<4>(slots.buckets, at, is_free)) {
-        if (!slots.claim(at, start.tag, item)) continue;
-        header.displaced += distance != 0;
-        header.reach = larger(header.reach, distance);
-        return true;
+      uninitialized<Value> value;
+      lookup seen;
+      addition added = addition::lost;
+      const auto is_missing = [&] {
+        seen = this->template search<purpose::insert>(start, key, value.value);
+        start.fresh = true;
+        return seen.state != sight::found && !seen.is_pending();
+      };
+      const auto take = [&] {
+        added = add_key(start, key, seen, value.value, add);
+        return added == addition::made;
+      };
+      if constexpr (Early) {
+        was_full = !room.spend(is_missing, take);
+      } else if (is_missing() && !was_full) {
+        was_full = !room.spend([] { return true; }, take);
+        if (was_full) return false;  // the last room may have gone to this key
       }
-      if (distance % short_search == 1 && room.known()) break;
-      at = {next_bucket(start.home, at.bucket), 0, 0};
-    }
-    return false;
+      end = {added == addition::made ? insertion::inserted : insertion::full, seen.at};
+      if (seen.state != sight::found) {
+        return added != addition::lost || (was_full && !seen.is_pending() && !seen.home.locked);
+      }
+      end.outcome = insertion::present;
+      return meet(start, seen, value.value);
+    });
+    return end;
   }
 
-  WAVESYNC_DEVICE bool place(probe start, const entry_type& item, bucket_header& header) const {
-    uint32_t probes = smaller(bucket_count, uint32_t{short_search});
-    for (uint64_t ticket = 0; !place_within(probes, start, item, header); probes = bucket_count) {
-      if (room.known() || (ticket != 0 && room.confirm(ticket))) return false;
-      ticket = room.watch();
+  // Goes on from a search that missed the key, and repeats it if it is no longer good.
+  template <class Add>
+  WAVESYNC_DEVICE addition add_key(probe start, const Key& key, lookup& seen, Value& value,
+                                   const Add& add) const {
+    const header_ref home(slots.buckets, start.home);
+    bucket_header locked{};
+    addition added = addition::lost;
+    WAVESYNC_NO_UNROLL
+    for (unsigned tries = 1; seen.has_slot(); ++tries) {
+      const bool is_unused = seen.state == sight::unused;
+      const bool is_direct = locked.locked || (is_unused && seen.distance == 0);
+      const bool shares = !is_direct && is_unused && !seen.home.was_locked;
+      if (is_direct || shares) {
+        if (shares && !home.try_share(seen.home, seen.distance)) break;
+        added = add(start, seen);
+        if (shares) home.unshare(added == addition::made);
+        if (added != addition::lost || tries >= max_tries || !is_unused) break;
+        start.fresh = true;
+      } else {
+        if (!home.try_lock(seen.home)) break;
+        locked = seen.home;
+        // The key may have come since the search. The lock's acquire has emptied the L1.
+        seen = this->at_home(start);
+        start.fresh = !packs<Key, Value, Equal>;
+      }
+      seen = this->template search<purpose::insert>(start, seen, key, value);
     }
+    if (locked.locked) home.unlock(locked, added == addition::made ? seen.distance : 0);
+    return added;
+  }
+
+  template <class Change>
+  WAVESYNC_DEVICE bool try_update(probe start, const lookup& seen, const Key& key, Value& value,
+                                  Change& change) const {
+    if (!slots.hold(seen.at, seen.seen, value)) return false;
+    change(value);
+    slots.fill(seen.at, seen.seen, start.mark, key, value);
     return true;
   }
 };

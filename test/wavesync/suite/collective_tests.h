@@ -1,7 +1,5 @@
 #pragma once
 
-#include <thread>
-
 #include "testing.h"
 
 // Ranks on two GPUs if there are two, with channels so small that every message takes many steps.
@@ -204,23 +202,12 @@ TEST(reduce_scatter_policy) {
 }
 
 TEST(collectives_from_two_host_threads) {
-  std::vector<failure> failures[2];
-  const auto work = [&](unsigned self) {
-    try {
-      const own_stream stream;
-      auto all = MUST(ws::communicator::create({{0, 2 + self, stream.handle}}, {2, 256}));
-      check_reduce_scatter<float, ws::sum>(all, size.items / 4, {2}, self);
-      check_all_reduce<float, ws::sum>(all, size.items / 4, {{}, {}, 1}, self);
-    } catch (const failure& failed) {
-      failures[self].push_back(failed);
-    }
-  };
-  std::thread other(work, 1);
-  work(0);
-  other.join();
-  for (const auto& failed : failures) {
-    if (!failed.empty()) throw failed[0];
-  }
+  in_threads(2, [](unsigned self) {
+    const own_stream stream;
+    auto all = MUST(ws::communicator::create({{0, 2 + self, stream.handle}}, {2, 256}));
+    check_reduce_scatter<float, ws::sum>(all, size.items / 4, {2}, self);
+    check_all_reduce<float, ws::sum>(all, size.items / 4, {{}, {}, 1}, self);
+  });
 }
 
 TEST(collectives_refuse_bad_calls) {

@@ -14,12 +14,24 @@ struct weak_hash {
   WAVESYNC_HOST_DEVICE uint64_t operator()(const wide_key& key) const { return key.id / 4; }
 };
 
+struct no_hash {
+  WAVESYNC_HOST_DEVICE uint64_t operator()(uint64_t) const { return 0; }
+};
+
 struct wide_equal {
   WAVESYNC_HOST_DEVICE bool operator()(const wide_key& a, const wide_key& b) const {
     return a.id == b.id && a.twin == b.twin;
   }
 };
 
+// The first eight bytes of many such keys are those of a slot's states.
+struct long_key {
+  WAVESYNC_HOST_DEVICE long_key(uint32_t number) : x(number % 8), y(0), z(number / 8) {}
+  uint32_t x, y, z;
+};
+
+using map_of_16_bytes = ws::unordered_map<uint64_t, uint64_t>;
+using map_of_long_keys = ws::unordered_map<long_key, uint32_t>;
 using packed_map = ws::unordered_map<uint32_t, uint32_t>;
 using wide_map = ws::unordered_map<wide_key, uint32_t, weak_hash, wide_equal>;
 
@@ -35,7 +47,7 @@ uint64_t count_insertions(View view, ws::insertion wanted, uint32_t first, size_
 }
 
 template <class Map>
-void check_filling_to_the_last_slot() {
+void check_filling() {
   const own_stream stream;
   for (const size_t asked :
        {size_t{0}, size_t{1}, size.items < 4096 ? size.items : 4096, size.items}) {
@@ -48,7 +60,7 @@ void check_filling_to_the_last_slot() {
     CHECK(capacity >= asked && has_size(0));
     CHECK(count_insertions(view, ws::insertion::inserted, 0, 1, 100) == 1 && has_size(1));
     CHECK(count_insertions(view, ws::insertion::inserted, 0, capacity - 1, 2) == capacity - 2);
-    // Whole waves contend for the last slot.
+    // Whole waves contend for the last room.
     CHECK(count_insertions(view, ws::insertion::full, capacity, 200, 1) == 199 &&
           has_size(capacity));
     CHECK(count_insertions(view, ws::insertion::present, 0, capacity - 1, 1) == capacity - 1);
@@ -59,15 +71,15 @@ void check_filling_to_the_last_slot() {
     CHECK(count_insertions(view, ws::insertion::inserted, ~0u - half, half + 1, 1) == half &&
           has_size(capacity));
     const auto holds = KERNEL(size_t i) {
-      uint32_t value;
+      typename Map::mapped_type value;
       return view.find(uint32_t(i), value) && value == noise(i) && i >= half;
     };
     CHECK(MUST(ws::sum_over(capacity - 1, holds)) == capacity - 1 - half);
   }
 }
 
-TEST(map_packed_fills_to_the_last_slot) { check_filling_to_the_last_slot<packed_map>(); }
-TEST(map_wide_fills_to_the_last_slot) { check_filling_to_the_last_slot<wide_map>(); }
+TEST(map_packed_holds_exactly_its_capacity) { check_filling<packed_map>(); }
+TEST(map_wide_holds_exactly_its_capacity) { check_filling<wide_map>(); }
 
 // Inserts, erases and lookups race on `keys` keys, while `kept` others stay in the table.
 template <class Map>
@@ -90,7 +102,7 @@ void check_churn(size_t asked, uint32_t keys) {
       if (view.erase(key)) shared(balance[key]).fetch_sub(1, order::relaxed);
       return false;
     }
-    uint32_t value;
+    typename Map::mapped_type value;
     return view.find(key, value) ? value != noise(key) : key >= keys;
   };
   CHECK(MUST(ws::none_of(2 * size.items, goes_wrong)));
@@ -109,11 +121,41 @@ void check_churn_at_every_load() {
 }
 
 TEST(map_packed_has_no_duplicates_under_churn) { check_churn_at_every_load<packed_map>(); }
+TEST(map_of_16_bytes_has_no_duplicates_under_churn) {
+  check_churn_at_every_load<map_of_16_bytes>();
+}
 TEST(map_wide_has_no_duplicates_under_churn) { check_churn_at_every_load<wide_map>(); }
+
+#ifdef EVERY_SLOT_FORM
+TEST(map_of_16_bytes_holds_exactly_its_capacity) { check_filling<map_of_16_bytes>(); }
+TEST(map_of_long_keys_holds_exactly_its_capacity) { check_filling<map_of_long_keys>(); }
+TEST(map_of_long_keys_has_no_duplicates_under_churn) {
+  check_churn_at_every_load<map_of_long_keys>();
+}
+#endif
+
+// Every thread makes room before it takes any, so none may be refused.
+TEST(map_that_is_full_takes_a_key_for_each_erase) {
+  const auto map = MUST(map_of_16_bytes::create(size.items));
+  const auto view = map.view();
+  const size_t capacity = map.capacity();
+  CHECK(count_insertions(view, ws::insertion::inserted, 0, capacity, 1) == capacity);
+  const auto swaps = KERNEL(size_t i) {
+    return view.erase(i) && view.insert(capacity + i, 0) == ws::insertion::inserted;
+  };
+  CHECK(MUST(ws::sum_over(capacity, swaps)) == capacity && MUST(map.valid()));
+}
+
+TEST(set_holds_its_capacity_of_keys_with_one_hash) {
+  const auto set = MUST(ws::unordered_set<uint64_t, no_hash>::create(60));
+  const auto view = set.view();
+  const auto insert = KERNEL(size_t i) { return view.insert(i / 2) == ws::insertion::inserted; };
+  CHECK(MUST(ws::sum_over(200, insert)) == set.capacity() && MUST(set.valid()));
+}
 
 TEST(map_in_bulk) {
   const own_stream stream;
-  const size_t count = 4096;
+  const size_t count = size.items < 4096 ? size.items : 4096;
   auto map = MUST(packed_map::create(2 * count));
   const auto keys = upload(counting(3 * count)), values = upload(counting(3 * count, 7));
   CHECK(MUST(map.insert(keys.data(), values.data(), count, stream.handle)) == count);
@@ -167,6 +209,7 @@ TEST(map_is_invalid_with_a_duplicate) {
   const auto map = MUST(packed_map::create(7));
   CHECK(count_insertions(map.view(), ws::insertion::inserted, 5, 1, 1) == 1);
   uint64_t* const slots = ws::detail::from_bytes<uint64_t*>(map.view());
-  MUST(ws::copy(slots + 1, slots, 1));
+  const std::vector<uint64_t> bucket = download(slots, 7);
+  MUST(ws::copy(slots, std::vector(7, *std::max_element(bucket.begin(), bucket.end())).data(), 7));
   CHECK(!MUST(map.valid()));
 }

@@ -2,7 +2,7 @@
 //
 //   suite [--size small|medium|large] [--list] [NAME_PREFIX...]
 //
-// WAVESYNC_TEST_ALL_TYPES adds the collectives' other types and operators, which are slow to build.
+// WAVESYNC_TEST_ALL_TYPES adds other types and operators, which are slow to build.
 
 #include <cstring>
 
@@ -10,10 +10,14 @@
 #include "bitset_tests.h"
 #include "channel_tests.h"
 #include "collective_tests.h"
+#include "exchange_tests.h"
 #include "hash_tests.h"
 #include "lock_tests.h"
+#include "map_update_tests.h"
+#include "process_tests.h"
 #include "runtime_tests.h"
 #include "sequence_tests.h"
+#include "stream_tests.h"
 
 namespace {
 
@@ -41,6 +45,9 @@ bool passes(const test& one) {
 int main(int argc, char** argv) {
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   set_size("medium");
+  if (argc == 2 && second_rank && std::strcmp(argv[1], second_rank_flag) == 0) {
+    return !passes({second_rank_flag, second_rank});
+  }
   bool lists = false;
   std::vector<std::string> prefixes;
   for (int i = 1; i < argc; ++i) {

@@ -7,12 +7,18 @@
 #include <cstdio>
 #include <numeric>
 #include <string>
+#include <thread>
 #include <vector>
 
 #ifdef WAVESYNC_GPU_COMPILER
 #define KERNEL [=] __device__
 #else
 #define KERNEL [=]
+#endif
+
+// Each further type is a few seconds of a GPU compiler's time.
+#if defined(WAVESYNC_TEST_ALL_TYPES) || !defined(WAVESYNC_GPU_COMPILER)
+#define EVERY_SLOT_FORM
 #endif
 
 namespace ws = wavesync;
@@ -45,6 +51,10 @@ inline std::vector<test>& all() {
   static std::vector<test> tests;
   return tests;
 }
+
+// What the suite does when a test starts it as another process.
+inline constexpr char second_rank_flag[] = "--second-rank";
+inline void (*second_rank)();
 
 [[noreturn]] inline void fail(const char* file, int line, std::string what) {
   throw failure{file, line, std::move(what)};
@@ -128,6 +138,26 @@ WAVESYNC_HOST_DEVICE ws::atomic_ref<T, scope::agent> shared(T& object) {
 
 WAVESYNC_HOST_DEVICE uint32_t noise(uint64_t a, uint64_t b = 0) {
   return ws::detail::mix(ws::detail::mix(a + 1) + b) >> 32;
+}
+
+// Runs `work(i)` on that many host threads at once.
+template <class Work>
+void in_threads(unsigned count, Work work) {
+  std::vector<std::vector<failure>> failures(count);
+  std::vector<std::thread> threads;
+  for (unsigned i = 0; i < count; ++i) {
+    threads.emplace_back([&, i] {
+      try {
+        work(i);
+      } catch (const failure& failed) {
+        failures[i].push_back(failed);
+      }
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
+  for (const auto& failed : failures) {
+    if (!failed.empty()) throw failed[0];
+  }
 }
 
 // A stream that does not wait for the default one.
