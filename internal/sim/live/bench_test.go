@@ -16,14 +16,14 @@ import (
 	"github.com/wavecheck/wavecheck/internal/testkit"
 )
 
-// eachKernel visits the kernels of speed.hip, each with a function that gives a fresh plan of some times its usual size.
+// eachKernel visits the kernels of speed.hip, each with a function that gives a fresh plan of up to ten times its least size.
 func eachKernel(b *testing.B, visit func(b *testing.B, planAt func(scale int) *plan.Plan)) {
 	const path = "testdata/speed.hip"
 	o, text := testkit.Build(b, "gfx942", path), testkit.Text(b, "gfx942", path)
 	for _, c := range []struct {
 		kernel string
 		groups int
-	}{{"stream", 4096}, {"stencil", 4096}, {"scatter", 2048}, {"reduce", 2048}, {"tiles", 256}, {"histogram", 256}} {
+	}{{"stream", 400}, {"stencil", 400}, {"scatter", 200}, {"reduce", 200}, {"tiles", 24}, {"histogram", 24}} {
 		b.Run(c.kernel, func(b *testing.B) {
 			visit(b, func(scale int) *plan.Plan {
 				specs, err := testkit.Find(launch.Flags{Kernel: c.kernel, Grid: fmt.Sprint(scale * c.groups)}, o, text)
@@ -79,7 +79,7 @@ func BenchmarkChecks(b *testing.B) {
 		runtime.GOMAXPROCS(1)
 		var watched, unwatched float64
 		for b.Loop() {
-			watched, unwatched = watched+cpuSeconds(b, runWatched, planAt(1)), unwatched+cpuSeconds(b, runUnwatched, planAt(1))
+			watched, unwatched = watched+cpuSeconds(b, runWatched, planAt(10)), unwatched+cpuSeconds(b, runUnwatched, planAt(10))
 		}
 		b.ReportMetric(watched/unwatched, "x-unwatched")
 		b.ReportMetric(1e3*unwatched/float64(b.N), "unwatched-ms")
@@ -114,7 +114,7 @@ func BenchmarkCores(b *testing.B) {
 		var took [2]time.Duration
 		for b.Loop() {
 			for i := range took {
-				p := planAt(4)
+				p := planAt(10)
 				runtime.GC()
 				runtime.GOMAXPROCS(i + 1)
 				start := time.Now()
