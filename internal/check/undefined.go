@@ -37,7 +37,7 @@ func (c *checker) watchRuns(ctx context.Context, m *model.Machine, sharing findi
 	for seed := c.Seed; seed-c.Seed < watchedRuns && st.Instructions < watchedInstructions && ctx.Err() == nil; seed++ {
 		first := watcher.BeginPlan()
 		watch = first
-		outcome := walk(ctx, st, seed, limit)
+		outcome := c.walk(ctx, st, seed, limit)
 		if outcome.Failure != "" || failed {
 			first.Fail()
 			continue
@@ -45,7 +45,7 @@ func (c *checker) watchRuns(ctx context.Context, m *model.Machine, sharing findi
 		ended = true
 		first.End(monitor.Ending{Instructions: outcome.Instructions, Rerun: func(r monitor.Rerun) monitor.Outcome {
 			watch = r.Watch
-			return walk(context.WithoutCancel(ctx), st, seed^r.Schedule<<32, r.Instructions)
+			return c.walk(context.WithoutCancel(ctx), st, seed^r.Schedule<<32, r.Instructions)
 		}})
 	}
 	for _, report := range watcher.Reports() {
@@ -59,7 +59,7 @@ func (c *checker) watchRuns(ctx context.Context, m *model.Machine, sharing findi
 }
 
 // walk takes one schedule of a plan, of at most some instructions.
-func walk(ctx context.Context, st *model.Stepper, seed, limit uint64) (o monitor.Outcome) {
+func (c *checker) walk(ctx context.Context, st *model.Stepper, seed, limit uint64) (o monitor.Outcome) {
 	before, s := st.Instructions, st.Begin()
 	for walker := search.NewWalker(st, s, seed); !s.Ended() && s.Fault == nil && o.Failure == ""; {
 		if _, stuck := walker.Next(); stuck != "" {
@@ -71,6 +71,6 @@ func walk(ctx context.Context, st *model.Stepper, seed, limit uint64) (o monitor
 	if s.Fault != nil && s.Fault.Expectation == nil {
 		o.Failure = monitor.DescribeFault(s.Fault)
 	}
-	o.Memory, o.Instructions = monitor.PagesOf(st.Memory, s.Read), st.Instructions-before
+	o.Memory, o.Instructions = monitor.PagesOf(st.Memory, c.plan.Outputs, s.Read), st.Instructions-before
 	return o
 }

@@ -85,8 +85,16 @@ func (h *host) copy(stream int, to, from string) {
 	transfer.End()
 }
 
+// fetch copies a buffer to the program's own memory.
+func (h *host) fetch(name string, size int) {
+	transfer := h.monitor.BeginTransfer(h.submit(0, nil), true)
+	transfer.Copy(1, h.buffer(name).Base, h.buffer(name).Bytes[:size])
+	transfer.End()
+}
+
 func TestStreamsAndAllocations(t *testing.T) {
-	const race, unwritten, all, read = "error race order-streams", "error unwritten-read clear-allocation", 8192, 1024
+	const race, unwritten, unused = "error race order-streams", "error unwritten-read clear-allocation", "note unwritten-read clear-allocation"
+	const all, read = 8192, 1024 // bytes
 	spec := testkit.Launch(t, "gfx942", streamKernels)
 	for name, c := range map[string]struct {
 		program func(*host)
@@ -102,6 +110,9 @@ func TestStreamsAndAllocations(t *testing.T) {
 		"two other fills":              {func(h *host) { h.fill(0, "in", all, 1); h.fill(1, "in", 1, 2) }, race},
 
 		"no fill":                {func(h *host) { h.launch(0, twice) }, unwritten},
+		"garbage is fetched":     {func(h *host) { h.fill(0, "middle", read-4, 1); h.launch(0, twice); h.fetch("out", read) }, unwritten},
+		"garbage is left":        {func(h *host) { h.fill(0, "middle", read-4, 1); h.launch(0, twice); h.fetch("out", read-4) }, unused},
+		"garbage is overwritten": {func(h *host) { h.launch(0, twice); h.fill(0, "out", all, 1); h.fetch("out", all) }, unused},
 		"a fill one byte short":  {func(h *host) { h.fill(0, "middle", read-1, 1); h.launch(0, twice) }, unwritten},
 		"a kernel copies a tail": {func(h *host) { h.fill(0, "in", read, 1); h.launch(0, move); h.launch(0, twice) }, ""},
 		"a kernel copies a hole": {func(h *host) { h.fill(0, "in", read-4, 1); h.launch(0, move); h.launch(0, twice) }, unwritten},

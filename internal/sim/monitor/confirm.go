@@ -36,11 +36,12 @@ func (w *Watch) End(e Ending) {
 	for _, d := range slices.SortedFunc(maps.Values(w.divergences), func(a, b divergence) int { return cmp.Compare(a.skipped.instr.Addr, b.skipped.instr.Addr) }) {
 		m.report(m.judgementOf("barrier "+d.skipped.line()), Report{d.finding(), d.kernel.Dispatch})
 	}
+	m.reportTaints(false)
 	races, reads := w.dueRaces(), w.dueReads()
 	if len(races) == 0 && len(reads) == 0 {
 		return
 	}
-	j := &judge{watch: w, Ending: e}
+	j := &judge{watch: w, Ending: e, copies: byteSet{}}
 	if e.Rerun != nil && w.journal != nil {
 		if first := w.Undo(); !w.Independent {
 			j.first = &Outcome{Memory: first, Instructions: e.Instructions}
@@ -54,7 +55,11 @@ func (w *Watch) End(e Ending) {
 	if e.Rerun != nil && w.journal != nil {
 		w.Undo()
 	}
-	j.markCopies()
+	j.copies.markUnwritten()
+	for _, t := range j.taints {
+		t.results = w.results
+		m.addTaint(t)
+	}
 	for _, trial := range j.trials {
 		trial.close()
 	}
@@ -66,7 +71,7 @@ func (w *Watch) Fail() {
 	w.End(Ending{WhyNot: "the kernel has failed"})
 }
 
-// report adds a finding, or puts an error in the place of a warning.
+// report adds a finding, or puts an error in the place of a lesser one.
 func (m *Monitor) report(j *judgement, r Report) {
 	switch j.final = r.Severity == finding.Error; {
 	case j.report == 0:
@@ -136,10 +141,11 @@ type judge struct {
 	groups []int
 	trials []*Watch // which hold the pages of their outcomes
 
-	first      *Outcome // to compare with; nil until there is one
-	controlled bool     // first comes from a second run with nothing changed
-	unsteady   map[*memory.Allocation]bool
-	copies     []copied
+	first      *Outcome             // to compare with; nil until there is one
+	controlled bool                 // first comes from a second run with nothing changed
+	unsteady   []*memory.Allocation // those that the schedule changes; nil until that is known
+	copies     byteSet              // to which garbage is only copied
+	taints     []*taint
 }
 
 func (j *judge) run(t *trial, schedule uint64) *Outcome {

@@ -1,44 +1,65 @@
 package monitor
 
-import "github.com/wavecheck/wavecheck/internal/sim/memory"
+import (
+	"slices"
 
-// judgeReads tries all at once first, since most such values are dropped.
-func (j *judge) judgeReads(reads []*undefinedRead) {
-	const mostTried = 12
-	m := j.watch.monitor
-	if len(reads) == 0 {
-		return
-	}
-	together, garbage := j.tryReads(reads...)
-	blamed := false
-	for i, read := range reads {
-		harm, garbage := together, garbage
-		if together.Change != "" && len(reads) > 1 {
-			if harm = (Harm{}); i < mostTried {
-				harm, garbage = j.tryReads(read)
-			}
-		}
-		if harm != (Harm{}) {
-			m.report(m.judgementOf(read.key), Report{read.finding(harm, garbage), read.dispatch})
-			blamed = true
-		}
-	}
-	if last := reads[len(reads)-1]; together.Change != "" && !blamed {
-		m.report(m.judgementOf(last.key), Report{last.finding(together, garbage), last.dispatch})
-	}
-}
+	"github.com/wavecheck/wavecheck/internal/sim/memory"
+)
 
 // garbageBytes make NaN and -1, zero, and the extremes of integers and of floats.
 var garbageBytes = []byte{0xff, 0x00, 0x7f, 0x80, 0xfe}
 
-// tryReads gives reads each kind of garbage, and returns the first that does harm.
-func (j *judge) tryReads(reads ...*undefinedRead) (Harm, byte) {
+// effect is what garbage does to a run.
+type effect struct {
+	Harm
+	garbage byte // the first that does harm
+	// computed holds the bytes that depend on it. It is nil if the harm is certain, whatever becomes of those.
+	computed byteSet
+}
+
+// judgeReads tries all at once first, since most such values are dropped.
+func (j *judge) judgeReads(reads []*undefinedRead) {
+	const mostTried = 12
+	if len(reads) == 0 {
+		return
+	}
+	m, together, blamed := j.watch.monitor, j.tryReads(reads...), false
+	for i, read := range reads {
+		own := together
+		if together.Change != "" && len(reads) > 1 {
+			if own = (effect{}); i < mostTried {
+				own = j.tryReads(read)
+			}
+		}
+		if own.Harm != (Harm{}) {
+			j.blame(m, read, own)
+			blamed = true
+		}
+	}
+	if together.Change != "" && !blamed {
+		j.blame(m, reads[len(reads)-1], together)
+	}
+}
+
+func (j *judge) blame(m *Monitor, read *undefinedRead, e effect) {
+	verdict, report := m.judgementOf(read.key), Report{read.finding(e.Harm, e.garbage), read.dispatch}
+	if e.computed == nil {
+		m.report(verdict, report)
+	} else {
+		j.taints = append(j.taints, &taint{judgement: verdict, report: report, bytes: e.computed})
+	}
+}
+
+// tryReads gives reads each kind of garbage.
+func (j *judge) tryReads(reads ...*undefinedRead) effect {
 	const long = 1 << 22 // instructions
-	keys, mayCopy := map[string]bool{}, true
+	keys, inProgram := map[string]bool{}, j.watch.journal != nil
+	mayCopy, mayWait := true, inProgram
 	for _, read := range reads {
 		keys[read.key] = true
 		// The buffers of a plan are its results, while a program may overwrite its own or never look.
-		mayCopy = mayCopy && read.origin != pastEnd && (j.watch.journal != nil || !read.whole)
+		mayCopy = mayCopy && read.origin != pastEnd && (inProgram || !read.whole)
+		mayWait = mayWait && read.origin != pastEnd
 	}
 	var outcomes []*Outcome
 	isCopy := func(d difference) bool {
@@ -49,75 +70,78 @@ func (j *judge) tryReads(reads ...*undefinedRead) (Harm, byte) {
 		}
 		return mayCopy
 	}
-	for i := range garbageBytes {
-		if j.Rerun == nil {
-			break
-		}
+	var found effect
+	for i := 0; i < len(garbageBytes) && j.Rerun != nil; i++ {
 		latest := j.run(&trial{undefined: keys, garbage: garbageBytes[i : i+1]}, 0)
 		outcomes = append(outcomes, latest)
 		// What has looked like a copy so far may not any more.
-		for k, o := range outcomes {
-			if change := j.garbageChange(o, isCopy); change != "" {
-				return Harm{Change: change}, garbageBytes[k]
-			}
+		if found = j.effectOf(outcomes, isCopy, mayWait); found.Change != "" && (found.computed == nil || latest.Instructions > long) {
+			return found
 		}
 		if j.Rerun != nil && latest.Instructions > long && describeChange(j.watch.monitor.space, j.first, latest, anyByte) == "" {
 			break
 		}
 	}
 	if j.Rerun == nil {
-		return Harm{Untried: j.WhyNot}, 0
+		return effect{Harm: Harm{Untried: j.WhyNot}}
 	}
-	if len(outcomes) > 1 && j.watch.journal != nil {
+	if len(outcomes) > 1 && inProgram {
 		for d := range differences(j.watch.monitor.space, outcomes[0].Memory, outcomes[1].Memory) {
-			if isCopy(d) {
-				j.noteCopy(d)
+			if isCopy(d) && shadowOf(d.allocation).blank {
+				j.copies.add(d)
 			}
 		}
 	}
-	return Harm{}, 0
+	return found
 }
 
-// garbageChange leaves out what any other schedule changes too, if the garbage has led to another.
-func (j *judge) garbageChange(o *Outcome, isCopy func(difference) bool) string {
-	if j.Rerun == nil {
-		return ""
+// effectOf compares the outcome of each kind of garbage with the first run. With mayWait, a change that only the GPUs
+// can see is no certain harm.
+func (j *judge) effectOf(outcomes []*Outcome, isCopy func(difference) bool, mayWait bool) (e effect) {
+	computed := byteSet{}
+	for i, o := range outcomes {
+		counts := j.countsIn(o, isCopy)
+		if counts == nil {
+			continue
+		}
+		change, isCertain := describeChange(j.watch.monitor.space, j.first, o, counts), !mayWait || o.Failure != ""
+		for d := range differences(j.watch.monitor.space, j.first.Memory, o.Memory) {
+			if isCertain = isCertain || counts(d) && isOnHost(d.allocation); isCertain {
+				break
+			} else if counts(d) {
+				computed.add(d)
+			}
+		}
+		if change != "" && isCertain {
+			return effect{Harm{Change: change}, garbageBytes[i], nil}
+		}
+		if change != "" && e.Change == "" {
+			e = effect{Harm{Change: change}, garbageBytes[i], computed}
+		}
 	}
-	change := j.change(o, func(d difference) bool { return !isCopy(d) })
-	if change == "" || o.Failure != "" || !j.watch.Late || o.Instructions == j.first.Instructions {
-		return change
+	return e
+}
+
+// countsIn picks the differences that garbage has caused in a run, or is nil if there are none. If the garbage has led
+// to another schedule, it leaves out the allocations that any other schedule changes too.
+func (j *judge) countsIn(o *Outcome, isCopy func(difference) bool) func(difference) bool {
+	isComputed := func(d difference) bool { return !isCopy(d) }
+	if j.Rerun == nil || j.change(o, isComputed) == "" {
+		return nil
+	}
+	if o.Failure != "" || !j.watch.Late || o.Instructions == j.first.Instructions {
+		return isComputed
 	}
 	const schedules = 2
 	if j.unsteady == nil {
-		j.unsteady = map[*memory.Allocation]bool{}
+		j.unsteady = []*memory.Allocation{}
 		for schedule := range uint64(schedules) {
 			for d := range differences(j.watch.monitor.space, j.first.Memory, j.run(&trial{}, schedule+1).Memory) {
-				j.unsteady[d.allocation] = true
+				if !slices.Contains(j.unsteady, d.allocation) {
+					j.unsteady = append(j.unsteady, d.allocation)
+				}
 			}
 		}
 	}
-	return j.change(o, func(d difference) bool { return !j.unsteady[d.allocation] && !isCopy(d) })
-}
-
-// copied is a run of bytes to which garbage is only copied.
-type copied struct {
-	difference
-	end int
-}
-
-func (j *judge) noteCopy(d difference) {
-	if n := len(j.copies); n > 0 && j.copies[n-1].page == d.page && j.copies[n-1].end == d.offset {
-		j.copies[n-1].end++
-	} else {
-		j.copies = append(j.copies, copied{d, d.offset + 1})
-	}
-}
-
-// markCopies leaves the bytes unwritten that have only been copied from unwritten ones.
-func (j *judge) markCopies() {
-	for _, d := range j.copies {
-		if s := shadowOf(d.allocation); s.blank {
-			s.page(d.page-d.allocation.Base, len(d.allocation.Bytes)).markUnwritten(uint64(d.offset), uint64(d.end))
-		}
-	}
+	return func(d difference) bool { return !slices.Contains(j.unsteady, d.allocation) && isComputed(d) }
 }

@@ -143,6 +143,9 @@ func (v *visit) visitAllocation(a *memory.Allocation, lanes uint64) {
 	if v.onHost && watch.Late && v.site.intent.Reason != Plain {
 		watch.signalsHost = true
 	}
+	if results := &watch.monitor.results; v.onHost && v.stamp.traits.has(writes) && results.Load() == watch.results {
+		results.Add(1)
+	}
 	if watch.Late {
 		v.narrowToMemory(a)
 	}

@@ -32,7 +32,9 @@ type Monitor struct {
 
 	judgements map[string]*judgement
 	reports    []Report
-	credit     int64 // instructions that may be spent on suspects that have been harmless before
+	taints     []*taint      // the latest
+	results    atomic.Uint64 // counts the writes, by copies or kernels, to memory of the host
+	credit     int64         // instructions that may be spent on suspects that have been harmless before
 }
 
 // history is what orders accesses. It is dropped whenever all later work must follow all earlier work.
@@ -83,8 +85,11 @@ func (m *Monitor) forget() {
 	m.history = history{generation: generations.Add(1), nextWave: 1, published: map[uint32]*releases{}}
 }
 
-// Reports returns what has been found so far: each pair of lines once, in the order in which they were found.
-func (m *Monitor) Reports() []Report { return m.reports }
+// Reports returns what has been found, once the program has ended: each pair of lines once, in the order in which they were.
+func (m *Monitor) Reports() []Report {
+	m.reportTaints(true)
+	return m.reports
+}
 
 // Ignore leaves out a buffer through which kernels call the runtime. A dispatch that uses it cannot be run again.
 func (m *Monitor) Ignore(a *memory.Allocation) {
@@ -210,6 +215,7 @@ type Watch struct {
 	work       *work // nil unless findsRaces
 	findsRaces bool
 	journal    *journal // nil if the allocations' own bytes are not the ones in use
+	results    uint64   // Monitor.results at its start
 	trial      *trial   // nil in a first run
 
 	conflicted  atomic.Bool
@@ -232,7 +238,7 @@ func (m *Monitor) newWatch(mode Mode) *Watch {
 func (m *Monitor) Begin(d *plan.Dispatch, place *order.Work, alone bool, mode Mode) *Watch {
 	w := m.newWatch(mode)
 	w.work = &work{order: place, dispatch: d, device: d.Device, groupWaves: uint32(d.WavesPerGroup())}
-	w.findsRaces, w.journal = true, &journal{pages: map[*page]*savedPage{}}
+	w.findsRaces, w.journal, w.results = true, &journal{pages: map[*page]*savedPage{}}, m.results.Load()
 	m.begin(w.work, d.Waves(), alone)
 	m.running++
 	return w

@@ -9,19 +9,22 @@ import (
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/sim/memory"
 	"github.com/wavecheck/wavecheck/internal/sim/model"
+	"github.com/wavecheck/wavecheck/internal/sim/plan"
 )
 
 // Pages holds memory as a run has left it, by the address of each 4 KiB from the start of an allocation.
 // A page that it lacks is as the allocation holds it.
 type Pages map[uint64][]byte
 
-// PagesOf reads all the memory that can be written.
-func PagesOf(space *memory.Map, read func(address uint64, into []byte)) Pages {
+// PagesOf reads the outputs of a plan. The rest of memory is as the allocations hold it.
+func PagesOf(space *memory.Map, outputs []plan.Range, read func(address uint64, into []byte)) Pages {
 	pages := Pages{}
-	for _, a := range space.All() {
-		for at := a.Base; at < a.End() && !a.ReadOnly; at += pageBytes {
-			pages[at] = make([]byte, min(pageBytes, a.End()-at))
-			read(at, pages[at])
+	for _, r := range outputs {
+		a, end := space.Find(r.Addr), r.Addr+uint64(r.Size)
+		for page := r.Addr - (r.Addr-a.Base)%pageBytes; page < end; page += pageBytes {
+			pages[page] = bytes.Clone(pages.at(a, page))
+			from := max(page, r.Addr)
+			read(from, pages[page][from-page:min(page+pageBytes, end)-page])
 		}
 	}
 	return pages

@@ -29,11 +29,17 @@ func (t *Transfer) Copy(to, from uint64, data []byte) {
 	for _, a := range space.Overlapping(from, len(data)) {
 		t.visitRange(a, from, data, 0)
 		eachPage(a, from, from+size, func(p *page, base, start, end uint64) {
+			if p.unwritten.meets(start, end) && t.watch.monitor.readTaint(a, p, base-a.Base, start, end) {
+				return
+			}
 			for p.unwritten.meets(start, end) {
 				first, next := p.unwritten.run(start, end)
 				holes, start = append(holes, [2]uint64{base + first - from + to, base + next - from + to}), next
 			}
 		})
+	}
+	if a := space.Find(to); space.Find(from) != nil && (a == nil || isOnHost(a)) {
+		t.watch.monitor.results.Add(1)
 	}
 	t.Fill(to, data)
 	for _, a := range space.Overlapping(to, len(data)) {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/wavecheck/wavecheck/internal/gpu/access"
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
-	"github.com/wavecheck/wavecheck/internal/gpu/target"
 	"github.com/wavecheck/wavecheck/internal/sim/memory"
 	"github.com/wavecheck/wavecheck/internal/sim/wave"
 )
@@ -99,7 +98,7 @@ func (v *visit) deliberateRead() role {
 
 func (v *visit) enter(a *memory.Allocation) {
 	v.allocation, v.shadow, v.base, v.memory = a, shadowOf(a), a.Base, a.Bytes
-	v.onHost = a.Kind == target.Host || a.Kind == target.HostCoarse
+	v.onHost = isOnHost(a)
 }
 
 // visitLanes joins the lanes whose addresses follow each other into runs.
@@ -248,7 +247,7 @@ func (v *visit) visitPage(from, to uint64) {
 	if p.unwritten == nil {
 		return
 	}
-	if class != isa.Store && p.unwritten.meets(from, to) {
+	if class != isa.Store && p.unwritten.meets(from, to) && !v.watch.monitor.readTaint(v.allocation, p, v.pageStart, from, to) {
 		v.suspectInPage(base, from, to)
 	}
 	if class != isa.Load {

@@ -1,0 +1,80 @@
+package monitor
+
+import (
+	"sync/atomic"
+
+	"github.com/wavecheck/wavecheck/internal/finding"
+	"github.com/wavecheck/wavecheck/internal/gpu/target"
+	"github.com/wavecheck/wavecheck/internal/sim/memory"
+)
+
+// byteSet holds some bytes of device memory, by their page.
+type byteSet map[pageOf]*bitmap
+
+type pageOf struct {
+	allocation *memory.Allocation
+	offset     uint64
+}
+
+func (s byteSet) add(d difference) {
+	page := pageOf{d.allocation, d.page - d.allocation.Base}
+	if s[page] == nil {
+		s[page] = new(bitmap)
+	}
+	s[page].add(uint64(d.offset), uint64(d.offset+1))
+}
+
+func (s byteSet) markUnwritten() {
+	for page, bytes := range s {
+		unwritten := shadowOf(page.allocation).page(page.offset, len(page.allocation.Bytes)).ownUnwritten()
+		for i := range unwritten {
+			unwritten[i] |= bytes[i]
+		}
+	}
+}
+
+// taint is some bytes that a kernel has computed from unwritten ones. They may be only its workspace: an exclusive
+// scan takes in a last element that no result needs. So they count as unwritten, and the error waits until something
+// reads them. A program that takes no results at all from then on gets it too.
+type taint struct {
+	*judgement
+	report  Report
+	bytes   byteSet
+	results uint64 // Monitor.results before its dispatch
+	read    atomic.Bool
+}
+
+const keptTaints = 64
+
+func isOnHost(a *memory.Allocation) bool { return a.Kind == target.Host || a.Kind == target.HostCoarse }
+
+func (m *Monitor) addTaint(t *taint) {
+	t.bytes.markUnwritten()
+	note := t.report
+	note.Severity, note.Cause = finding.Note, note.Cause+"\nnothing has read the bytes that change"
+	m.report(t.judgement, note)
+	m.taints = append(m.taints[max(0, len(m.taints)-keptTaints):], t)
+}
+
+// readTaint comes with a read of some bytes of a page that count as unwritten. It reports whether a taint explains that.
+func (m *Monitor) readTaint(a *memory.Allocation, p *page, offset, from, to uint64) (found bool) {
+	for _, t := range m.taints {
+		bytes := t.bytes[pageOf{a, offset}]
+		for at := from; bytes != nil && at < to; at = nextWord(at) {
+			if bytes[at/64]&p.unwritten[at/64]&wordMask(at, to) != 0 {
+				t.read.Store(true)
+				found = true
+			}
+		}
+	}
+	return found
+}
+
+// reportTaints reports those that have been read, and with atEnd those after which no results were taken.
+func (m *Monitor) reportTaints(atEnd bool) {
+	for _, t := range m.taints {
+		if !t.final && (t.read.Load() || atEnd && t.results == m.results.Load()) {
+			m.report(t.judgement, t.report)
+		}
+	}
+}
