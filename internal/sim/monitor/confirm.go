@@ -125,6 +125,8 @@ func (w *Watch) dueReads() (due []*undefinedRead) {
 		j := m.judgementOf(read.key)
 		if j.isDue() || !j.final && m.credit > 0 {
 			due = append(due, read)
+		} else if !j.final {
+			m.renewTaint(j, w)
 		}
 		j.launches++
 	}

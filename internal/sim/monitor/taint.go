@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"bytes"
 	"sync/atomic"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
@@ -25,10 +26,10 @@ func (s byteSet) add(d difference) {
 }
 
 func (s byteSet) markUnwritten() {
-	for page, bytes := range s {
+	for page, set := range s {
 		unwritten := shadowOf(page.allocation).page(page.offset, len(page.allocation.Bytes)).ownUnwritten()
 		for i := range unwritten {
-			unwritten[i] |= bytes[i]
+			unwritten[i] |= set[i]
 		}
 	}
 }
@@ -56,12 +57,22 @@ func (m *Monitor) addTaint(t *taint) {
 	m.taints = append(m.taints[max(0, len(m.taints)-keptTaints):], t)
 }
 
+// renewTaint is for a read that is not tried again. If the launch repeats one that had a taint, it has the same.
+func (m *Monitor) renewTaint(j *judgement, w *Watch) {
+	for _, t := range m.taints {
+		if d, earlier := w.work.dispatch, t.report.Dispatch; t.judgement == j && d.Grid == earlier.Grid && bytes.Equal(d.Arguments, earlier.Arguments) {
+			t.bytes.markUnwritten()
+			t.results = w.results
+		}
+	}
+}
+
 // readTaint comes with a read of some bytes of a page that count as unwritten. It reports whether a taint explains that.
 func (m *Monitor) readTaint(a *memory.Allocation, p *page, offset, from, to uint64) (found bool) {
 	for _, t := range m.taints {
-		bytes := t.bytes[pageOf{a, offset}]
-		for at := from; bytes != nil && at < to; at = nextWord(at) {
-			if bytes[at/64]&p.unwritten[at/64]&wordMask(at, to) != 0 {
+		set := t.bytes[pageOf{a, offset}]
+		for at := from; set != nil && at < to; at = nextWord(at) {
+			if set[at/64]&p.unwritten[at/64]&wordMask(at, to) != 0 {
 				t.read.Store(true)
 				found = true
 			}
