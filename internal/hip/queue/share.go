@@ -147,6 +147,19 @@ func (g *GPUs) patienceSpent(elapsed time.Duration) time.Duration {
 	return elapsed
 }
 
+// pauseForLateRank says how long to rest after a step. Kernels that wait for another process to launch its own would
+// otherwise take the core that it needs, and spin on into their timeouts.
+func (g *GPUs) pauseForLateRank(stepStart time.Time) time.Duration {
+	const restPerWork, longest = 32, 200 * time.Millisecond
+	if len(g.clients) < 2 || len(g.running) == 0 || g.standstill.paused > g.Patience || !g.simulation.Waiting() ||
+		!slices.ContainsFunc(g.clients, func(c *Client) bool { return c.waitingThreads == 0 }) {
+		return 0
+	}
+	pause := min(restPerWork*time.Since(stepStart), longest)
+	g.standstill.paused += pause
+	return pause
+}
+
 // describeProcesses returns lines for the cause of a hang, which say what each process that shares the GPUs is doing.
 func (g *GPUs) describeProcesses() (text string) {
 	if len(g.clients)+len(g.departed) < 2 {

@@ -13,7 +13,8 @@ import (
 type standstill struct {
 	since  time.Time // the last look at the host's memory; zero until the first
 	waited time.Duration
-	digest uint64 // of that memory, taken before the kernels last looked at it
+	paused time.Duration // for a late rank, before the kernels were known to be stuck
+	digest uint64        // of that memory, taken before the kernels last looked at it
 }
 
 // Disturb tells the kernels that memory has changed from outside.

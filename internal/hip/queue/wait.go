@@ -10,14 +10,17 @@ import (
 // drive advances the work until a condition holds. Other threads get their turn between the steps.
 func (c *Client) drive(done func() bool) error {
 	for !done() {
+		start := time.Now()
 		advanced, err := c.gpus.advance()
 		if err != nil {
 			return err
 		}
-		c.unlock()
-		if !advanced {
-			time.Sleep(time.Millisecond)
+		pause := time.Millisecond
+		if advanced {
+			pause = c.gpus.pauseForLateRank(start)
 		}
+		c.unlock()
+		time.Sleep(pause)
 		if c.lock(); c.stopped {
 			return ErrStopped
 		}

@@ -28,6 +28,7 @@ struct Rank {
   int index;
   ncclComm_t comm;
   hipStream_t stream;
+  hipGraphExec_t executable;
   float *in, *out;  // ranks * count floats for each round
 };
 
@@ -66,19 +67,18 @@ static void enqueue(Collective what, Rank &r, int round) {
 
 static void replay(Rank &r) {
   hipGraph_t graph;
-  hipGraphExec_t executable;
   OK(hipSetDevice(r.index));
   OK(hipStreamEndCapture(r.stream, &graph));
-  OK(hipGraphInstantiate(&executable, graph, nullptr, nullptr, 0));
+  OK(hipGraphInstantiate(&r.executable, graph, nullptr, nullptr, 0));
   OK(hipGraphDestroy(graph));
-  OK(hipGraphLaunch(executable, r.stream));
-  OK(hipGraphExecDestroy(executable));
+  OK(hipGraphLaunch(r.executable, r.stream));
 }
 
 static void verify(Collective what, Rank &r) {
   std::vector<float> host(rounds * ranks * count);
   OK(hipSetDevice(r.index));
   OK(hipStreamSynchronize(r.stream));
+  if (in_graph) OK(hipGraphExecDestroy(r.executable));
   OK(hipMemcpy(host.data(), r.out, host.size() * sizeof(float), hipMemcpyDeviceToHost));
   for (int round = 0; round < rounds; ++round) {
     for (int i = 0; i < (what == all_gather ? ranks * count : count); ++i) {
@@ -127,7 +127,7 @@ static int run_apart() {
     if (index == 0) OK(ncclGetUniqueId(&id));
     for (int other = 1; other < ranks && index == 0; ++other) OK(write(ends[1], &id, sizeof id) != sizeof id);
     if (index != 0) OK(read(ends[0], &id, sizeof id) != sizeof id);
-    run({Rank{index, {}, {}, {}, {}}}, id);
+    run({Rank{index, {}, {}, {}, {}, {}}}, id);
     exit(0);
   }
   for (int status; wait(&status) > 0;) failures += status != 0;

@@ -193,6 +193,9 @@ func (s *Simulation) Faulted() bool { return s.state.Fault != nil }
 // Stuck reports whether the running dispatches hang or stall, unless they are disturbed.
 func (s *Simulation) Stuck() bool { return s.stuck != "" && s.spread == nil }
 
+// Waiting reports whether the running dispatches seem to do nothing but wait.
+func (s *Simulation) Waiting() bool { return s.spread == nil && s.walker.Waiting() }
+
 // Failure is why a simulation cannot go on.
 type Failure struct {
 	finding.Finding

@@ -162,13 +162,15 @@ func rolesOfLoads(f *flow.Func) map[int]Reason {
 			}
 		}
 	}
+	polls := pollsOfSleepers(f)
 	for _, spin := range f.Spins() {
 		for _, test := range spin.Tests {
-			for _, poll := range test.Reads {
-				for _, load := range turnsOf(f, poll) {
-					roles[load] = Poll
-				}
-			}
+			polls = append(polls, test.Reads...)
+		}
+	}
+	for _, poll := range polls {
+		for _, load := range turnsOf(f, poll) {
+			roles[load] = Poll
 		}
 	}
 	return roles

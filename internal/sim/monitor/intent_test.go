@@ -24,6 +24,13 @@ __global__ void guess(unsigned *p) {
   unsigned seen = p[threadIdx.x], old;
   do { old = seen; seen = atomicCAS(p + threadIdx.x, old, old * 3); } while (seen != old);
 }
+__global__ void sleeper(int *trace) {
+  __shared__ volatile int flag;
+  for (int turn = 0; !flag && turn < 999999; ++turn) {
+    if (turn % 1000 == 0) trace[turn] = flag;
+    __builtin_amdgcn_s_sleep(1);
+  }
+}
 __global__ void poll(int *p) {
   __shared__ volatile int flag, word;
   while (!flag) {}
@@ -50,6 +57,13 @@ func describeIntents(t *testing.T, o *codeobj.Object, kernel string) string {
 		}
 	}
 	return strings.Join(slices.Compact(words), " ")
+}
+
+func TestALoopThatSleepsPolls(t *testing.T) {
+	o := testkit.HIP(t, "gfx90a", intentKernels, "-g0")
+	if got := describeIntents(t, o, "sleeper"); !strings.Contains(got, "poll") || strings.Contains(got, "plain") {
+		t.Errorf("got %q, want only polls and a store", got)
+	}
 }
 
 func TestIntents(t *testing.T) {

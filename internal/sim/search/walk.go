@@ -113,6 +113,11 @@ func (w *Walker) patience() int {
 	return 16 + 6*w.s.Groups()*w.s.Waves(0)
 }
 
+// Waiting reports whether nothing has happened for long, while most waves only spin.
+func (w *Walker) Waiting() bool {
+	return w.quietVisits > 16*w.patience() && w.skipped > w.quietVisits/2
+}
+
 // lookForHang spends no more on the test than the walk has since anything happened.
 func (w *Walker) lookForHang() finding.Kind {
 	spent := w.quietVisits - w.skipped
