@@ -32,6 +32,7 @@ type Client struct {
 	null           []*Stream // by device
 	unseen         []*Stream // all those with work that the program has not seen end, and some more
 	waitingThreads int
+	lastCall       time.Time
 	stopped        bool
 	launchFailed   bool // and no call has said so yet
 }
@@ -87,7 +88,7 @@ func (c *Client) Call(thread any, work func() error) bool {
 		g := c.gpus
 		g.timed = g.timed || g.caller != thread && g.pending > 0
 		g.caller = thread
-		defer func() { c.gpus.lastCall = time.Now() }()
+		defer func() { c.lastCall, c.gpus.lastCall = time.Now(), time.Now() }()
 		return work()
 	})
 }

@@ -148,11 +148,13 @@ func (g *GPUs) patienceSpent(elapsed time.Duration) time.Duration {
 }
 
 // pauseForLateRank says how long to rest after a step. Kernels that wait for another process to launch its own would
-// otherwise take the core that it needs, and spin on into their timeouts.
+// otherwise take the core and the lock that it needs, and spin on into their timeouts.
 func (g *GPUs) pauseForLateRank(stepStart time.Time) time.Duration {
 	const restPerWork, longest = 32, 200 * time.Millisecond
-	if len(g.clients) < 2 || len(g.running) == 0 || g.standstill.paused > g.Patience || !g.simulation.Waiting() ||
-		!slices.ContainsFunc(g.clients, func(c *Client) bool { return c.waitingThreads == 0 }) {
+	isLate := func(c *Client) bool {
+		return c.waitingThreads == 0 && (time.Since(c.lastCall) < silence || g.simulation.Waiting())
+	}
+	if len(g.clients) < 2 || len(g.running) == 0 || g.standstill.paused > g.Patience || !slices.ContainsFunc(g.clients, isLate) {
 		return 0
 	}
 	pause := min(restPerWork*time.Since(stepStart), longest)

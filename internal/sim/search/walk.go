@@ -128,6 +128,8 @@ func (w *Walker) lookForHang() finding.Kind {
 	// A whole program has long searches that only read, and these are no hang unless most waves spin.
 	if w.Spins != nil && w.skipped < spent {
 		spent /= 16
+	} else if w.Spins != nil {
+		spent /= 4 // a state of the test costs as much as several of the walk
 	}
 	return Stuck(w.st, w.s, spent)
 }
