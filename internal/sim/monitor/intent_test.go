@@ -27,7 +27,7 @@ __global__ void guess(unsigned *p) {
 __global__ void sleeper(int *trace) {
   __shared__ volatile int flag;
   for (int turn = 0; !flag && turn < 999999; ++turn) {
-    if (turn % 1000 == 0) trace[turn] = flag;
+    if (turn % 1000 == 0) __builtin_nontemporal_store((int)flag, trace + turn);
     __builtin_amdgcn_s_sleep(1);
   }
 }
