@@ -121,8 +121,8 @@ func TestRacesOfRelays(t *testing.T) {
 			r, source := newRelay(b, seeds[i]), relaySource(b, seeds[i])
 			complaint, inCheck, inRun, compared := compareEngines(t, spec, figures)
 			if compared && inCheck && !r.weakened && strings.HasPrefix(b.target, "gfx9") {
-				figures.add("whole, but for the compiler: "+unawaitedWriteBack.name, 1)
-				complaint, inCheck, inRun, compared = compareEngines(t, unawaitedWriteBack.repair(t, b, source), figures)
+				figures.add("whole, but for the compiler: "+releaseWithoutWait.name, 1)
+				complaint, inCheck, inRun, compared = compareEngines(t, releaseWithoutWait.repair(t, b, source), figures)
 			}
 			switch {
 			case complaint != "":

@@ -17,6 +17,8 @@ type compilerFault struct {
 
 var (
 	unawaitedWriteBack = compilerFault{"no wait follows buffer_wbl2", regexp.MustCompile(`^buffer_wbl2.*`), "$0\ns_waitcnt vmcnt(0)"}
+	// A wave with nothing of its own in flight does not wait for the stores that a barrier has passed on to it.
+	releaseWithoutWait = compilerFault{"a release has no wait", regexp.MustCompile(`^(global_store|global_atomic).*`), "s_waitcnt vmcnt(0)\n$0"}
 	// Another wave's seq_cst load, after the barrier, can then pass a seq_cst store to another line.
 	storePassesBarrier = compilerFault{"no wait for a store precedes s_barrier", regexp.MustCompile(`^s_barrier$`), "s_waitcnt vmcnt(0)\n$0"}
 )

@@ -3,6 +3,7 @@ package model
 import (
 	"encoding/binary"
 	"hash/maphash"
+	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
 	"github.com/wavecheck/wavecheck/internal/sim/wave"
@@ -11,7 +12,7 @@ import (
 var ldsSeed = maphash.MakeSeed()
 
 // Hash returns a key that is equal for states that behave alike, and another that also tells which workgroup
-// plays which part. A state must be hashed before goroutines share it.
+// and which wave plays which part. A state must be hashed before goroutines share it.
 func (st *Stepper) Hash(s *State) (key, identity uint64) {
 	key = st.Policy.HashOutside(s)
 	for i := range s.Work {
@@ -28,7 +29,7 @@ func (st *Stepper) Hash(s *State) (key, identity uint64) {
 		own := Mix(st.hashGroup(g), uint64(g.ID))
 		identity += own
 		if st.Policy.Interchangeable(g) {
-			own = g.hash
+			own = g.anonymousHash
 		}
 		key += own
 	}
@@ -39,8 +40,8 @@ func (st *Stepper) Hash(s *State) (key, identity uint64) {
 func (s *State) MemoryHash() uint64 { return s.memory.Hash() }
 
 // WaveHash is equal for steps whose waves are in the same state, and get the same bytes.
-func (s *State) WaveHash(step *Step) uint64 {
-	return Mix(s.Workgroups[step.group].Waves[step.Wave].Hash(), step.Value)
+func (st *Stepper) WaveHash(s *State, step *Step) uint64 {
+	return Mix(st.HashWave(s.Workgroups[step.group].Waves[step.Wave]), step.Value)
 }
 
 // HashGroupWith hashes the workgroup at an index as if one of its waves had registers with another hash.
@@ -102,14 +103,24 @@ func (st *Stepper) hashGroup(g *Group) uint64 {
 		}
 		h = Mix(h, g.ldsHash)
 	}
+	inAnyOrder := h
 	for _, w := range g.Waves {
-		h = Mix(h, w.Hash())
+		h, inAnyOrder = Mix(h, st.HashWave(w)), inAnyOrder+w.hash
 		if g.lastRank != 0 {
 			h = g.hashRanks(h, w)
 		}
 	}
-	g.hash = h | 1
+	g.hash, g.anonymousHash = h|1, h|1
+	if len(g.Waves) > 1 && len(g.Copies) == 0 && st.Policy.InterchangeableWaves(g) && !g.hasRanks() {
+		g.anonymousHash = Mix(0, inAnyOrder)
+	}
 	return g.hash
+}
+
+func (g *Group) hasRanks() bool {
+	return g.lastRank != 0 && slices.ContainsFunc(g.Waves, func(w *Wavefront) bool {
+		return slices.ContainsFunc(w.Queue, func(r Request) bool { return r.rank != 0 })
+	})
 }
 
 // hashRanks hashes the order that ranks stand for, since the numbers themselves only grow.
@@ -130,13 +141,13 @@ func (g *Group) hashRanks(h uint64, w *Wavefront) uint64 {
 	return h
 }
 
-// Hash is equal for waves that behave alike.
-func (w *Wavefront) Hash() uint64 {
+// HashWave is equal for waves that behave alike.
+func (st *Stepper) HashWave(w *Wavefront) uint64 {
 	if w.hash != 0 {
 		return w.hash
 	}
 	if w.Registers != nil && w.registersHash == 0 {
-		w.registersHash = w.Registers.Hash()
+		w.registersHash = st.Policy.HashRegisters(w.Registers)
 	}
 	w.hash = Mix(w.HashApartFromRegisters(), w.registersHash*flag(w.Registers != nil)) | 1
 	return w.hash

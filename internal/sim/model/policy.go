@@ -40,12 +40,16 @@ type Policy interface {
 
 	// AfterStep may bring the policy's notes in a state up to date, and drop cached lines.
 	AfterStep(s *State)
+	// HashRegisters is equal for waves whose registers are, as far as any step can tell.
+	HashRegisters(w *wave.Wave) uint64
 	// HashNotes is equal for workgroups whose notes are.
 	HashNotes(g *Group) uint64
 	// HashOutside is equal for states whose memory and own notes are, as far as any step can tell.
 	HashOutside(s *State) uint64
 	// Interchangeable reports whether another workgroup in the same state could stand in for this one.
 	Interchangeable(g *Group) bool
+	// InterchangeableWaves is the same for the waves of a workgroup.
+	InterchangeableWaves(g *Group) bool
 }
 
 // Limits are the answers of a policy that never change. The zero value limits nothing.
@@ -101,7 +105,9 @@ func (AllowAll) Yields(*Wavefront, *wave.Instr) bool    { return false }
 func (AllowAll) FirstWave(*Group) int                   { return 0 }
 func (AllowAll) NextGroup(*State) (stream int, ok bool) { return 0, false }
 
-func (AllowAll) AfterStep(*State)            {}
-func (AllowAll) HashNotes(*Group) uint64     { return 0 }
-func (AllowAll) HashOutside(s *State) uint64 { return s.MemoryHash() }
-func (AllowAll) Interchangeable(*Group) bool { return false }
+func (AllowAll) AfterStep(*State)                  {}
+func (AllowAll) HashNotes(*Group) uint64           { return 0 }
+func (AllowAll) HashOutside(s *State) uint64       { return s.MemoryHash() }
+func (AllowAll) Interchangeable(*Group) bool       { return false }
+func (AllowAll) InterchangeableWaves(*Group) bool  { return false }
+func (AllowAll) HashRegisters(w *wave.Wave) uint64 { return w.Hash() }

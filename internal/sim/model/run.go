@@ -84,6 +84,9 @@ func (st *Stepper) execute(g *Group, w *Wavefront, in *wave.Instr, hasTurn bool)
 	case wave.Trap:
 		return &Fault{Kind: finding.Assertion}
 	case wave.End:
+		if w.Signalled || w.Admitted {
+			return &Fault{Kind: finding.BadBarrier, What: "a wave ends between signalling a barrier and waiting for it"}
+		}
 		st.endWave(g, w)
 		return nil
 	case wave.Cache:
@@ -104,7 +107,7 @@ func (st *Stepper) execute(g *Group, w *Wavefront, in *wave.Instr, hasTurn bool)
 		}
 	case wave.BarrierSignal:
 		if w.Signalled || w.Admitted {
-			return &Fault{Kind: Unsupported, What: "a second barrier signal before the wait for the first"}
+			return &Fault{Kind: finding.BadBarrier, What: "a wave signals a barrier again before it has waited for it"}
 		}
 		st.arrive(g, w, in)
 	case wave.Barrier:

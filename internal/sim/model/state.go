@@ -67,8 +67,9 @@ type Group struct {
 	Notes    any // the policy's own; forks share it, so it is replaced and never changed
 	Watch    any // a listener's own
 
-	stamp uint64
-	hash  uint64 // 0 if unknown
+	stamp         uint64
+	hash          uint64 // 0 if unknown
+	anonymousHash uint64 // set with it; it may leave out which wave is which
 }
 
 // DeviceL2 is the L2 that a whole GPU shares.

@@ -152,8 +152,7 @@ func (o *Overlaps) judgeRivals(a *touch) {
 func (o *Overlaps) judge(a, write *touch) {
 	scope, bytes := a.scopeTo(write), a.bytes.And(write.bytes)
 	mine, theirs := o.intentOf(a), o.intentOf(write)
-	// A deliberate load does not race with a plain write, but it does with one that is atomic within too narrow a scope.
-	if mine.Towards(scope) && (theirs.Towards(scope) || !a.writes && theirs.Reason == Plain) {
+	if mine.Towards(scope) && (!a.writes || theirs.Towards(scope)) {
 		return
 	}
 	if a.stores() && write.stores() {

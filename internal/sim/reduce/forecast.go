@@ -80,7 +80,7 @@ func (p *policy) updateForecasts(s *model.State) {
 
 func (p *policy) updateForecast(k *model.Kernel, w *model.Wavefront) {
 	// Different dispatches may run one kernel on different arguments.
-	key := model.Mix(w.Hash(), uint64(k.Stream)<<32|uint64(k.Order))
+	key := model.Mix(p.st.HashWave(w), uint64(k.Stream)<<32|uint64(k.Order))
 	from, to, issued := forecastOf(w), p.knowledge.forecast.nodes[key], nothingIssued
 	if to == nil {
 		to = &forecastNode{key: key, learned: nothingIssued}

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/wavecheck/wavecheck/internal/sim/wave"
+
 	"github.com/wavecheck/wavecheck/internal/gpu/access"
 
 	"github.com/wavecheck/wavecheck/internal/sim/monitor"
@@ -24,6 +26,7 @@ type Knowledge struct {
 	overlaps map[uint64]likeness // the ordered lines on which an access has met an open one
 	intents  monitor.Intents
 	lds      ldsRecord
+	stores   unreadStores
 	loops    loops
 	forecast *forecast // nil until forecasts are asked for
 
@@ -52,11 +55,13 @@ func Everything() *Knowledge {
 
 // notes are the facts that one stepper has met and the knowledge lacks.
 type notes struct {
-	touches    map[lineTouch]usage
-	ldsTouches map[ldsTouch]model.Bytes
-	unbounded  []uint64
-	moves      []move
-	overlaps   map[uint64]likeness
+	touches     map[lineTouch]usage
+	ldsTouches  map[ldsTouch]model.Bytes
+	accompanied []uint64
+	unbounded   []uint64
+	moves       []move
+	stores      map[*wave.Instr]bool // whether what they wrote is read
+	overlaps    map[uint64]likeness
 
 	invalidatesOutwards bool
 }
@@ -81,6 +86,13 @@ func (k *Knowledge) Absorb(st *model.Stepper) {
 	for touch, u := range n.touches {
 		k.learnTouch(touch, u)
 	}
+	for _, addr := range n.accompanied {
+		k.lines[addr].accompanied = true
+		k.classify(k.lines[addr])
+	}
+	for site, isRead := range n.stores {
+		k.learnStore(site, isRead)
+	}
 	for touch, bytes := range n.ldsTouches {
 		k.sharingGrew = k.lds.learnTouch(touch, bytes) || k.sharingGrew
 	}
@@ -92,7 +104,8 @@ func (k *Knowledge) Absorb(st *model.Stepper) {
 	}
 	clear(n.touches)
 	clear(n.ldsTouches)
-	n.unbounded, n.moves = nil, n.moves[:0]
+	clear(n.stores)
+	n.unbounded, n.accompanied, n.moves = nil, nil, n.moves[:0]
 }
 
 // SharingOutdated reports whether more is shared than the steppers knew.
@@ -130,7 +143,8 @@ func (k *Knowledge) Adopt() {
 		k.loops = newLoops()
 	}
 	k.loops.adopt()
-	if k.forecast != nil && k.sharingGrew {
+	renamed := k.stores.adopt(k.sharingGrew)
+	if k.forecast != nil && (k.sharingGrew || renamed) {
 		k.forecast = newForecast()
 	} else if k.forecast != nil {
 		k.forecast.adopt()

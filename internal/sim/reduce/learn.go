@@ -46,7 +46,7 @@ func (k *Knowledge) learnTouch(touch lineTouch, u usage) {
 func (k *Knowledge) classify(record *lineRecord) {
 	line, adopted := &record.learned, &record.adopted
 	line.shared = record.conflicts && (record.unordered || k.ordersNothing)
-	line.ordered, line.Contended = record.conflicts && !line.shared, line.shared && record.withinCU
+	line.ordered, line.Contended = record.conflicts && !line.shared, line.shared && record.withinCU && record.accompanied
 	line.personal = !record.conflicts && !record.all.read.Empty() && !record.all.written.Empty()
 	line.unread = !line.shared && record.all.read.Empty()
 

@@ -67,6 +67,12 @@ func (p *policy) Interchangeable(g *model.Group) bool {
 	return p.Symmetry && (g.Alive == 0 || !notesOf(g).pinned)
 }
 
+// InterchangeableWaves holds where nothing tells the waves of a workgroup apart but their own state.
+func (p *policy) InterchangeableWaves(g *model.Group) bool {
+	n := notesOf(g)
+	return p.Symmetry && len(g.LDS) == 0 && !n.pinned && len(n.open)+len(n.stale) == 0
+}
+
 func (p *policy) OnStart(g *model.Group) {
 	if p.isTrial() {
 		return
@@ -77,6 +83,9 @@ func (p *policy) OnStart(g *model.Group) {
 }
 
 func (p *policy) OnQueue(g *model.Group, w *model.Wavefront, t *model.Transfer) {
+	if len(w.Queue) > 1 {
+		p.noteCompany(w)
+	}
 	if p.learnsForecasts() {
 		p.footprintOf(w).add(t)
 	}
@@ -92,6 +101,7 @@ func (p *policy) OnCache(g *model.Group, w *model.Wavefront, _ *wave.Instr, a *a
 	if p.learnsForecasts() && a.Invalidates != 0 {
 		p.footprintOf(w).invalidated |= a.Invalidates
 	}
+	p.noteCompany(w)
 	p.noteInvalidate(w, a.Invalidates)
 	if a.Invalidates != 0 && len(notesOf(g).stale) > 0 && !w.Signalled {
 		p.ownNotes(g).invalidate(w, a.Invalidates)
@@ -102,6 +112,11 @@ func (p *policy) OnCache(g *model.Group, w *model.Wavefront, _ *wave.Instr, a *a
 }
 
 func (p *policy) OnArrive(_ *model.Group, w *model.Wavefront) {
+	p.noteCompany(w)
+	p.letBarrierOpen(w)
+}
+
+func (p *policy) letBarrierOpen(w *model.Wavefront) {
 	p.noteUncoveredLDS(w)
 	if p.learnsForecasts() && p.knowledge.hasOrdered {
 		p.footprintOf(w).addUse(p.knowledge.barrierSlot(), useOf(1, false, ^beforeBarrier))
@@ -126,10 +141,10 @@ func (p *policy) OnPass(_ *model.Group, w *model.Wavefront) {
 	}
 }
 
-// OnEnd counts as an arrival, since it can let a barrier open.
 func (p *policy) OnEnd(g *model.Group, w *model.Wavefront) {
 	if g.Alive > 1 {
-		p.OnArrive(g, w)
+		p.noteCompany(w)
+		p.letBarrierOpen(w)
 	}
 	if !p.isTrial() && len(notesOf(g).open) > 0 {
 		p.leave(g, w)

@@ -98,6 +98,7 @@ type lineRecord struct {
 	all                 usage
 	agents              []agent
 	conflicts, withinCU bool // two agents do; they can be waves of one CU
+	accompanied         bool // a wave has done something that others can notice while its request for the line was queued
 	unordered           bool
 }
 
@@ -121,10 +122,12 @@ func (p *policy) DefersLine(g *model.Group, w *model.Wavefront, t *model.Transfe
 	p.noteLine(addr, agent{int32(k.Stream), int32(k.Order), int32(g.ID), int16(w.Index), t.Path == model.ScalarPath}, u)
 	line := p.knowledge.used(addr)
 	if line.shared {
+		p.noteStore(t, false)
 		return &line.LineUse
 	}
 	piece.Watched = line.ordered
 	piece.Unread = line.unread && p.Unread && !p.machine.IsExpected(addr)
+	p.noteStore(t, piece.Unread && line.ordered)
 	// Were another workgroup to stand in for this one, a line that both use would pass for unshared.
 	if !line.ordered && !notesOf(g).pinned && (line.personal || t.Writes()) {
 		p.ownNotes(g).pinned = true
@@ -149,4 +152,17 @@ func (p *policy) noteLine(line uint64, a agent, u usage) {
 		p.notes.touches = map[lineTouch]usage{}
 	}
 	p.notes.touches[touch] = p.notes.touches[touch].or(u)
+}
+
+// noteCompany is called when a wave goes on while it has requests queued. A request that is always alone may as well
+// be issued at the moment when it takes effect, so its issue need be no choice.
+func (p *policy) noteCompany(w *model.Wavefront) {
+	for _, r := range w.Queue {
+		if r.Line == nil || r.Line.Contended || p.knowledge.fixed {
+			continue
+		}
+		if addr := factsOf(r.Line).addr; !p.knowledge.lines[addr].accompanied && !slices.Contains(p.notes.accompanied, addr) {
+			p.notes.accompanied = append(p.notes.accompanied, addr)
+		}
+	}
 }

@@ -18,7 +18,7 @@ func (p *pass) judgeCycles() (failure *Failure, undecided bool) {
 			return
 		}
 		if g.permutesWithin(members, has) {
-			undecided = undecided || g.isFair(members, has, groupBits)
+			undecided = undecided || g.isFair(members, has, actorBits)
 		} else if g.isFair(members, has, 0) && (fairCycle == nil || members[0] < fairCycle[0]) {
 			fairCycle = slices.Clone(members)
 		}

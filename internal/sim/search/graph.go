@@ -37,12 +37,12 @@ const (
 	optional   label = 1 << iota
 	permuting        // it leads to another symmetric form of its target
 	labelFlags = optional | permuting
-	groupBits  = 0xfff << 20
+	actorBits  = 0x7fff << 17 // 10 for the workgroup, and 5 for the wave
 )
 
 func labelOf(step *model.Step) label {
-	within := scramble(scramble(uint64(step.Stream)<<32|uint64(step.Wave)<<8|uint64(step.Verb), step.Site<<44), step.Addr)
-	l := label(within)&^(groupBits|labelFlags) | label(step.Group)<<20
+	within := scramble(scramble(uint64(step.Stream)<<32|uint64(step.Verb), step.Site<<44), step.Addr)
+	l := label(within)&^(actorBits|labelFlags) | label(step.Group)<<22 | label(step.Wave)<<17
 	if step.Optional {
 		l |= optional
 	}

@@ -199,10 +199,10 @@ func (w *worker) expand(p *pass, s *model.State, out *expansion) {
 }
 
 func (w *worker) beginsStaleLoop(s *model.State, step *model.Step) bool {
-	if step.Optional || w.probed[s.WaveHash(step)] {
+	if step.Optional || w.probed[w.st.WaveHash(s, step)] {
 		return false
 	}
-	w.probed[s.WaveHash(step)] = true
+	w.probed[w.st.WaveHash(s, step)] = true
 	return loopsOnStaleBytes(w.st.Trial(), s, step)
 }
 

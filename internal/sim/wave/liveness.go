@@ -60,8 +60,8 @@ func mark(set []uint64, o isa.Operand, present bool) {
 
 // liveness finds what is live before each instruction. Everything is live where control leaves for an unknown
 // place, so the result holds however a wave came to the instruction, and whatever its callers and callees do.
-func (p *Program) liveness(f *function) []liveSet {
-	a := analysis{function: f, sets: make([]liveSet, len(f.instrs)), jumps: p.knownJumps(f)}
+func (p *Program) liveness(f *function, dropped *DroppedStores) []liveSet {
+	a := analysis{function: f, sets: make([]liveSet, len(f.instrs)), jumps: p.knownJumps(f), dropped: dropped}
 	for changed := true; changed; {
 		changed = false
 		for i := len(f.instrs) - 1; i >= 0; i-- {
@@ -75,8 +75,9 @@ func (p *Program) liveness(f *function) []liveSet {
 
 type analysis struct {
 	*function
-	sets  []liveSet
-	jumps map[int]knownJump // by the index of their s_getpc
+	sets    []liveSet
+	jumps   map[int]knownJump // by the index of their s_getpc
+	dropped *DroppedStores    // may be nil
 }
 
 func (a *analysis) at(in *Instr) liveSet {
@@ -106,7 +107,7 @@ func (a *analysis) before(in *Instr) (live liveSet) {
 	default:
 		live = a.at(in.next)
 	}
-	live.stepBack(in)
+	a.dropped.stepBack(&live, in)
 	return live
 }
 

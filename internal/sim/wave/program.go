@@ -107,7 +107,7 @@ func (p *Program) compileFunction(source *codeobj.Function) *function {
 		insts = insts[:1]
 	}
 	f := &function{instrs: make([]Instr, len(insts))}
-	f.live = sync.OnceValue(func() []liveSet { return p.liveness(f) })
+	f.live = sync.OnceValue(func() []liveSet { return p.liveness(f, nil) })
 	for i := range insts {
 		f.instrs[i] = Instr{Inst: insts[i], function: f, index: i}
 	}

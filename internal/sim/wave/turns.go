@@ -68,7 +68,7 @@ func (t *Turns) End(w *Wave) {
 			t.counters.active[reg/64] |= 1 << (reg % 64)
 		}
 	}
-	t.counters.flags |= live.flags & uint8(liveSCC*bit[uint32](w.scc != first.scc)|liveClock*bit[uint32](w.clock != first.clock))
+	t.counters.flags |= live.flags & uint8(liveSCC*bit[uint32](w.scc != first.scc)|liveClock*bit[uint32](w.clock != first.clock || w.delay != first.delay))
 	reset := w.Clone()
 	reset.copyFrom(first, &t.counters, first.Exec())
 	t.alien = t.alien || reset.Hash() != first.Hash() || w.Exec() != first.Exec()
@@ -107,7 +107,7 @@ func (w *Wave) copyFrom(other *Wave, set *liveSet, lanes uint64) {
 		w.scc = other.scc
 	}
 	if set.flags&liveClock != 0 {
-		w.clock = other.clock
+		w.clock, w.delay = other.clock, other.delay
 	}
 }
 
@@ -140,7 +140,7 @@ func (t *Turns) Counters(second *Wave, polls int, isNews func(*Instr) bool) *Cou
 
 // hashUniform hashes some state, if all active lanes agree on it.
 func (w *Wave) hashUniform(set *liveSet) (hash uint64, uniform bool) {
-	h := hasher(0).add(either(set.flags&liveClock != 0, w.clock, 0), bit[uint64](w.scc && set.flags&liveSCC != 0))
+	h := hasher(0).add(either(set.flags&liveClock != 0, uint64(hasher(0).add(w.clock, w.delay)), 0), bit[uint64](w.scc && set.flags&liveSCC != 0))
 	for reg := range set.scalars() {
 		h = h.add(0, uint64(w.sgpr[reg]))
 	}

@@ -1,4 +1,3 @@
-// wavecheck: LAUNCH
 .amdgcn_target "amdgcn-amd-amdhsa--TARGET"
 .set x, 0
 .set x2, 4
@@ -31,6 +30,7 @@
 .globl k
 .p2align 8
 .type k,@function
+// wavecheck: LAUNCH
 k:
   s_getpc_b64 s[4:5]
   s_add_u32 s4, s4, m@rel32@lo+4
