@@ -5,7 +5,6 @@ import (
 	"errors"
 	"regexp"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/wavecheck/wavecheck/internal/load/toolchain"
@@ -25,15 +24,16 @@ type assertions struct {
 	object *codeobj.Object
 	first  finding.Location
 	lines  map[finding.Location]bool
-	// tests holds the instructions that work out whether one fails. It is nil if the compiler has left some assertion none.
-	tests   map[uint64]bool
-	files   map[string]bool // of the user's own code
-	seen    map[*codeobj.Function]bool
-	reached atomic.Bool
+	// tests holds the instructions that work out whether one fails.
+	tests    map[uint64]bool
+	branches map[uint64]bool
+	files    map[string]bool // of the user's own code
+	seen     map[*codeobj.Function]bool
+	reached  atomic.Bool
 }
 
 func findAssertions(m *model.Machine, o *codeobj.Object) *assertions {
-	a := &assertions{object: o, lines: map[finding.Location]bool{}, files: map[string]bool{}, seen: map[*codeobj.Function]bool{}, tests: map[uint64]bool{}}
+	a := &assertions{object: o, lines: map[finding.Location]bool{}, files: map[string]bool{}, seen: map[*codeobj.Function]bool{}, tests: map[uint64]bool{}, branches: map[uint64]bool{}}
 	for _, d := range m.Dispatches() {
 		a.scan(d.Kernel.Function)
 	}
@@ -57,24 +57,34 @@ func (a *assertions) scan(function *codeobj.Function) {
 	}
 }
 
-// note records the instruction that fails an assertion, and those of its line that come before it.
+// note records the instruction that fails an assertion, with those of its line and the branches that lead to it.
+// A compiler may give the first a wrong line, and merge the last with others, so either shows that a run has come here.
 func (a *assertions) note(f *flow.Func, fails int) {
 	at := a.object.Location(f.Insts[fails].Addr)
 	if len(a.lines) == 0 {
 		a.first = at
 	}
-	known := a.lines[at] && !hasLostLine(a.object, f.Insts[fails].Addr)
-	if a.lines[at] = true; known || a.tests == nil {
-		return
-	}
-	tested := false
-	for i := range f.Insts {
-		if in := &f.Insts[i]; at.Line != 0 && a.object.Location(in.Addr) == at {
-			a.tests[in.Addr], tested = true, tested || in.Op.Class == isa.CondBranch || strings.Contains(in.Op.Name, "_cmp")
+	if !a.lines[at] {
+		a.lines[at] = true
+		for i := range f.Insts {
+			if address := f.Insts[i].Addr; at.Line == 0 || a.object.Location(address) == at {
+				a.tests[address] = true
+			}
 		}
 	}
-	if !tested || hasLostLine(a.object, f.Insts[fails].Addr) {
-		a.tests = nil
+	a.noteBranchesTo(f, f.BlockOf(fails))
+}
+
+// noteBranchesTo looks through the blocks that only pass a decision on.
+func (a *assertions) noteBranchesTo(f *flow.Func, block int) {
+	for _, from := range f.Blocks[block].Preds {
+		b := &f.Blocks[from]
+		if last := f.Insts[b.End-1].Addr; !a.branches[last] {
+			a.tests[last], a.branches[last] = true, true
+			if b.End-b.First == 1 || len(b.Succs) == 1 {
+				a.noteBranchesTo(f, from)
+			}
+		}
 	}
 }
 
@@ -114,7 +124,7 @@ func (c *checker) judgeAssertions(ctx context.Context, cold *inquiry) {
 		f.Advise(finding.Remedy{Action: finding.KeepAssertions})
 	case len(a.lines) == 0:
 		return
-	case a.tests != nil && !c.mayReach(ctx, cold, a):
+	case !c.mayReach(ctx, cold, a):
 		f.Location, f.Message, f.Cause = a.first, "no assertion was checked", "no run of this launch reaches this one, or any other"
 		f.Advise(finding.Remedy{Action: finding.ReachAssertion})
 	default:

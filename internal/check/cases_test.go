@@ -74,6 +74,7 @@ func outcome(r finding.Result) string {
 
 func TestKernelsGiveWhatTheirCommentsSay(t *testing.T) {
 	paths, _ := filepath.Glob("testdata/*.hip")
+	paths = slices.DeleteFunc(paths, func(path string) bool { return path == largeLaunches })
 	if len(paths) == 0 {
 		t.Fatal("no kernels")
 	}
@@ -84,6 +85,23 @@ func TestKernelsGiveWhatTheirCommentsSay(t *testing.T) {
 				wanted := expectations(t, path, target)
 				for _, spec := range testkit.Launches(t, target, path) {
 					t.Run(spec.Name(), func(t *testing.T) { testKernel(t, spec, wanted[spec.Name()]) })
+				}
+			})
+		}
+	}
+}
+
+const largeLaunches = "testdata/size.hip"
+
+func TestLargeLaunchesTakeFewStates(t *testing.T) {
+	for _, target := range []string{"gfx942", "gfx1100"} {
+		wanted := expectations(t, largeLaunches, target)
+		for _, spec := range testkit.Launches(t, target, largeLaunches) {
+			t.Run(target+"/"+spec.Name(), func(t *testing.T) {
+				t.Parallel()
+				result := run(t, spec, check.Options{States: 25_000, Samples: 8})
+				if got, want := outcome(result), wanted[spec.Name()].outcome; got != want {
+					t.Errorf("got %s %s in %d states, want %s", got, result.Reason, result.States, want)
 				}
 			})
 		}

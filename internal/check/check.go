@@ -133,6 +133,9 @@ func (c *checker) run(ctx context.Context, m *model.Machine) error {
 	if err := c.addFindings(m, cold.found.Failures()); err != nil {
 		return err
 	}
+	if cold.sampleOnly {
+		knowledge = cold.sampler.Knowledge
+	}
 	watched := c.watchRuns(ctx, m, knowledge.Sharing(), cold.found.HasError())
 	switch {
 	case c.result.Verdict == finding.Failed:

@@ -8,8 +8,6 @@ import (
 	"strings"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
-	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
-	"github.com/wavecheck/wavecheck/internal/gpu/isa"
 	"github.com/wavecheck/wavecheck/internal/sim/explain"
 	"github.com/wavecheck/wavecheck/internal/sim/model"
 	"github.com/wavecheck/wavecheck/internal/sim/search"
@@ -44,7 +42,8 @@ func (c *checker) addFindings(m *model.Machine, failures []*search.Failure) erro
 
 func (c *checker) describe(m *model.Machine, failure *search.Failure) (finding.Finding, error) {
 	f, err := explain.Failure(m, failure, c.plan.Outputs)
-	if m.Model.WarmCaches && !c.Warm && f.Severity == finding.Error && f.Kind != model.Unsupported && !c.acceptedWhenCold(&f) {
+	f.Target, f.TargetID, f.Input = c.result.Target, c.result.TargetID, c.result.File
+	if m.Model.WarmCaches && !c.Warm && f.Severity == finding.Error && f.Kind != model.Unsupported && !c.acceptedWhenCold(&f) && !c.isRaceAnyway(failure.Race, f) {
 		f.Kind = finding.MissingAcquire
 		f.Message = "passes only because its caches start empty; with an old line in one, " + f.Message
 		if m.Peers && !m.Target.CanInvalidateL2() && !m.Model.ColdL2 {
@@ -52,7 +51,6 @@ func (c *checker) describe(m *model.Machine, failure *search.Failure) (finding.F
 			f.Advise(finding.Remedy{Action: finding.UseMemoryThatPassesL2})
 		}
 	}
-	f.Target, f.TargetID, f.Input = c.result.Target, c.result.TargetID, c.result.File
 	return f, err
 }
 
@@ -78,7 +76,7 @@ func (c *checker) addFinding(m *model.Machine, failure *search.Failure) error {
 		}
 		return nil
 	}
-	if failure.Race != nil && (c.isSpeculated(failure.Race) || !c.makeRoomFor(f)) {
+	if failure.Race != nil && !c.makeRoomFor(f) {
 		return nil
 	}
 	f.Run = c.save(m, failure)
@@ -86,16 +84,9 @@ func (c *checker) addFinding(m *model.Machine, failure *search.Failure) error {
 	return nil
 }
 
-// isSpeculated reports whether a race is a harmless one of the compiler's making. A load that it moves out of its
-// condition loses its line.
-func (c *checker) isSpeculated(race *search.Race) bool {
-	in := race.First.Instr
-	return race.Harm == search.Harmless && in != nil && in.Op.Class == isa.Load && hasLostLine(c.plan.Object, in.Addr)
-}
-
-func hasLostLine(o *codeobj.Object, address uint64) bool {
-	frames := o.Frames(address)
-	return len(frames) > 0 && frames[0].Line == 0
+// isRaceAnyway reports whether what warm caches show is a race that no acquire would end, or that is known or accepted.
+func (c *checker) isRaceAnyway(race *search.Race, f finding.Finding) bool {
+	return race != nil && (!race.Stale || c.raceLike(f) >= 0 || c.Accepts != nil && c.Accepts(f))
 }
 
 // linesOf returns the pair of source lines that a race lies between. Code that has none gives addresses.

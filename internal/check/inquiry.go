@@ -43,7 +43,7 @@ const (
 func (c *checker) newInquiry(phase string, m *model.Machine, k *reduce.Knowledge) *inquiry {
 	q := &inquiry{checker: c, phase: phase, sampleOnly: c.SampleOnly, found: c.newFound(m), began: time.Now()}
 	q.search = search.Search{Machine: m, Knowledge: k, Found: q.found, Workers: c.Workers, Unreduced: c.Unreduced, MaxBytes: c.Memory, MaxStates: c.States}
-	q.sampler = search.Sampler{Machine: m, Knowledge: reduce.NewKnowledge(), Found: q.found, Workers: c.Workers, Seed: c.Seed, Stride: 1}
+	q.sampler = search.Sampler{Machine: m, Knowledge: reduce.ForSampling(), Found: q.found, Workers: c.Workers, Seed: c.Seed, Stride: 1}
 	if c.SampleOnly && c.Shards > 1 {
 		q.sampler.Seed, q.sampler.Stride = c.Seed+uint64(c.Shard), uint64(c.Shards)
 	}

@@ -41,7 +41,7 @@ func TestACutSearchIsNeverVerified(t *testing.T) {
 		"samples":     {t.Context(), check.Options{SampleOnly: true}},
 		"interrupted": {cancelled, check.Options{}},
 	} {
-		c.Samples = 8
+		c.Samples, c.Outcomes = 8, true
 		r, err := check.Run(c.ctx, spec, c.Options)
 		if err != nil || r.Verdict != finding.NoBugFound || !strings.Contains(r.Reason, reason) {
 			t.Errorf("%s: got %s (%q), %v", reason, r.Verdict, r.Reason, err)
@@ -167,7 +167,7 @@ func TestStateCounts(t *testing.T) {
 			got[name] = [2]int{run(t, spec, check.Options{}).States, run(t, spec, check.Options{Unreduced: true}).States}
 		}
 	}
-	want := map[string][2]int{"workgroups_share_a_lock": {21, 964}, "ticket_lock": {25, 3544}}
+	want := map[string][2]int{"workgroups_share_a_lock": {9, 964}, "ticket_lock": {13, 3544}}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("reduced and unreduced states (-want +got):\n%s", diff)
 	}

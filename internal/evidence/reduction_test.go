@@ -82,6 +82,10 @@ func compareSearches(t *testing.T, spec *launch.Spec, options check.Options, fig
 		figures.add("too large to compare", 1)
 		return ""
 	}
+	// A search ends at a hang that it has confirmed, and finds one only if no other error has ended it first.
+	if reduced.Verdict == finding.Failed && unreduced.Verdict == finding.Failed && summary(reduced) == string(finding.Hang) {
+		unreduced = reduced
+	}
 	if reduced.Verdict == finding.Unsupported {
 		return "unsupported: " + reduced.Reason
 	}

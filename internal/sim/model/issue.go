@@ -53,8 +53,7 @@ func (st *Stepper) issue(g *Group, w *Wavefront, in *wave.Instr, hasTurn bool) *
 	}
 	st.submitAll(g, w, t)
 	if hasTurn {
-		g.lastRank++
-		g.rankQueue(w, len(w.Queue))
+		g.FixOrder(w)
 	}
 	return nil
 }

@@ -53,18 +53,28 @@ type LDSLine struct {
 
 // AppendLDSLines appends the blocks of LDS that an instruction reaches.
 func AppendLDSLines(lines []LDSLine, r *wave.Request) []LDSLine {
-	for start := range ldsOffsets(r) {
-		end := start + uint64(r.LDSBytes())
-		for addr := start &^ (memory.BlockBytes - 1); addr < end; addr += memory.BlockBytes {
-			i := len(lines) - 1
-			for i >= 0 && lines[i].Addr != addr {
-				i--
-			}
-			if i < 0 {
-				i, lines = len(lines), append(lines, LDSLine{Addr: addr})
-			}
-			lines[i].Bytes = lines[i].Bytes.Or(byteRange(max(start, addr)-addr, min(end-addr, memory.BlockBytes)))
+	// Most lanes go on where the one before has ended, or reach the same bytes.
+	var start, end uint64
+	size := uint64(r.LDSBytes())
+	for offset := range ldsOffsets(r) {
+		if offset < start || offset > end {
+			lines, start, end = appendLDSRange(lines, start, end), offset, offset
 		}
+		end = max(end, offset+size)
+	}
+	return appendLDSRange(lines, start, end)
+}
+
+func appendLDSRange(lines []LDSLine, start, end uint64) []LDSLine {
+	for addr := start &^ (memory.BlockBytes - 1); start < end && addr < end; addr += memory.BlockBytes {
+		i := len(lines) - 1
+		for i >= 0 && lines[i].Addr != addr {
+			i--
+		}
+		if i < 0 {
+			i, lines = len(lines), append(lines, LDSLine{Addr: addr})
+		}
+		lines[i].Bytes = lines[i].Bytes.Or(byteRange(max(start, addr)-addr, min(end-addr, memory.BlockBytes)))
 	}
 	return lines
 }

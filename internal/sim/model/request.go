@@ -128,6 +128,12 @@ func (st *Stepper) Assumes(r Reliance) bool {
 	return st.assumed&r != 0
 }
 
+// FixOrder puts the queued requests of a writable wave before all that the other waves issue from now on.
+func (g *Group) FixOrder(w *Wavefront) {
+	g.lastRank++
+	g.rankQueue(w, len(w.Queue))
+}
+
 // rankQueue gives the group's last rank to a writable wave's first requests.
 func (g *Group) rankQueue(w *Wavefront, count int) {
 	for i := range w.Queue[:count] {

@@ -16,6 +16,7 @@ type Suspect struct {
 	LDS           bool
 	Bytes         model.Bytes
 	Lanes         bool // they are two lanes of one store
+	Stale bool // First can find an old line in a cache
 	// Unmarked is set if both are deliberate, provided that a deliberate load reads the bytes.
 	Unmarked bool
 }
@@ -211,7 +212,7 @@ func (o *Overlaps) findStale(st *model.Stepper, s *model.State, a *touch) {
 		scope = access.System
 	}
 	if !bytes.Empty() && !o.intentOf(a).Towards(scope) {
-		o.found = append(o.found, Suspect{First: a.side(), Line: a.line, Bytes: bytes})
+		o.found = append(o.found, Suspect{First: a.side(), Line: a.line, Bytes: bytes, Stale: true})
 	}
 }
 

@@ -46,6 +46,13 @@ func NewKnowledge() *Knowledge {
 	return &Knowledge{lines: map[uint64]*lineRecord{}, touches: map[lineTouch]usage{}, overlaps: map[uint64]likeness{}, lds: newLDSRecord(), loops: newLoops()}
 }
 
+// ForSampling returns knowledge of nothing that takes no line to be ordered, so that a few schedules show all that is shared.
+func ForSampling() *Knowledge {
+	k := NewKnowledge()
+	k.ordersNothing = true
+	return k
+}
+
 // Everything returns the knowledge of the oracle, whose steppers allow all that the rules do.
 func Everything() *Knowledge {
 	k := NewKnowledge()

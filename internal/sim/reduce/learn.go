@@ -29,13 +29,18 @@ func (k *Knowledge) learnTouch(touch lineTouch, u usage) {
 		}
 	}
 	record.all = record.all.or(u)
+	if record.all.leavesOut != 0 && !record.unordered && slices.ContainsFunc(record.agents, func(other agent) bool {
+		return other.runsWith(touch.agent) && u.isOutOfScope(k.touches[lineTouch{touch.line, other}], touch.agent, other)
+	}) {
+		record.conflicts, record.unordered = true, true
+	}
 	record.conflicts = record.conflicts || u.collides
 	record.unordered = record.unordered || u.collides || touch.agent.group == model.NoGroup
 
 	line := &record.learned
 	line.Cached, line.Levels = record.all.cached, record.all.levels
 	line.scalar, line.heldDirty = line.scalar || touch.agent.scalar, record.all.stays != 0
-	line.commutes = record.all.updates.commute()
+	line.commutes = record.all.updates.commute() && record.all.leavesOut == 0
 	if u.levels != 0 {
 		line.loaders |= loaderBit(int(touch.agent.stream), int(touch.agent.group))
 	}
@@ -47,6 +52,7 @@ func (k *Knowledge) classify(record *lineRecord) {
 	line, adopted := &record.learned, &record.adopted
 	line.shared = record.conflicts && (record.unordered || k.ordersNothing)
 	line.ordered, line.Contended = record.conflicts && !line.shared, line.shared && record.withinCU && record.accompanied
+	line.alone = line.shared && record.withinCU && !record.accompanied
 	line.personal = !record.conflicts && !record.all.read.Empty() && !record.all.written.Empty()
 	line.unread = !line.shared && record.all.read.Empty()
 

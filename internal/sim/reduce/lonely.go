@@ -24,8 +24,8 @@ type lonelyWave struct {
 	isConstant bool                 // the latest access was to read-only memory
 }
 
-func newLonelyWave(trial *model.Stepper, s *model.State, name model.Name) *lonelyWave {
-	l := &lonelyWave{st: trial.NewStepper(trial.Policy), name: name, news: map[*wave.Instr]bool{}}
+func (k *Knowledge) newLonelyWave(m *model.Machine, s *model.State, name model.Name) *lonelyWave {
+	l := &lonelyWave{st: k.NewStepper(m, Reduction{}).Trial(), name: name, news: map[*wave.Instr]bool{}}
 	l.s = l.st.Fork(s)
 	l.st.Listen(l)
 	return l

@@ -53,7 +53,10 @@ func (p *policy) takeBackCounters(s *model.State) {
 				continue
 			}
 			for _, loop := range p.knowledge.loops.adopted[w.Registers.Next()] {
-				if loop.IsOneTurnOn(w.Registers) && p.st.Assumes(model.LongWaits) {
+				if loop.IsOneTurnOn(w.Registers) && p.machine.IsAssumed(model.LongWaits) {
+ if !p.isTrial() {
+ p.st.Relied |= model.LongWaits
+}
 					loop.TakeBack(w.OwnRegisters())
 					break
 				}
@@ -89,7 +92,7 @@ func (k *Knowledge) LearnLoop(st *model.Stepper, before, after *model.State, nam
 	if waveOf(before, name).HashApartFromRegisters() != w.HashApartFromRegisters() {
 		before = after
 	}
-	if loop := k.followLoop(st.Trial(), before, name); loop != nil {
+	if loop := k.followLoop(st.Machine, before, name); loop != nil {
 		l.learned[at], l.grew = append(slices.Clip(l.learned[at]), loop), true
 	}
 }
@@ -111,14 +114,14 @@ func (l *loops) pollsOf(o *codeobj.Object, at *wave.Instr) map[uint64]bool {
 	return l.polls[function]
 }
 
-func (k *Knowledge) followLoop(trial *model.Stepper, s *model.State, name model.Name) *waitingLoop {
+func (k *Knowledge) followLoop(m *model.Machine, s *model.State, name model.Name) *waitingLoop {
 	first := waveOf(s, name)
 	isPoll := k.loops.pollsOf(s.Workgroups[s.GroupOf(name)].Kernel.Kernel.Object, first.Registers.Next())
 	if len(isPoll) == 0 {
 		return nil
 	}
 	// A compiler may unroll a loop, so that one turn has many polls.
-	l, turns, rounds, polls := newLonelyWave(trial, s, name), wave.NewTurns(first.Registers.Clone()), 0, 0
+	l, turns, rounds, polls := k.newLonelyWave(m, s, name), wave.NewTurns(first.Registers.Clone()), 0, 0
 	l.st.Executed = func(_ model.Actor, in *wave.Instr, _ uint64) {
 		if count := turns.Executed(l.wave().Registers, in); isPoll[in.Addr] {
 			rounds, polls = max(rounds, count), polls+1
@@ -152,7 +155,7 @@ func (k *Knowledge) GivesUpLater(ctx context.Context, st *model.Stepper, s *mode
 			if w.Stopped() {
 				continue
 			}
-			l := newLonelyWave(st.Trial(), s, model.Name{Stream: g.Kernel.Stream, Group: g.ID, Wave: w.Index})
+			l := k.newLonelyWave(st.Machine, s, model.Name{Stream: g.Kernel.Stream, Group: g.ID, Wave: w.Index})
 			if at := l.reach(k.loops.adopted); at != nil && !tried[at] {
 				if tried[at] = true; l.leavesAfterALook(ctx, k.loops.adopted[at][0].turns) {
 					delete(k.loops.learned, at)

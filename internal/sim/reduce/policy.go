@@ -56,7 +56,7 @@ func (k *Knowledge) NewStepper(m *model.Machine, r Reduction) *model.Stepper {
 }
 
 func (p *policy) Trial() model.Policy {
-	return &policy{AllowAll: p.AllowAll, machine: p.machine, knowledge: p.knowledge}
+	return &policy{AllowAll: p.AllowAll, Reduction: Reduction{Counters: p.Counters}, machine: p.machine, knowledge: p.knowledge}
 }
 
 func (p *policy) isTrial() bool { return p.st == nil }
@@ -84,7 +84,7 @@ func (p *policy) OnStart(g *model.Group) {
 
 func (p *policy) OnQueue(g *model.Group, w *model.Wavefront, t *model.Transfer) {
 	if len(w.Queue) > 1 {
-		p.noteCompany(w)
+		p.noteCompany(g, w)
 	}
 	if p.learnsForecasts() {
 		p.footprintOf(w).add(t)
@@ -101,7 +101,7 @@ func (p *policy) OnCache(g *model.Group, w *model.Wavefront, _ *wave.Instr, a *a
 	if p.learnsForecasts() && a.Invalidates != 0 {
 		p.footprintOf(w).invalidated |= a.Invalidates
 	}
-	p.noteCompany(w)
+	p.noteCompany(g, w)
 	p.noteInvalidate(w, a.Invalidates)
 	if a.Invalidates != 0 && len(notesOf(g).stale) > 0 && !w.Signalled {
 		p.ownNotes(g).invalidate(w, a.Invalidates)
@@ -111,8 +111,8 @@ func (p *policy) OnCache(g *model.Group, w *model.Wavefront, _ *wave.Instr, a *a
 	}
 }
 
-func (p *policy) OnArrive(_ *model.Group, w *model.Wavefront) {
-	p.noteCompany(w)
+func (p *policy) OnArrive(g *model.Group, w *model.Wavefront) {
+	p.noteCompany(g, w)
 	p.letBarrierOpen(w)
 }
 
@@ -143,7 +143,7 @@ func (p *policy) OnPass(_ *model.Group, w *model.Wavefront) {
 
 func (p *policy) OnEnd(g *model.Group, w *model.Wavefront) {
 	if g.Alive > 1 {
-		p.noteCompany(w)
+		p.noteCompany(g, w)
 		p.letBarrierOpen(w)
 	}
 	if !p.isTrial() && len(notesOf(g).open) > 0 {

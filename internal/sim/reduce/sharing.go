@@ -17,6 +17,7 @@ type sharedLine struct {
 	// ordered until some run shows otherwise, and is then shared.
 	ordered, shared bool
 	personal        bool // neither, but both read and written
+	alone bool // waves of one CU conflict on it, but no request for it has been seen in company
 	unread          bool
 
 	loaders   uint64 // the workgroups of the loads that a cache can answer, by loaderBit
@@ -58,6 +59,8 @@ type usage struct {
 	levels, stays         access.Caches
 	updates               updates
 	collides              bool // its own lanes do
+	// leavesOut is the narrowest scope that its atomics which commute are not atomic towards, or 0.
+	leavesOut access.Scope
 }
 
 // updates is a set of kinds of write. Writes of one kind commute, unless that is otherWrites.
@@ -82,15 +85,24 @@ func (u updates) commute() bool { return u&otherWrites == 0 && u&(u-1) == 0 }
 
 func newUsage(bytes model.Bytes, reads bool, writes updates, a *access.Access) usage {
 	only := func(applies bool) model.Bytes { return model.Bytes{bytes[0] * flag(applies), bytes[1] * flag(applies)} }
-	return usage{only(reads), only(writes != 0), only(a.Hits != 0), a.Hits, a.Stays, writes, false}
+	return usage{only(reads), only(writes != 0), only(a.Hits != 0), a.Hits, a.Stays, writes, false, 0}
 }
 
 func (u usage) or(v usage) usage {
-	return usage{u.read.Or(v.read), u.written.Or(v.written), u.cached.Or(v.cached), u.levels | v.levels, u.stays | v.stays, u.updates | v.updates, u.collides || v.collides}
+	return usage{
+		u.read.Or(v.read), u.written.Or(v.written), u.cached.Or(v.cached), u.levels | v.levels, u.stays | v.stays,
+		u.updates | v.updates, u.collides || v.collides, min(cmp.Or(u.leavesOut, v.leavesOut), cmp.Or(v.leavesOut, u.leavesOut)),
+	}
 }
 
 func (u usage) conflicts(v usage) bool {
 	return u.written.Overlaps(v.read) || v.written.Overlaps(u.read) || u.written.Overlaps(v.written) && !(u.updates|v.updates).commute()
+}
+
+// isOutOfScope reports whether two agents write a byte, and may lie further apart than one of them is atomic.
+func (u usage) isOutOfScope(v usage, a, b agent) bool {
+	leavesOut := u.or(v).leavesOut
+	return leavesOut != 0 && u.written.Overlaps(v.written) && (a.stream != b.stream || leavesOut <= access.Agent && a.group != b.group)
 }
 
 type lineRecord struct {
@@ -118,7 +130,11 @@ func (p *policy) DefersLine(g *model.Group, w *model.Wavefront, t *model.Transfe
 		writes = updatesOf(t.Instr, &a)
 	}
 	u := newUsage(piece.Bytes, !t.Writes() || t.IsAtomic() && !writes.commute(), writes, &a)
-	u.collides = piece.Collides
+	if u.collides = piece.Collides; writes != 0 && writes.commute() && !p.knowledge.fixed {
+		if scope := p.knowledge.intents.Of(k.Kernel.Object, t.Instr.Addr, false).Scope; scope < access.Agent || scope < access.System && p.machine.Peers {
+			u.leavesOut = scope + 1
+		}
+	}
 	p.noteLine(addr, agent{int32(k.Stream), int32(k.Order), int32(g.ID), int16(w.Index), t.Path == model.ScalarPath}, u)
 	line := p.knowledge.used(addr)
 	if line.shared {
@@ -156,13 +172,15 @@ func (p *policy) noteLine(line uint64, a agent, u usage) {
 
 // noteCompany is called when a wave goes on while it has requests queued. A request that is always alone may as well
 // be issued at the moment when it takes effect, so its issue need be no choice.
-func (p *policy) noteCompany(w *model.Wavefront) {
+func (p *policy) noteCompany(g *model.Group, w *model.Wavefront) {
 	for _, r := range w.Queue {
-		if r.Line == nil || r.Line.Contended || p.knowledge.fixed {
+		if r.Line == nil || !factsOf(r.Line).alone {
 			continue
 		}
-		if addr := factsOf(r.Line).addr; !p.knowledge.lines[addr].accompanied && !slices.Contains(p.notes.accompanied, addr) {
+		if addr := factsOf(r.Line).addr; !slices.Contains(p.notes.accompanied, addr) {
 			p.notes.accompanied = append(p.notes.accompanied, addr)
 		}
+		// The pass is void, but what it finds must still be possible.
+		g.FixOrder(w)
 	}
 }

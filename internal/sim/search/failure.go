@@ -34,6 +34,7 @@ type Failure struct {
 
 	// sketchy is set if the run hides requests that have since turned out to be shared.
 	sketchy bool
+	counted bool // its waves count their turns, so no state of theirs repeats in a replay
 	order   int // in which its key was first found
 }
 

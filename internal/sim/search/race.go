@@ -166,7 +166,7 @@ func (f *Found) try(player *Player, s *model.State, suspect *monitor.Suspect, or
 	var ends [2]ending
 	isRead := false
 	if suspect.Unmarked {
-		player = &Player{Stepper: player.NewStepper(player.Policy)}
+		player = &Player{Stepper: player.NewStepper(player.Policy.Trial())}
 		player.Listen(f.Intents.WatchDeliberateReads(suspect, &isRead))
 	}
 	for order := range ends {
@@ -185,5 +185,20 @@ func (f *Found) try(player *Player, s *model.State, suspect *monitor.Suspect, or
 	case ends[0] != ends[1]:
 		return Harmful, true
 	}
-	return Harmless, true
+	return Harmless, !f.isDropped(player, s, suspect, ends[0])
+}
+
+// isDropped reports whether a suspect is a load whose value has no say at all. Compilers move loads out of their
+// conditions, and widen them.
+func (f *Found) isDropped(player *Player, s *model.State, suspect *monitor.Suspect, plain ending) bool {
+	if in := suspect.First.Instr; in == nil || in.Op.Class != isa.Load || in.Has(isa.LDSDirect) ||
+ f.Intents.Of(suspect.First.Actor.Dispatch.Kernel.Object, in.Addr, suspect.LDS).Reason != monitor.Plain {
+		return false
+	}
+	return !slices.ContainsFunc([]byte{0, 0x7f, 0x80, 0xff}, func(garbage byte) bool {
+		t := trial{Player: &Player{Stepper: player.NewStepper(player.Policy.Trial())}, s: player.Fork(s), suspect: suspect}
+		t.Listen(monitor.Garble(suspect, garbage))
+		t.takeBoth(false)
+		return t.finish(f.Outputs) != plain
+	})
 }

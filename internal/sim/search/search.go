@@ -86,6 +86,7 @@ func (s *Search) Run(ctx context.Context) error {
 			continue
 		}
 		if failure != nil {
+			failure.counted = s.Relied&model.LongWaits != 0
 			s.Found.add(key{kind: failure.Kind}, failure)
 		}
 		return nil

@@ -7,8 +7,7 @@ import (
 	"github.com/wavecheck/wavecheck/internal/sim/model"
 )
 
-// shorteningEffort bounds the steps that are replayed to shorten one run.const shorteningEffort = 300_000
-
+// shorteningEffort bounds the steps that are replayed to shorten one run.
 const shorteningEffort = 300_000
 
 type shortener struct {
@@ -33,7 +32,7 @@ func Shorten(m *model.Machine, f *Failure) {
 		}
 	case f.Kind == finding.Stall && h.hasStaleLoop(end):
 		h.shows = h.hasStaleLoop
-	case f.Kind == finding.Stall || f.Kind == finding.Hang:
+	case (f.Kind == finding.Stall || f.Kind == finding.Hang) && !f.counted:
 		f.Steps = h.withoutLoops(append(f.Steps, h.settle(end)...))
 		return
 	default:

@@ -32,3 +32,32 @@ func (d deliberateReads) OnPerform(g *model.Group, _ *model.Wavefront, t *model.
 		*d.isRead = true
 	}
 }
+
+// Garble returns a listener that makes a suspect's load, when it next takes effect, find one value in all the suspect's bytes.
+func Garble(suspect *Suspect, value byte) model.Listener {
+	return &garbler{suspect: suspect, value: value}
+}
+
+type garbler struct {
+	model.NoListener
+	suspect *Suspect
+	value   byte
+	done    bool
+}
+
+func (l *garbler) OnPerform(g *model.Group, w *model.Wavefront, t *model.Transfer) {
+	load, r := l.suspect.First, t.Operands
+	if l.done || t.Instr != load.Instr || t.Addr != load.Step.Addr || model.ActorOf(g, w) != load.Actor || w.Registers == nil {
+		return
+	}
+	l.done = true
+	for lane := range members(t.Lanes) {
+		for part := range r.Parts {
+			for i := range r.BytesOf(lane) {
+				if at := r.Addr[part][lane] + uint64(i) - l.suspect.Line; at < memory.BlockBytes && l.suspect.Bytes.Has(int(at)) {
+					w.OwnRegisters().DeliverBytes(t.Instr, lane, part*r.Bytes+i, []byte{l.value})
+				}
+			}
+		}
+	}
+}
