@@ -94,7 +94,7 @@ func TestKernelsGiveWhatTheirCommentsSay(t *testing.T) {
 const largeLaunches = "testdata/size.hip"
 
 func TestLargeLaunchesTakeFewStates(t *testing.T) {
-	for _, target := range []string{"gfx942", "gfx1100"} {
+	for _, target := range []string{"gfx942", "gfx1201"} {
 		wanted := expectations(t, largeLaunches, target)
 		for _, spec := range testkit.Launches(t, target, largeLaunches) {
 			t.Run(target+"/"+spec.Name(), func(t *testing.T) {
@@ -133,6 +133,9 @@ func testKernel(t *testing.T, spec *launch.Spec, want expectation) {
 	}
 	if failed := result.Verdict == finding.Failed; failed != (f.Severity == finding.Error) {
 		t.Errorf("the verdict is %s with a finding of severity %s", result.Verdict, f.Severity)
+	}
+	if f.Kind == finding.NothingAsserted {
+		return
 	}
 	replayed, err := check.Replay(t.Context(), spec, f.Run)
 	if err != nil {

@@ -12,7 +12,7 @@ import (
 )
 
 // smallerShare is the n of the one part in n of its budget that a cut search spends on smaller launches, on top of it.
-const smallerShare = 8
+const smallerShare = 16
 
 // busiestLines names the source lines whose choices led to most states.
 func (c *checker) busiestLines(choices map[uint64]int) []finding.Location {

@@ -191,3 +191,12 @@ KERNEL one_flag_for_sixteen_bytes() {
     assert(!got[3] || got[0] == 7);
   }
 }
+
+// Neither returns anything, but an and and an or do not commute.
+// wavecheck: grid=2 block=1
+// wavecheck: expect data[0] = 4
+// want *: assertion ~ data[0]
+KERNEL and_races_or() {
+  if (blockIdx.x == 0) atomicAnd(&MINE, 1u);
+  else atomicOr(&MINE, 4u);
+}

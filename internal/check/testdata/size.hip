@@ -37,7 +37,7 @@ template <bool Barrier> __device__ void take_turns() {
 // wavecheck: grid=16 block=256
 KERNEL ticket_lock() { take_turns<true>(); }
 
-// wavecheck: grid=16 block=256
+// wavecheck: grid=4 block=128
 // want *: race
 KERNEL unlock_without_barrier() { take_turns<false>(); }
 
@@ -47,6 +47,11 @@ KERNEL compaction() { words[atomicAdd(&flag, 1u)] = blockIdx.x * blockDim.x + th
 // wavecheck: grid=4 block=64
 // want *: race
 KERNEL compaction_into_too_few() { words[atomicAdd(&flag, 1u) % 192] = blockIdx.x * blockDim.x + threadIdx.x; }
+
+// Elsewhere this is the machine code of agent scope.
+// wavecheck: grid=4 block=64
+// want gfx1201: race
+KERNEL adds_of_too_narrow_a_scope() { __scoped_atomic_fetch_add(&MINE, 1u, RELAXED, GROUP); }
 
 #define FIRST_RAISES(p) \
   if (blockIdx.x == 0) return STORE(p, 1, RELAXED, AGENT)

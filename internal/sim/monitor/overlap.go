@@ -16,7 +16,7 @@ type Suspect struct {
 	LDS           bool
 	Bytes         model.Bytes
 	Lanes         bool // they are two lanes of one store
-	Stale bool // First can find an old line in a cache
+	Stale         bool // First can find an old line in a cache
 	// Unmarked is set if both are deliberate, provided that a deliberate load reads the bytes.
 	Unmarked bool
 }

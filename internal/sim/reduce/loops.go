@@ -54,9 +54,9 @@ func (p *policy) takeBackCounters(s *model.State) {
 			}
 			for _, loop := range p.knowledge.loops.adopted[w.Registers.Next()] {
 				if loop.IsOneTurnOn(w.Registers) && p.machine.IsAssumed(model.LongWaits) {
- if !p.isTrial() {
- p.st.Relied |= model.LongWaits
-}
+					if !p.isTrial() {
+						p.st.Relied |= model.LongWaits
+					}
 					loop.TakeBack(w.OwnRegisters())
 					break
 				}

@@ -86,7 +86,10 @@ type writeBack struct {
 // atSplitBarrier reports whether a wave runs between its signal and its wait. It then neither tells nor learns anything.
 func atSplitBarrier(w *model.Wavefront) bool { return w.Signalled || w.Admitted }
 
-func (p *policy) OnIssue(g *model.Group, w *model.Wavefront, t *model.Transfer, _ *memory.Allocation) {
+func (p *policy) OnIssue(g *model.Group, w *model.Wavefront, t *model.Transfer, within *memory.Allocation) {
+	if within == nil || !within.ReadOnly {
+		p.noteCompany(g, w)
+	}
 	if p.isTrial() {
 		return
 	}

@@ -1,6 +1,7 @@
 package reduce
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/gpu/access"
@@ -17,7 +18,7 @@ type sharedLine struct {
 	// ordered until some run shows otherwise, and is then shared.
 	ordered, shared bool
 	personal        bool // neither, but both read and written
-	alone bool // waves of one CU conflict on it, but no request for it has been seen in company
+	alone           bool // waves of one CU conflict on it, but no request for it has been seen in company
 	unread          bool
 
 	loaders   uint64 // the workgroups of the loads that a cache can answer, by loaderBit
@@ -110,7 +111,7 @@ type lineRecord struct {
 	all                 usage
 	agents              []agent
 	conflicts, withinCU bool // two agents do; they can be waves of one CU
-	accompanied         bool // a wave has done something that others can notice while its request for the line was queued
+	accompanied         bool // a wave has gone on to other accesses while its request for the line was queued
 	unordered           bool
 }
 

@@ -35,7 +35,7 @@ type Failure struct {
 	// sketchy is set if the run hides requests that have since turned out to be shared.
 	sketchy bool
 	counted bool // its waves count their turns, so no state of theirs repeats in a replay
-	order   int // in which its key was first found
+	order   int  // in which its key was first found
 }
 
 // Kinds lists what a search can find, gravest first. Those before Livelock are errors.

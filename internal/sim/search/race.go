@@ -4,6 +4,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/wavecheck/wavecheck/internal/gpu/access"
+
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
 	"github.com/wavecheck/wavecheck/internal/sim/model"
@@ -191,8 +193,7 @@ func (f *Found) try(player *Player, s *model.State, suspect *monitor.Suspect, or
 // isDropped reports whether a suspect is a load whose value has no say at all. Compilers move loads out of their
 // conditions, and widen them.
 func (f *Found) isDropped(player *Player, s *model.State, suspect *monitor.Suspect, plain ending) bool {
-	if in := suspect.First.Instr; in == nil || in.Op.Class != isa.Load || in.Has(isa.LDSDirect) ||
- f.Intents.Of(suspect.First.Actor.Dispatch.Kernel.Object, in.Addr, suspect.LDS).Reason != monitor.Plain {
+	if in := suspect.First.Instr; in == nil || in.Op.Class != isa.Load || in.Has(isa.LDSDirect) || in.Access.Scope > access.Wave && !suspect.LDS {
 		return false
 	}
 	return !slices.ContainsFunc([]byte{0, 0x7f, 0x80, 0xff}, func(garbage byte) bool {

@@ -1,0 +1,70 @@
+// Races, with no assertion, and the correct kernels that look like them.
+#include "common.h"
+
+// wavecheck: grid=2 block=1
+// want *: race ~ one atomic operation
+KERNEL lost_update() { MINE += 1; }
+
+// wavecheck: grid=2 block=2
+KERNEL same_value() { flag = 1; }
+
+// wavecheck: grid=1 block=2
+// want *: race ~ lanes
+KERNEL lanes_store_one_word() { flag = threadIdx.x; }
+
+// wavecheck: grid=2 block=1
+// want *: race ~ no result changed
+KERNEL guard_before_atomic() {
+  if (MINE < blockIdx.x + 1) atomicMax(&MINE, blockIdx.x + 1);
+}
+
+// wavecheck: grid=1 block=65
+// want *: race ~ __syncthreads()
+KERNEL waves_of_one_workgroup() {
+  if (threadIdx.x == 0) data[LANE] = 1;
+  if (threadIdx.x == 64) other = data[LANE];
+}
+
+// wavecheck: grid=2 block=1
+KERNEL value_is_dropped() {
+  if (blockIdx.x == 0) MINE = 1;
+  else asm volatile("" ::"v"(MINE));
+}
+
+// The reader comes late in nearly every schedule, after many steps of its own, but nothing makes it.
+// wavecheck: grid=2 block=1
+// want *: race ~ release
+KERNEL reader_ignores_the_flag() {
+  if (blockIdx.x == 0) {
+    MINE = 1;
+    STORE(&flag, 1, RELEASE, AGENT);
+    return;
+  }
+  unsigned seen = LOAD(&flag, RELAXED, AGENT);
+  DRAIN;
+  __threadfence();
+  other = MINE + seen;
+}
+
+// The same, but the reader waits only for a third workgroup, so no two flags conflict.
+// wavecheck: grid=3 block=1
+// want *: race ~ release
+KERNEL reader_waits_for_another() {
+  if (blockIdx.x == 0) {
+    MINE = 1;
+    STORE(&flag, 1, RELEASE, AGENT);
+  } else if (blockIdx.x == 1) {
+    for (unsigned turn = 1; turn <= 12; turn++) STORE(&data[64], turn, RELEASE, AGENT);
+    data[96] = LOAD(&flag, RELAXED, AGENT) > 1;
+  } else {
+    while (LOAD(&data[64], ACQUIRE, AGENT) != 12) {}
+    other = MINE;
+  }
+}
+
+// wavecheck: grid=1 block=1
+// want *: nothing-asserted ~ no run
+KERNEL assertion_is_never_reached() {
+  if (blockIdx.x == 0) return;
+  assert(LOAD(&flag, RELAXED, AGENT) == 0);
+}
