@@ -69,25 +69,40 @@ struct combining_cache {
 
   WAVESYNC_DEVICE Value& value(unsigned line) { return reinterpret_cast<Value&>(values[line]); }
 
+  WAVESYNC_DEVICE atomic_ref<uint32_t, scope::workgroup> state(unsigned line) {
+    return atomic_ref<uint32_t, scope::workgroup>(states[line]);
+  }
+
+  // An AMD GPU's atomic loads and stores of LDS look like plain ones, so in a program without its
+  // source they would be taken for races. States are read and written by swaps instead.
+  WAVESYNC_DEVICE uint32_t look_at(unsigned line) {
+#ifdef WAVESYNC_PASS_AMD
+    uint32_t seen = empty;
+    state(line).compare_exchange(seen, empty, order::acquire);
+    return seen;
+#else
+    return state(line).load(order::acquire);
+#endif
+  }
+
   WAVESYNC_DEVICE bool absorb(const Table& table, const Key& key, Value given) {
     const uint64_t hashed = mix(table.hasher(key));
     const uint32_t tag = uint32_t(hashed) | filled, stride = hashed >> 37 | 1;
     unsigned line = (hashed >> 32) * Lines >> 32;
-    const auto state = [&] { return atomic_ref<uint32_t, scope::workgroup>(states[line]); };
+
     WAVESYNC_NO_UNROLL
     for (unsigned probes = 0;; ++probes) {
       uint32_t seen;
       WAVESYNC_NO_UNROLL
-      for (; (seen = state().load(order::acquire)) >= filled && seen != tag && probes < max_probes;
-           ++probes) {
+      for (; (seen = look_at(line)) >= filled && seen != tag && probes < max_probes; ++probes) {
         line = (line + stride) % Lines;
       }
       if (seen == tag && table.equal(from_bytes<Key>(keys[line]), key)) break;
       if (probes >= max_probes) return false;
-      if (seen == empty && state().compare_exchange(seen, claimed, order::relaxed)) {
+      if (seen == empty && state(line).compare_exchange(seen, claimed, order::relaxed)) {
         __builtin_memcpy(&keys[line], &key, sizeof(Key));
         value(line) = given;
-        state().store(tag, order::release);
+        state(line).fetch_xor(claimed ^ tag, order::release);
         return true;
       }
     }

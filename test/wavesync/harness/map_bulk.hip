@@ -4,7 +4,7 @@
 using numbers = table_of<uint64_t, uint64_t>;
 
 // Two lanes combine the rows of one key in LDS, or two workgroups in the table.
-// weakened: detail/hash_combine.h: state.store(tag, order::release); => state.store(empty, order::release);
+// weakened: detail/hash_combine.h: fetch_xor(claimed ^ tag, order::release); => fetch_xor(claimed, order::release);
 // caught: group_rows/two-workgroups on gfx942: assertion
 // weakened: detail/hash_combine.h: if (at.outcome == insertion::present) combine_into<scope::agent, Op>(*at.value, value); => if (at.outcome == insertion::present) *at.value = value;
 // caught: group_rows/two-workgroups on gfx1100: assertion
