@@ -34,11 +34,11 @@ func (p *Program) compileControl(in *Instr) error {
 			in.Class = Trap
 		}
 	case isa.Halt:
-		if in.Op.Name != "s_sethalt" {
-			return unsupported(in)
-		}
-		if in.Imm()&1 != 0 { // gfx11's traps end so, and only a debugger could go on
+		// gfx11's traps end in s_sethalt, after which only a debugger could go on.
+		if in.Op.Name == "v_illegal" || in.Op.Name == "s_sethalt" && in.Imm()&1 != 0 {
 			in.Class = Trap
+		} else if in.Op.Name != "s_sethalt" {
+			return unsupported(in)
 		}
 	case isa.BarrierSignal, isa.BarrierWait:
 		return compileSplitBarrier(in)

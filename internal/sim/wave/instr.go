@@ -67,7 +67,7 @@ func (p *Program) compile(in *Instr) {
 		err = p.compilePermute(in)
 	case op.MatrixProduct:
 		err = p.compileProduct(in)
-	case op.Unit == isa.VectorUnit && op.Class != isa.Nop:
+	case op.Unit == isa.VectorUnit && op.Class != isa.Nop && op.Class != isa.Halt:
 		err = p.compileVector(in)
 	case op.Class == isa.ALU, op.Class == isa.Other:
 		err = p.compileScalar(in)
