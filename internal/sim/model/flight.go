@@ -48,16 +48,19 @@ func (st *Stepper) count(w *Wavefront, f flight) {
 	capacity := uint8(f.counter.Capacity(st.Target))
 	// A flat access is the one being issued, whose transfer knows the kernel's mode.
 	f.unordered = f.instr.Access.Unordered || f.instr.Access.ReportsEarly && st.issuing.Access.ReportsEarly
-	kept := w.flights[:0]
-	for _, old := range w.flights {
+	full := false
+	for i := range w.flights {
+		old := &w.flights[i]
 		if old.agesWith(f.counter, f.unordered) && old.age < capacity {
 			old.age++
 		}
-		if old.age < capacity || old.unordered && (old.pending > 0 || old.loadsRegisters()) {
-			kept = append(kept, old)
-		}
+		full = full || old.age >= capacity
 	}
-	w.flights = kept
+	if full {
+		w.flights = slices.DeleteFunc(w.flights, func(old flight) bool {
+			return old.age >= capacity && (!old.unordered || old.pending == 0 && !old.loadsRegisters())
+		})
+	}
 	if f.serial = w.Serial; f.matters() {
 		w.flights = append(w.flights, f)
 	}
@@ -66,7 +69,14 @@ func (st *Stepper) count(w *Wavefront, f flight) {
 func (f *flight) matters() bool { return f.pending > 0 || f.loadsRegisters() || f.usesLDS || f.watched }
 
 func (w *Wavefront) cover(waits access.Waits) {
-	w.flights = slices.DeleteFunc(w.flights, func(f flight) bool { return f.coveredBy(waits) })
+	kept := 0
+	for i := range w.flights {
+		if f := &w.flights[i]; !f.coveredBy(waits) {
+			w.flights[kept] = *f
+			kept++
+		}
+	}
+	w.flights = w.flights[:kept]
 }
 
 // flightOf returns the index of a request's flight, or -1 if the wave has ended.

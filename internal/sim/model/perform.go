@@ -8,6 +8,7 @@ import (
 	"github.com/wavecheck/wavecheck/internal/gpu/access"
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
 	"github.com/wavecheck/wavecheck/internal/sim/memory"
+	"github.com/wavecheck/wavecheck/internal/sim/wave"
 )
 
 func (st *Stepper) performQueued(g *Group, w *Wavefront, index, choice int) {
@@ -34,6 +35,15 @@ func (st *Stepper) performQueued(g *Group, w *Wavefront, index, choice int) {
 
 // performTogether performs all pieces of an instruction, which lets it deliver whole registers.
 func (st *Stepper) performTogether(g *Group, w *Wavefront, t *Transfer, pieces []Piece, lanes uint64) {
+	if t.Path == LDSPath && t.Operands.IsPlain() {
+		if t.Writes() {
+			g.ownLDS()
+		}
+		if moveWhole(w, t.Operands, window{0, g.LDS}) {
+			st.state.activity.Local++
+		}
+		return
+	}
 	for _, t.Piece = range pieces {
 		st.perform(g, w, t, 0, true)
 	}
@@ -43,13 +53,27 @@ func (st *Stepper) performTogether(g *Group, w *Wavefront, t *Transfer, pieces [
 }
 
 func (st *Stepper) performDirectly(g *Group, w *Wavefront, t *Transfer, a *memory.Allocation) {
-	t.Lanes = t.Operands.Global
+	if t.Lanes = t.Operands.Global; t.Operands.IsPlain() {
+		if moveWhole(w, t.Operands, window{a.Base, a.Bytes}) {
+			st.state.activity.Global++
+		}
+		return
+	}
 	if st.exchange(g, w, t, window{a.Base, a.Bytes}, true) {
 		st.state.activity.Global++
 	}
 	if t.Instr.Returns() {
 		w.Registers.Deliver(t.Operands, t.Lanes)
 	}
+}
+
+// moveWhole performs a plain load or store whose bytes all lie in a window, and reports whether that changed.
+func moveWhole(w *Wavefront, r *wave.Request, in window) (changed bool) {
+	if r.Instr.Op.Class == isa.Store {
+		return r.Store(in.base, in.bytes)
+	}
+	w.Registers.Load(r, in.base, in.bytes)
+	return false
 }
 
 // perform makes one transfer take effect. With together, what it reads is left in its operands.

@@ -55,7 +55,11 @@ func (st *Stepper) run(g *Group, w *Wavefront, hasTurn bool) {
 			fallthrough
 		default:
 			fault = st.execute(g, w, in, hasTurn)
-			watched = w.uncovered()
+			if in.Class == wave.Wait {
+				watched = w.uncovered()
+			} else if in.Class == wave.Memory || in.Class == wave.Counted {
+				watched.Add(in.Destination()) // too many do no harm, since findHazard is exact
+			}
 		}
 		if fault != nil {
 			st.fail(g, w, in, fault)

@@ -3,6 +3,7 @@ package wave
 import (
 	"slices"
 
+	"github.com/wavecheck/wavecheck/internal/gpu/isa"
 	"github.com/wavecheck/wavecheck/internal/sim/wave/simd"
 )
 
@@ -39,13 +40,18 @@ func inPlace(parts []part) func(*alu, *Instr) error {
 					x.fetch(in, i, s)
 				}
 			}
-			for word := range int(p.dst.words) {
-				x.Dst[word&1] = x.vector(p.dst.Operand, word)
+			if p.dst.words != 0 {
+				x.Dst[0] = x.at(p.dst.register)
+			}
+			if p.dst.words == 2 {
+				x.Dst[1] = x.vector(p.dst.Operand, 1)
 			}
 			if err := x.compute(in, p); err != nil {
 				return err
 			}
-			x.storeFlags(p, exec)
+			if p.flags[0].File|p.flags[1].File != isa.None {
+				x.storeFlags(p, exec)
+			}
 		}
 		return nil
 	}

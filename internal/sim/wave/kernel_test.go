@@ -75,6 +75,7 @@ func testPart(op *operation, result uint16) part {
 
 func runPart(t *testing.T, w *Wave, p part) {
 	t.Helper()
+	p.dst.register = w.program.register(p.dst.Operand)
 	x := w.borrowALU()
 	defer x.release()
 	x.Flags, x.widened.Flags = 0, 0

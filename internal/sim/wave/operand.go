@@ -108,7 +108,8 @@ func (x *alu) applyTo(to, from *row, a simd.Adjustment) {
 // destination is where a vector operation's result goes.
 type destination struct {
 	isa.Operand
-	words uint8
+	words    uint8
+	register register
 	// adjust cuts the result to its field and extends it; shift then moves it into place.
 	adjust  simd.Adjustment
 	shift   uint8

@@ -176,9 +176,10 @@ func (p *Program) finishPart(in *Instr, part *part) error {
 			s.constant = simd.Pair{p.constant(words[0]), p.constant(words[1])}
 		}
 		if s.isPlain = isVector(s.Operand) && s.words == 1 && s.adjust == unchanged; s.isPlain {
-			s.register = register{uint32(fileIndex(s.File)), uint32(int(s.Reg) * p.lanes)}
+			s.register = p.register(s.Operand)
 		}
 	}
+	part.dst.register = p.register(part.dst.Operand)
 	part.vectorize()
 	return nil
 }

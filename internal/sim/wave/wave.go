@@ -130,6 +130,10 @@ func (w *Wave) vector(o isa.Operand, i int) *row {
 // register is where a vector register starts, worked out beforehand.
 type register struct{ file, start uint32 }
 
+func (p *Program) register(o isa.Operand) register {
+	return register{uint32(fileIndex(o.File)), uint32(int(o.Reg) * p.lanes)}
+}
+
 func (w *Wave) at(r register) *row { return (*row)(w.files[r.file&1][r.start:]) }
 
 func fileIndex(f isa.File) int { return int(f-isa.Vector) & 1 }
