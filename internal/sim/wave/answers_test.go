@@ -111,7 +111,7 @@ func TestKnownAnswers(t *testing.T) {
 			for n, input := range []uint32{c.a, c.b, c.c} {
 				fmt.Fprintf(&code, "s_mov_b32 s%d, %#x; v_mov_b32 v%d, s%[1]d;", n+1, input, n+2)
 			}
-			fmt.Fprintf(&code, "s_mov_b32 s0, 0; v_mov_b32 v1, 0; %s; v_or_b32 v%d, s0, v1;", c.code, 128+i)
+			fmt.Fprintf(&code, "s_mov_b32 s0, 0; v_mov_b32 v1, 0; %s; s_nop 7; v_or_b32 v%d, s0, v1;", c.code, 128+i)
 		}
 		l, w := start(t, target, code.String())
 		if err := l.run([]*Wave{w}); err != nil {
