@@ -74,7 +74,7 @@ func when(condition bool, value uint32) uint32 {
 func checkLanes(t *testing.T, cases []laneCase) {
 	t.Helper()
 	for _, c := range cases {
-		l, w := start(t, c.target, fmt.Sprintf("v_mov_b32 v1, %#x; %s", untouched, c.code))
+		l, w := start(t, c.target, fmt.Sprintf("v_mov_b32 v1, %#x; s_nop 7; %s", untouched, c.code))
 		if err := l.run([]*Wave{w}); err != nil {
 			t.Errorf("%s: %s: %v", c.target, c.code, err)
 			continue
