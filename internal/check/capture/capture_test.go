@@ -56,7 +56,7 @@ func record(t *testing.T, kernel string, play func(*capture.Recorder)) (specs []
 	r := testkit.Must(capture.New(folder, kernel))
 	play(r)
 	count, warnings, err := r.Close(t.Context())
-	testkit.Must(err, os.Rename(folder, moved))
+	testkit.Must(0, os.Rename(folder, moved))
 	for _, file := range testkit.Must(filepath.Glob(moved + "/*" + capture.Suffix)) {
 		finder := testkit.Must(launch.NewFinder(launch.Flags{}))
 		for o, err := range codeobj.Open(testkit.Must(finder.UseFile(file))) {

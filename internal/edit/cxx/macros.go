@@ -40,7 +40,7 @@ type expander struct {
 	left       int
 }
 
-func (e *expander) expand(macro *Decl) (clear bool) {
+func (e *expander) expand(macro *Decl) (readable bool) {
 	if !slices.Contains(e.Macros, macro) {
 		e.Macros = append(e.Macros, macro)
 	}

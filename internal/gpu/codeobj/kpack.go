@@ -7,15 +7,13 @@ import (
 	"io"
 	"slices"
 	"strings"
-
-	"github.com/vmihailenco/msgpack/v5"
 )
 
 const (
 	kpackMagic   = "KPAK"
 	kpackVersion = 1
 
-	maxKpackIndex = 2 << 20
+	maxKpackIndex = 16 << 20
 )
 
 // kpackIndex ends a kpack archive, in which TheRock's builds keep the GPU code of several binaries.
@@ -48,7 +46,8 @@ func readKpackIndex(r region) (index kpackIndex, err error) {
 	if version := le.Uint32(header[4:]); version != kpackVersion {
 		return index, fmt.Errorf("damaged or too new: kpack archive of version %d (known: %d)", version, kpackVersion)
 	}
-	if err := msgpack.NewDecoder(r.slice(le.Uint64(header[8:]), maxKpackIndex)).Decode(&index); err != nil {
+	start := min(le.Uint64(header[8:]), uint64(r.Size()))
+	if err := unmarshal(r.peek(start, int(min(uint64(r.Size())-start, maxKpackIndex))), &index); err != nil {
 		return index, fmt.Errorf("truncated or damaged kpack archive, or an index of over %d MiB: %w", maxKpackIndex>>20, err)
 	}
 	switch index.Scheme {

@@ -8,8 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/vmihailenco/msgpack/v5"
 )
 
 // kpackSections hold a KpackLink, on Linux and on Windows.
@@ -24,7 +22,8 @@ type KpackLink struct {
 // ReadKpackLink reads the link that starts a stream.
 func ReadKpackLink(stream io.Reader) (link KpackLink, err error) {
 	const maxSize = 64 << 10
-	if err := msgpack.NewDecoder(io.LimitReader(stream, maxSize)).Decode(&link); err != nil {
+	data, _ := io.ReadAll(io.LimitReader(stream, maxSize)) // in a program's memory, it is read until that ends
+	if err := unmarshal(data, &link); err != nil {
 		return link, fmt.Errorf("damaged link to kpack archives: %w", err)
 	}
 	return link, nil

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-
-	"github.com/vmihailenco/msgpack/v5"
 )
 
 // Metadata is what the runtime is told about a kernel. It is empty for assembly that states none.
@@ -77,7 +75,7 @@ func readNote(notes []byte, all map[string]Metadata) ([]byte, error) {
 	var document struct {
 		Kernels []Metadata `msgpack:"amdhsa.kernels"`
 	}
-	if err := msgpack.Unmarshal(body, &document); err != nil {
+	if err := unmarshal(body, &document); err != nil {
 		return nil, err
 	}
 	for _, m := range document.Kernels {

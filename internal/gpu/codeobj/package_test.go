@@ -96,6 +96,8 @@ func TestPackages(t *testing.T) {
 		"absurd ordinal": {kpack(perKernel, "gfx942", entry(object{"ordinal": 9}), a, b), []string{"gfx942", "f(a.so#0/gfx942): truncated or damaged: entry 9"}},
 		"new scheme":     {kpack("lz9", "gfx942", nil, a), []string{`f: kpack archive with the unknown compression "lz9"`}},
 		"new kpack":      {slices.Concat([]byte("KPAK\x02"), packed[5:]), []string{"f: damaged or too new: kpack archive of version 2"}},
+		"absurd blobs":   {kpack("none", "gfx942", func(index object) { index["blobs"] = msgpack.RawMessage("\xdd\xff\xff\xff\xff") }, a), []string{"f: truncated or damaged kpack"}},
+		"deep index":     {kpack("none", "gfx942", func(index object) { index["x"] = msgpack.RawMessage(strings.Repeat("\x91", 1<<20)) }, a), []string{"f: truncated or damaged kpack"}},
 		"cut kpack":      {packed[:len(packed)-9], []string{"f: truncated or damaged kpack"}},
 		"aks2":           {archived, []string{"gfx942", "gfx942"}},
 		"bad kernel":     {aks2(named{"k", []byte("rubbish")}, b), []string{"f(k): truncated or damaged", "gfx942"}},
