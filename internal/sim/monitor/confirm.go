@@ -92,8 +92,8 @@ func (w *Watch) dueRaces() (due []*race) {
 				w.monitor.judgementOf("races " + p.site.line()).final = true
 			}
 		}
-		switch isDue := r.isDue(); {
-		case !isDue, !r.differs && r.isSpeculated():
+		switch {
+		case !r.isDue, !r.differs && r.isSpeculated():
 		case !r.differs:
 			w.monitor.report(r.judgement, r.report(Harm{SameValue: true}))
 		case r.earlier.work != r.later.work:
@@ -123,7 +123,7 @@ func (w *Watch) dueReads() (due []*undefinedRead) {
 			continue
 		}
 		j := m.judgementOf(read.key)
-		if j.isDue() || !j.final && m.credit > 0 {
+		if m.isDue(j) {
 			due = append(due, read)
 		} else if !j.final {
 			m.renewTaint(j, w)
@@ -141,6 +141,7 @@ type judge struct {
 	Ending
 	watch  *Watch
 	groups []int
+	spent  uint64   // instructions
 	trials []*Watch // which hold the pages of their outcomes
 
 	first      *Outcome             // to compare with; nil until there is one
@@ -158,6 +159,7 @@ func (j *judge) run(t *trial, schedule uint64) *Outcome {
 	}
 	o := j.Rerun(Rerun{w, j.groups, schedule, patience*j.Instructions + least})
 	j.watch.monitor.credit -= int64(o.Instructions)
+	j.spent += o.Instructions
 	j.trials = append(j.trials, w)
 	return &o
 }
@@ -177,18 +179,23 @@ func (j *judge) change(o *Outcome, counts func(difference) bool) string {
 	return describeChange(space, j.first, o, counts)
 }
 
+// affords reports whether one more suspect can be tried by itself, after some.
+func (j *judge) affords(tried int) bool {
+	const mostTried, times, least = 12, 8, 1 << 26
+	return tried == 0 || tried < mostTried && j.spent < times*j.Instructions+least
+}
+
 func anyByte(difference) bool { return true }
 
 // judgeRaces tries all at once first, since those of a program that works are mostly harmless.
 func (j *judge) judgeRaces(races []*race) {
-	const mostTried = 12
 	var harm Harm
 	if len(races) > 1 {
 		harm = j.tryRaces(races...)
 	}
 	allHarmless := len(races) > 1 && harm == Harm{}
 	for i, r := range races {
-		if !allHarmless && i < mostTried {
+		if !allHarmless && j.affords(i) {
 			harm = j.tryRaces(r)
 		} else if !allHarmless {
 			harm = Harm{Untried: "the kernel has too many races to try each"}

@@ -19,7 +19,6 @@ type effect struct {
 
 // judgeReads tries all at once first, since most such values are dropped.
 func (j *judge) judgeReads(reads []*undefinedRead) {
-	const mostTried = 12
 	if len(reads) == 0 {
 		return
 	}
@@ -27,7 +26,7 @@ func (j *judge) judgeReads(reads []*undefinedRead) {
 	for i, read := range reads {
 		own := together
 		if together.Change != "" && len(reads) > 1 {
-			if own = (effect{}); i < mostTried {
+			if own = (effect{}); j.affords(i) {
 				own = j.tryReads(read)
 			}
 		}

@@ -9,9 +9,7 @@ import (
 
 	"github.com/wavecheck/wavecheck/internal/gpu/access"
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
-	"github.com/wavecheck/wavecheck/internal/gpu/target"
 	"github.com/wavecheck/wavecheck/internal/sim/memory"
-	"github.com/wavecheck/wavecheck/internal/sim/plan"
 )
 
 // judgement is what has been made so far of one suspect: a pair of lines, or a line that reads undefined bytes.
@@ -21,8 +19,8 @@ type judgement struct {
 	report   int  // its index in Monitor.reports, plus one
 }
 
-// isDue reports whether a suspect that has done no harm yet is to be tried in this launch: ever more rarely.
-func (j *judgement) isDue() bool { return !j.final && bits.OnesCount(uint(j.launches+1)) == 1 }
+// isDue reports whether a suspect that has done no harm yet is to be tried in this launch.
+func (m *Monitor) isDue(j *judgement) bool { return !j.final && (j.launches == 0 || m.credit > 0) }
 
 func (m *Monitor) judgementOf(key string) *judgement {
 	if m.judgements[key] == nil {
@@ -40,6 +38,7 @@ type race struct {
 	allocation     *memory.Allocation // nil in LDS
 	address        uint64
 
+	isDue       bool
 	isAhead     bool // the earlier access is of a wave that has come further, so it is the later one in the code
 	differs     bool // some of its writes may have changed the bytes
 	alterations []alteration
@@ -78,12 +77,14 @@ func (v *visit) raceWith(a stamp, gap gap, scope access.Scope) *race {
 			found = watch.races[i]
 		} else {
 			found = &race{judgement: j, earlier: earlier, later: later, gap: gap, scope: scope}
+			// A race that is due also takes a kernel off all cores but one, so it is tried ever more rarely.
+			found.isDue = m.isDue(j) && bits.OnesCount(uint(j.launches+1)) == 1
 			found.isAhead = v.isSibling(a) && !v.w.own.issued.covers(a)
 			watch.races = append(watch.races, found)
 		}
 		watch.racesByPair[pair] = found
 	}
-	if !found.isDue() {
+	if !found.isDue {
 		return nil
 	}
 	if watch.Independent {
@@ -202,84 +203,4 @@ func (r *race) isSpeculated() bool {
 		frames := p.site.object.Frames(p.site.instr.Addr)
 		return len(frames) > 0 && frames[0].Line == 0
 	})
-}
-
-func (r *race) report(harm Harm) Report {
-	d := cmp.Or(r.later.work.dispatch, r.earlier.work.dispatch)
-	subject := subjectOf(d, r.allocation, r.address)
-	apart := r.earlier.work != r.later.work
-	worded := Race{
-		Earlier: r.earlier.describe(subject, apart), Later: r.later.describe(subject, apart),
-		Subject: subject.Name, Scope: r.scope, Link: r.gap.link, Harm: harm,
-	}
-	if r.isAhead && r.gap.link == NoBarrier && r.gap.via == nil {
-		worded.Earlier, worded.Later = worded.Later, worded.Earlier
-	}
-	if r.gap.via != nil {
-		worded.Via = PartyAt("", r.gap.in.object, &r.gap.via.Inst)
-	}
-	for _, p := range []party{r.later, r.earlier} {
-		if scope := p.traits.scope(); scope > access.Wave && scope < r.scope && worded.Link == NoChain {
-			worded.Link, worded.Via = NarrowScope, p.site.party("")
-		}
-	}
-	if a := r.earlier; worded.Link == NoWait && (worded.Via.Place.What != "barrier" || a.traits.has(intoLDS)) {
-		worded.Wait = waitFor(a.site.object.Target, a.site.instr.Access.Counter, a.traits.counter())
-	}
-	return Report{worded.Finding(), d}
-}
-
-// waitFor spells the wait that covers an access on a counter. A flat one's lanes in LDS are on another than its own.
-func waitFor(t *target.Target, own, counted access.Counter) string {
-	if counted == access.LDSCounter {
-		own = counted
-	}
-	switch {
-	case t.HasScalarCounter():
-		return fmt.Sprintf("s_wait_%s 0", own.Name(t))
-	case own == access.StoreCounter:
-		return "s_waitcnt_vscnt null, 0"
-	}
-	return fmt.Sprintf("s_waitcnt %s(0)", own.Name(t))
-}
-
-func (p party) describe(subject memory.Element, apart bool) (described Party) {
-	work, d := p.work, p.work.dispatch
-	if d == nil {
-		described = Party{Actor: work.order.Call, Work: work.order.Call + " on " + work.order.Stream}
-		described.Place.What = [...]string{"read", "write"}[flag(p.traits.has(writes))]
-	} else {
-		described = p.site.party(waveName(d, int((p.wave-work.first)/work.groupWaves), work.waveOf(p.wave)) + p.lane)
-		if apart {
-			described.Actor = d.Kernel.ShortName() + " " + described.Actor
-			described.Work = fmt.Sprintf("%s of %s on %s", work.order.Call, d.Kernel.ShortName(), work.order.Stream)
-		}
-	}
-	if apart {
-		described.Stream = work.order.Stream
-	}
-	if p.value != nil {
-		described.Value = subject.Format(p.value)
-	}
-	return described
-}
-
-func (s *site) party(actor string) Party { return PartyAt(actor, s.object, &s.instr.Inst) }
-
-func waveName(d *plan.Dispatch, group, wave int) string {
-	if d.WavesPerGroup() == 1 {
-		return fmt.Sprint("workgroup ", group)
-	}
-	return fmt.Sprintf("workgroup %d wave %d", group, wave)
-}
-
-// subjectOf names the scalar at an address in an allocation or, if that is nil, in a dispatch's LDS.
-func subjectOf(d *plan.Dispatch, a *memory.Allocation, address uint64) memory.Element {
-	if a != nil {
-		return a.ElementAt(address)
-	}
-	if typed := d.Kernel.SharedElementAt(address); typed.Type != nil {
-		return memory.Scalar(typed, address)
-	}
-	return memory.Element{Name: d.Kernel.SharedElementAt(address &^ 3).String(), Offset: address &^ 3, Size: 4}
 }
