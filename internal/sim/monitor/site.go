@@ -87,10 +87,11 @@ type stamp struct {
 // traits holds what ordering an access depends on, below the number of its site.
 type traits uint32
 
+const counterMask traits = 7
+
 const (
-	counterMask traits = 7
-	scopeShift         = 3 // two bits: towards whom it is deliberate
-	traitBits          = 12
+	scopeShift = 3 // two bits: towards whom it is deliberate
+	traitBits  = 12
 )
 
 const (
