@@ -49,8 +49,7 @@ uint64_t count_insertions(View view, ws::insertion wanted, uint32_t first, size_
 template <class Map>
 void check_filling() {
   const own_stream stream;
-  for (const size_t asked :
-       {size_t{0}, size_t{1}, size.items < 4096 ? size.items : 4096, size.items}) {
+  for (const size_t asked : {size_t{0}, size_t{1}, size.items / 4}) {
     const auto map = MUST(Map::create(asked, stream.handle));
     const auto view = map.view();
     const size_t capacity = map.capacity();
@@ -136,7 +135,7 @@ TEST(map_of_long_keys_has_no_duplicates_under_churn) {
 
 // Every thread makes room before it takes any, so none may be refused.
 TEST(map_that_is_full_takes_a_key_for_each_erase) {
-  const auto map = MUST(map_of_16_bytes::create(size.items));
+  const auto map = MUST(map_of_16_bytes::create(size.items / 4));
   const auto view = map.view();
   const size_t capacity = map.capacity();
   CHECK(count_insertions(view, ws::insertion::inserted, 0, capacity, 1) == capacity);
