@@ -231,8 +231,8 @@ func (c *campaign) tryLarger(m mutant, o *original, outcome repair.Outcome, fail
 	c.noLarger++
 }
 
-// namesWeakening reports whether a finding names an access that the weakened line leads to or has changed, or the two
-// on either side of it.
+// namesWeakening reports whether a finding names an access that the weakened line leads to or has changed, or else the
+// partners of a deleted statement: the operation on the next line, or two on either side.
 func namesWeakening(f finding.Finding, m mutant, weakened, original *codeobj.Object) bool {
 	var named []uint64
 	for _, r := range f.Remedies {
@@ -246,7 +246,8 @@ func namesWeakening(f finding.Finding, m mutant, weakened, original *codeobj.Obj
 	for _, address := range named {
 		for _, frame := range framesAt(weakened, address) {
 			if name, _, _ := strings.Cut(frame.Function, "<"); frame.File == m.Path && name == m.function {
-				before, after = before || frame.Line < m.line, after || frame.Line > m.line
+				isNext := frame.Line == m.line-1 || frame.Line == m.line+1
+				before, after = before || isNext || frame.Line < m.line, after || isNext || frame.Line > m.line
 			}
 			if isDeleted := m.new == "" || m.new == "{}"; frame.File == m.Path && frame.Line == m.line || isDeleted && before && after {
 				return true

@@ -86,7 +86,7 @@ func (s *source) fences(f *cxx.File, order codeobj.Order, scope access.Scope) []
 	portable := threadFences.names[scope] + "();"
 	builtin := fmt.Sprintf("__builtin_amdgcn_fence(%s, %s);", builtinOrders.names[order], quotedScopes.names[scope])
 	library := func(namespace string) string {
-		return fmt.Sprintf("%[1]sfence<%[1]sscope::%s>(%[1]sorder::%s);", namespace, scope, namedOrders.names[order])
+		return fmt.Sprintf("%[1]sfence<%[1]sscope::%[2]s>(%[1]sorder::%[3]s);", namespace, scope, namedOrders.names[order])
 	}
 	switch usesLibrary := len(s.Mentions("WAVESYNC_BEGIN_NAMESPACE")) > 0 || f.Mentions("<wavesync/"); {
 	case usesLibrary && f.Mentions("wavesync::"):
