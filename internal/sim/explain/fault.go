@@ -3,7 +3,6 @@ package explain
 import (
 	"bytes"
 	"fmt"
-	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
@@ -86,44 +85,6 @@ func (x *explainer) waveSize(a model.Actor) int {
 		return x.Machine.Target.WaveSize()
 	}
 	return a.Dispatch.Kernel.WaveSize()
-}
-
-// lostUpdate finds a store that overwrote a write which its wave had not seen when it read the same bytes.
-func (x *explainer) lostUpdate() *diagnosis {
-	examined := 0
-	for _, store := range slices.Backward(x.events) {
-		if store.at >= x.end || store.Kind != model.Stored || store.Instr == nil {
-			continue
-		}
-		if examined++; examined > examinedReads {
-			break
-		}
-		touches := func(e *event) bool { return !e.common(store).Empty() }
-		other := x.last(store.at, func(e *event) bool { return e.changes() && touches(e) })
-		load := x.last(store.at, func(e *event) bool { return e.reads() && touches(e) && sameWave(e.Actor, store.Actor) })
-		if other == nil || load == nil || load.Kind != model.Loaded || other.at < load.at && load.missed(other).Empty() || sameWave(other.Actor, store.Actor) {
-			continue
-		}
-		if x.holdsLock(load, store) {
-			continue
-		}
-		variable := x.subject(store, store.common(other))
-		update := remedy(finding.UpdateAtomically, store, load, scopeBetween(store.Actor, other.Actor))
-		update.Subject = variable
-		return new(says("%s writes %s, which %s of %s does not see and %s overwrites, so its update is lost",
-			x.Actor(other.Actor), variable, load.phrase(), x.Actor(store.Actor), store.phrase()).
-			fixedBy(update).
-			citing(load, other, store))
-	}
-	return nil
-}
-
-// holdsLock reports whether the workgroup of a load and a store has taken something before the one, and frees it after the other.
-func (x *explainer) holdsLock(load, store *event) bool {
-	taken := x.last(load.at, func(e *event) bool { return e.Kind == model.Updated && sameGroup(e.Actor, load.Actor) })
-	return taken != nil && x.first(taken.at+1, x.count, func(e *event) bool {
-		return e.changes() && sameGroup(e.Actor, store.Actor) && !e.common(taken).Empty()
-	}) != nil && x.miss != nil && x.miss.how < unordered
 }
 
 func (x *explainer) hazard(f *model.Fault) {
