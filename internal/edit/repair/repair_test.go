@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -106,7 +105,7 @@ __global__ void k() {
 	}
 }
 
-// BenchmarkRepair reports the median, over the test patches, of a whole repair's CPU time over one check's.
+// BenchmarkRepair reports, for each test patch, a whole repair's CPU time over one check's.
 // Both build and check for the five default targets, and a repair starts with a check.
 func BenchmarkRepair(b *testing.B) {
 	cpuTime := func() (total time.Duration) {
@@ -121,24 +120,24 @@ func BenchmarkRepair(b *testing.B) {
 	for _, t := range target.Defaults() {
 		defaults = append(defaults, t.Name)
 	}
-	var ratios []float64
-	for b.Loop() {
-		for _, path := range glob(b, "testdata/patches/*") {
-			before, after, _ := splitPatch(read(b, path))
-			if before == after || strings.Contains(before, "asm") || strings.Contains(before, "load_lds") || strings.HasSuffix(path, ".s.txt") {
-				continue // these have no repair, or build for one target only
-			}
-			s := subject{path: testkit.Write(b, strings.TrimSuffix(filepath.Base(path), ".txt"), before), targets: defaults}
-			start := cpuTime()
-			job := s.check(b)
-			checked := cpuTime()
-			if fix(b, job).Patch == nil {
-				b.Errorf("%s is not repaired", path)
-			}
-			ratios = append(ratios, float64(cpuTime()-start)/float64(checked-start))
+	for _, path := range glob(b, "testdata/patches/*") {
+		before, after, _ := splitPatch(read(b, path))
+		if before == after || strings.Contains(before, "asm") || strings.HasSuffix(path, ".s.txt") {
+			continue // these have no repair, or build for one target only
 		}
+		name := strings.TrimSuffix(filepath.Base(path), ".txt")
+		b.Run(name, func(b *testing.B) {
+			s := subject{path: testkit.Write(b, name, before), targets: defaults}
+			var checking, repairing time.Duration
+			for b.Loop() {
+				start := cpuTime()
+				job := s.check(b)
+				if checking += cpuTime() - start; fix(b, job).Patch == nil {
+					b.Error("it is not repaired")
+				}
+				repairing += cpuTime() - start
+			}
+			b.ReportMetric(float64(repairing)/float64(checking), "checks/repair")
+		})
 	}
-	slices.Sort(ratios)
-	b.ReportMetric(ratios[len(ratios)/2], "median-checks/repair")
-	b.ReportMetric(ratios[len(ratios)-1], "most-checks/repair")
 }
