@@ -22,7 +22,10 @@ template __global__ void key_once<uint64_t>();
 template __global__ void key_once<long_key>();
 template __global__ void key_once<tagged>();
 
-// Two workgroups count in one key. Neither count is lost, and the key never seems to be missing.
+alignas(256) __device__ unsigned finished;
+
+// Two workgroups count to three in one key. No count is lost, and the key never seems to be
+// missing.
 // weakened: detail/hash_table_view.h: if (!slots.hold(seen.at, seen.seen, value)) return false; =>
 // caught: apply<long_key> on gfx90a: assertion
 // wavecheck: grid=2 block=1
@@ -30,10 +33,11 @@ template __global__ void key_once<tagged>();
 template <class Key>
 __global__ void apply() {
   const auto map = map_of<Key, unsigned>();
-  unsigned seen = 0;
-  const insertion outcome = map.insert_or_apply(9, 1, sum{});
-  if (outcome == insertion::present) assert(map.find(9, seen) && seen == 2);
-  count_if_inserted(outcome);
+  WAVESYNC_NO_UNROLL
+  for (unsigned i = 0; i <= blockIdx.x; ++i) count_if_inserted(map.insert_or_apply(9, 1, sum{}));
+  const bool is_last = atomic_ref<unsigned, scope::agent>(finished).fetch_add(1, order::acq_rel);
+  unsigned total;
+  assert(map.find(9, total) && (!is_last || total == 3));
 }
 
 template __global__ void apply<uint64_t>();
