@@ -153,7 +153,8 @@ func (t *Toolchain) arguments(path, targetID string) ([]string, error) {
 	switch language := LanguageOf(path); language {
 	case HIP, CUDA:
 		arguments = slices.Concat(arguments, t.headerArguments(language),
-			[]string{"-x", "hip", "-c", "--cuda-device-only", "--no-gpu-bundle-output", "-fuse-cuid=none", "--offload-arch=" + targetID})
+			[]string{"-x", "hip", "-c", "--cuda-device-only", "--no-gpu-bundle-output", "-fuse-cuid=none", "--offload-arch=" + targetID},
+			[]string{"-Xoffload-linker", "--emit-relocs"}) // which tell the variable that an access is meant for
 	case IR:
 		arguments = slices.Concat(arguments, bare, []string{"-x", "ir"})
 	case Assembly:

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
-	"github.com/wavecheck/wavecheck/internal/gpu/isa"
 	"github.com/wavecheck/wavecheck/internal/sim/model"
 )
 
@@ -44,7 +43,7 @@ func (x *explainer) fault(f *model.Fault, s *model.State) {
 func diagnoseAddress(f *model.Fault) diagnosis {
 	const plain = "no stale or late value led to this address"
 	d, checkIndex := f.Actor.Dispatch, finding.Remedy{Action: finding.CheckIndex}
-	if f.Global || f.Instr.Op.Space != isa.LDS {
+	if !f.PastLDS {
 		return says(plain).fixedBy(checkIndex)
 	}
 	dynamic := d.LDSBytes - int(d.Kernel.LDSSize)

@@ -27,6 +27,7 @@ type Fault struct {
 	TooSoon     *wave.WaitStateError // of missing wait states
 	Addr        uint64               // of a bad access to global memory
 	Global      bool                 // whether Addr is set
+	PastLDS     bool                 // whether the access lies past the LDS of its workgroup
 	Expectation *plan.Expectation    // the result that was wrong; such a fault has no wave
 }
 
@@ -68,7 +69,7 @@ func checkLDS(k *Kernel, r *wave.Request) *Fault {
 	check := func(lane int, offset uint64) *Fault {
 		if offset+uint64(r.LDSBytes()) > limit {
 			what := fmt.Sprintf("lane %d reaches %d bytes at offset %d of LDS, which has %d bytes", lane, r.LDSBytes(), offset, k.LDSBytes)
-			return &Fault{Kind: finding.BadAccess, What: what}
+			return &Fault{Kind: finding.BadAccess, What: what, PastLDS: true}
 		}
 		if isMisalignedAtomic(r, offset) {
 			return &Fault{Kind: finding.BadAccess, What: fmt.Sprintf("lane %d has a misaligned atomic at offset %d of LDS", lane, offset)}
@@ -89,6 +90,18 @@ func isMisalignedAtomic(r *wave.Request, addr uint64) bool {
 
 // checkGlobal also returns the allocation that holds every lane's bytes, if one does.
 func (m *Machine) checkGlobal(device int, r *wave.Request) (*memory.Allocation, *Fault) {
+	whole, fault := m.checkBounds(device, r)
+	if fault != nil {
+		return nil, fault
+	}
+	if lane, left := r.Overrun(); left != nil {
+		what := fmt.Sprintf("lane %d's %d bytes are outside %s", lane, r.BytesOf(lane), left.SourceName())
+		return nil, &Fault{Kind: finding.BadAccess, What: what, Addr: r.Addr[0][lane], Global: true}
+	}
+	return whole, nil
+}
+
+func (m *Machine) checkBounds(device int, r *wave.Request) (*memory.Allocation, *Fault) {
 	writes := r.Instr.Op.Class != isa.Load
 	a := m.Memory.Find(r.Low)
 	if a != nil && r.IsPlain() && r.Within(a.Base, len(a.Bytes)) && !a.Bars(device, writes) && !(writes && a.ReadOnly) {

@@ -20,6 +20,8 @@ type Program struct {
 	base    uint64
 	lanes   int
 
+	references func() map[uint64]*codeobj.Variable
+
 	functions sync.Map // *function by address
 
 	compiling sync.Mutex
@@ -30,7 +32,7 @@ type Program struct {
 func NewProgram(o *codeobj.Object, base uint64, waveSize int) *Program {
 	return &Program{
 		object: o, decoder: isa.NewDecoder(o.Target, waveSize), family: o.Target.Family, base: base, lanes: waveSize,
-		constants: map[uint32]*row{},
+		constants: map[uint32]*row{}, references: sync.OnceValue(o.References),
 	}
 }
 
@@ -40,6 +42,9 @@ type function struct {
 	registers [2]int // how many VGPRs and AGPRs it names
 	// live holds the registers that matter before each instruction. Only Hash needs it.
 	live func() []liveSet
+	// anchors holds one for each instruction. Only an access to a variable needs it.
+	anchors func() []anchor
+	program *Program
 }
 
 // instrAt returns the instruction at one of the object's own addresses, or one that faults.
@@ -106,7 +111,8 @@ func (p *Program) compileFunction(source *codeobj.Function) *function {
 	if source.FailsAssertion() {
 		insts = insts[:1]
 	}
-	f := &function{instrs: make([]Instr, len(insts))}
+	f := &function{instrs: make([]Instr, len(insts)), program: p}
+	f.anchors = sync.OnceValue(func() []anchor { return p.findAnchors(source) })
 	f.live = sync.OnceValue(func() []liveSet { return p.liveness(f, nil) })
 	for i := range insts {
 		f.instrs[i] = Instr{Inst: insts[i], function: f, index: i}

@@ -34,7 +34,7 @@ func (c *comparison) lost(g group, p property) (strong, weak []*step) {
 	lacked, lacks := count(g[c.strong], p.lacks), count(g[c.weak], p.lacks)
 	replaced := lacks > lacked && (lacked == 0 || has == 0 || had+lacked == has+lacks || g.hasLines())
 	vanished := lacks > 0 && has == 0 && !c.mayBeElsewhere(g[c.strong][0], p.has)
-	if !replaced && !vanished {
+	if !replaced && !vanished || c.mayBeIdleUpdate(g[c.strong][0], p.has) {
 		return nil, nil
 	}
 	strong, weak = filter(g[c.strong], p.has), filter(g[c.weak], p.lacks)
@@ -57,6 +57,15 @@ func (c *comparison) mayBeElsewhere(s *step, matches func(*step) bool) bool {
 	return slices.ContainsFunc(c.graphs[c.weak].steps, func(other *step) bool {
 		return other.kind == s.kind && (other.object == "" || s.object == "") && (matches(other) || other.is(inLDS))
 	})
+}
+
+// mayBeIdleUpdate reports whether the weak side may have load s as an atomic that adds 0, which optimisers make a load.
+func (c *comparison) mayBeIdleUpdate(s *step, matches func(*step) bool) bool {
+	isIdle := func(other *step) bool {
+		return (operation(other) == isa.AtomicAdd || other.atomic == isa.AtomicOr) && !other.is(inLDS) && matches(other) &&
+			(other.object == s.object || other.object == "")
+	}
+	return s.kind == load && numSites(c.graphs[c.weak].steps, isIdle) > numSites(c.graphs[c.strong].steps, isIdle)
 }
 
 func (c *comparison) compareAccesses() {

@@ -37,6 +37,8 @@ type function struct {
 	otherCode, syncCode uint64
 	// isCalled is set if another function calls this one by name.
 	isCalled bool
+	// isOneWave is set for a kernel whose workgroup has no second wave.
+	isOneWave bool
 	// inlinedBlocks counts the blocks that inlining its callees would add, up to largestGraph.
 	inlinedBlocks int
 	measured      bool

@@ -48,6 +48,10 @@ func Compare(olds, news []*Build) Result {
 				enqueue(calleePair)
 			}
 		}
+		if p[newSide].isOneWave {
+			c.graphs[oldSide].dropBarriers()
+			c.graphs[newSide].dropBarriers()
+		}
 		if reason := c.obstacle(pairOf); reason != "" {
 			r.Unmatched = append(r.Unmatched, unmatchedFunction(p[newSide], reason))
 			continue

@@ -200,7 +200,7 @@ func (o *orders) matters(e edge) bool {
 }
 
 // tally counts sites by how they follow a group.
-type tally struct{ sites, ordered, exposed, fenced, always, seen int }
+type tally struct{ sites, ordered, exposed, fenced, always, seen, issued int }
 
 func newTally(sinks []*sink, f fence, group int) tally {
 	t, source := tally{sites: len(sinks)}, sourceOf(group)
@@ -215,6 +215,7 @@ func newTally(sinks []*sink, f fence, group int) tally {
 		count(&t.fenced, k.fenced[f])
 		count(&t.always, k.always)
 		count(&t.seen, k.seen)
+		count(&t.issued, k.issued)
 	}
 	return t
 }
@@ -229,7 +230,8 @@ func (o *orders) isLost(e edge, sinks [2][]*sink) bool {
 	has := newTally(sinks[o.weak], e.fence, e.source)
 	broken := had.ordered > 0 && had.exposed == 0 && has.exposed > 0
 	fewerOrdered := has.ordered < had.ordered && has.exposed > had.exposed && (broken || has.sites == had.sites)
-	neverFenced := had.fenced > 0 && has.fenced == 0 && has.exposed > 0
+	// Where only a later turn of a loop follows the source, as in a build that unrolls less, fenced says nothing.
+	neverFenced := had.fenced > 0 && has.fenced == 0 && has.exposed > 0 && has.issued > 0
 	fewerFences := o.hasFewerFences(e, broken)
 	switch {
 	case e.source >= 0 && o.facts[e.source].movable:

@@ -62,6 +62,18 @@ func inlined(fn *function, standsAlone func(*function) bool) *graph {
 	return g
 }
 
+// dropBarriers is for a workgroup of one wave, in which an optimiser leaves them out.
+func (g *graph) dropBarriers() {
+	g.steps = nil
+	for b := range g.blocks {
+		steps := slices.DeleteFunc(slices.Clone(g.blocks[b].steps), func(s step) bool { return s.kind == barrier })
+		g.blocks[b].steps = steps
+		for k := range steps {
+			g.steps = append(g.steps, &steps[k])
+		}
+	}
+}
+
 // splice appends the blocks of a function that is reached through a chain of calls, outermost first.
 func (g *graph) splice(fn *function, chain []*call) (first, last int) {
 	first = len(g.blocks)

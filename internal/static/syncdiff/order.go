@@ -97,12 +97,12 @@ func (h *history) pass(set fences) {
 
 // sink is what precedes one site, as the later of two accesses. It joins the histories of the site's copies.
 type sink struct {
-	seen, always             sources
+	seen, always, issued     sources
 	ordered, exposed, fenced [numFences]sources
 }
 
 func (k *sink) add(h *history) {
-	k.seen, k.always = k.seen|h.seen, k.always&h.always
+	k.seen, k.always, k.issued = k.seen|h.seen, k.always&h.always, k.issued|union(&h.issued)
 	for f := range numFences {
 		unordered, exposed := h.unfenced[f], h.unfenced[f]
 		if f == waits { // a wait that only happens to cover an access neither orders nor exposes it

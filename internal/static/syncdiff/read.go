@@ -35,6 +35,10 @@ func (r *reader) read(o *codeobj.Object, source *codeobj.Function) {
 	r.Load(o, source)
 	r.fn, r.steps, r.sources, r.parameters = r.functions[source], r.steps[:0], r.sources[:0], nil
 	r.fn.waveSize, r.fn.undecoded = r.WaveSize, r.Undecoded
+	if k := source.Kernel; k != nil {
+		metadata, err := k.Metadata()
+		r.fn.isOneWave = err == nil && metadata.MaxWorkgroupSize > 0 && metadata.MaxWorkgroupSize <= r.WaveSize
+	}
 	r.findSteps()
 	for k := range r.steps {
 		if s := &r.steps[k]; s.kind != wait || s.deliberate != 0 {
