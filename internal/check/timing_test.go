@@ -59,6 +59,8 @@ func TestCountersWaitStatesAndSplitBarriers(t *testing.T) {
 		{name: "what only LLVM pads", gpu: "gfx942", assembly: "v_cmp_eq_u32 vcc, 0, %0; v_cndmask_b32 %0, 0, %1, vcc"},
 
 		{name: "a signal and its wait", gpu: "gfx1201", assembly: signal + use + wait},
+		{name: "two signals", gpu: "gfx1201", assembly: signal + signal + wait, want: finding.BadBarrier},
+		{name: "a signal and the end", gpu: "gfx1201", assembly: signal, want: finding.BadBarrier},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()

@@ -39,6 +39,7 @@ var needless = []difference{
 	{"DPP on the result of a load, for which a wait is needed anyway", func(p pair) bool {
 		return p.first.kinds.has(memory) && p.second.kinds.has(dpp) && touchesResult(p)
 	}},
+	{"VCC from one scalar instruction to another", func(p pair) bool { return p.first.kinds.has(salu) && passesVCCOn(p) }},
 	{"a register that DPP only overwrites", func(p pair) bool { return p.second.kinds.has(dpp) && overwritesResult(p) && !readsResult(p) }},
 }
 

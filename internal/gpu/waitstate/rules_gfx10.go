@@ -45,7 +45,8 @@ const (
 
 var gfx120xRules = []rule{
 	{
-		first: saluRewrites, second: readsSGPR | saluReads, link: readsScalarResult, need: copyCatchesUp,
+		first: saluRewrites, second: readsSGPR | saluReads, need: copyCatchesUp,
+		link:    func(p pair) bool { return readsScalarResult(p) && !passesVCCOn(p) },
 		endedBy: flushesTheCopy | awaitsSALUWrites, supersededBy: writesSGPR, cure: "s_wait_alu 0xfffe", reason: copyIsStale,
 	},
 	{
@@ -57,6 +58,9 @@ var gfx120xRules = []rule{
 		endedBy: flushesTheCopy | saluReads | awaitsSGPRWrites, cure: "s_wait_alu 0xf1ff", reason: copyIsStale,
 	},
 }
+
+// passesVCCOn reports whether VCC goes from one scalar instruction to another. LLVM does not always wait for that.
+func passesVCCOn(p pair) bool { return writesVCC(p) && p.second.kinds.has(salu) }
 
 // On gfx125x vector instructions run beside a transcendental or a product.
 var gfx125xRules = []rule{
