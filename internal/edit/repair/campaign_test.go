@@ -235,14 +235,17 @@ func (c *campaign) tryLarger(m mutant, o *original, outcome repair.Outcome, fail
 // partners of a deleted statement: the operation on the next line, or two on either side.
 func namesWeakening(f finding.Finding, m mutant, weakened, original *codeobj.Object) bool {
 	var named []uint64
+	var before, after bool
 	for _, r := range f.Remedies {
 		for _, p := range []finding.Place{r.At, r.Other} {
 			if p.Address != 0 && regexp.MustCompile(regexp.QuoteMeta(filepath.Base(p.File))+`:`+fmt.Sprint(p.Line)+`\b`).MatchString(f.Message+"\n"+f.Cause) {
 				named = append(named, p.Address)
+				if p.File == m.Path { // the line that is printed, which an instruction with none takes from its neighbour
+					before, after = before || p.Line < m.line, after || p.Line > m.line
+				}
 			}
 		}
 	}
-	var before, after bool
 	for _, address := range named {
 		for _, frame := range framesAt(weakened, address) {
 			if name, _, _ := strings.Cut(frame.Function, "<"); frame.File == m.Path && name == m.function {

@@ -34,8 +34,8 @@ func newFiles(job Job) *files {
 
 func resolved(path string) string {
 	absolute, _ := filepath.Abs(path)
-	real, _ := filepath.EvalSymlinks(absolute)
-	return real
+	target, _ := filepath.EvalSymlinks(absolute)
+	return target
 }
 
 func (f *files) open(path string) *file {

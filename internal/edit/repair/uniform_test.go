@@ -44,7 +44,7 @@ func FuzzWays(f *testing.F) {
 	f.Add("__global__ void k(int *p) { if (*p) do p[1] += 2; while (f(p, __ATOMIC_RELAXED)); else { __builtin_amdgcn_s_barrier(); } }")
 	f.Add("#define M(x) x = 1; *x\nvoid f() { M(a); switch (b) { case 1: x++; } [&] { asm(\"\"); }(); if (v > x) x = v; }")
 	f.Add("void f() { if ; do } void g() { for ( { else * } void h() { a. ; ::; case }")
-	f.Fuzz(func(t *testing.T, text string) {
+	f.Fuzz(func(_ *testing.T, text string) {
 		s, parsed := sourceOf(text)
 		e := &editor{source: s, object: &codeobj.Object{Target: target.Must("gfx942")}}
 		for token := range parsed.All().Tokens() {

@@ -21,7 +21,8 @@ func (e *editor) updateAtomically(c chain, scope access.Scope) (ways []way) {
 	if !ok {
 		return nil
 	}
-	whole, verb, operand := a.whole, "", ""
+	whole := a.whole
+	var verb, operand string
 	switch {
 	case a.value.Len() == 0:
 		verb, operand = a.operator[:1], "1"

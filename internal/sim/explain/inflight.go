@@ -98,7 +98,7 @@ func (r reading) torn(e *event) diagnosis {
 	if r.write.Actor.Operation != nil {
 		return d.fixedBy(r.remedy(finding.AwaitSignal, r.write, nil))
 	}
-	return d.fixedBy(finding.Remedy{Action: finding.FlagEachPiece, At: e.where(), Count: int(r.UnitBytes())})
+	return d.fixedBy(finding.Remedy{Action: finding.FlagEachPiece, At: e.where(), Count: r.UnitBytes()})
 }
 
 func (r reading) overtook() diagnosis {
