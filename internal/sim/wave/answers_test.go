@@ -100,7 +100,7 @@ var knownAnswers = map[string][]struct {
 		{"v_pk_fma_bf16 v1, v2, v3, v4", 0x40003f80, 0x40404040, 0x3f803f80, 0x40e04080},
 		{"v_fma_mix_f32_bf16 v1, v2, v3, v4 op_sel_hi:[1,0,0]", 0x4000, 0x40400000, 0, 0x40c00000},
 		{"v_min_i64 v[0:1], v[2:3], 7", 9, 0x80000000, 0, 0x80000000},
-		{"s_mov_b32 s0, 1; s_add_pc_i64 4; s_mov_b32 s0, 2", 0, 0, 0, 1},
+		{"s_mov_b32 s0, 1; s_add_pc_i64 8; s_mov_b32 s0, 2", 0, 0, 0, 1},
 	},
 }
 
@@ -111,9 +111,13 @@ func TestKnownAnswers(t *testing.T) {
 			for n, input := range []uint32{c.a, c.b, c.c} {
 				fmt.Fprintf(&code, "s_mov_b32 s%d, %#x; v_mov_b32 v%d, s%[1]d;", n+1, input, n+2)
 			}
-			fmt.Fprintf(&code, "s_mov_b32 s0, 0; v_mov_b32 v1, 0; %s; s_nop 7; v_or_b32 v%d, s0, v1;", c.code, 128+i)
+			fmt.Fprintf(&code, "s_mov_b32 s0, 0; v_mov_b32 v1, 0; %s; v_or_b32 v%d, s0, v1;", c.code, 128+i)
 		}
-		l, w := start(t, target, code.String())
+		pad := "; s_nop 7;" // the wait states
+		if target == "gfx1201" {
+			pad = "; s_wait_alu 0;"
+		}
+		l, w := start(t, target, strings.ReplaceAll(code.String(), ";", pad))
 		if err := l.run([]*Wave{w}); err != nil {
 			t.Fatal(target, err)
 		}
