@@ -152,7 +152,7 @@ func (g *GPUs) patienceSpent(elapsed time.Duration) time.Duration {
 func (g *GPUs) pauseForLateRank(stepStart time.Time) time.Duration {
 	const restPerWork, longest = 32, 200 * time.Millisecond
 	isLate := func(c *Client) bool {
-		return c.waitingThreads == 0 && (time.Since(c.lastCall) < silence || g.simulation.Waiting())
+		return c.waitingThreads == 0 && (stepStart.Sub(c.lastCall) < silence || g.simulation.Waiting())
 	}
 	if len(g.clients) < 2 || len(g.running) == 0 || g.standstill.paused > g.Patience || !slices.ContainsFunc(g.clients, isLate) {
 		return 0
