@@ -19,6 +19,8 @@ type Program struct {
 	Command func(shim.Command) (<-chan struct{}, error)
 	// Warn adds a warning to the report.
 	Warn func(text string)
+	// RemoveAtEnd has a file removed when the run ends, if it is still there.
+	RemoveAtEnd func(path string)
 }
 
 // Runtime is what HIP keeps for one process. It is used under its client's lock.

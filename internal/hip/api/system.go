@@ -43,14 +43,17 @@ var systemCalls = calls{
 		return smiStatus(cmp.Or(c.checkPeers(from, to), put[uint64](c, least, megabytesPerSecond), put[uint64](c, most, megabytesPerSecond)))
 	},
 
-	"wavecheckNameMemory": (*call).nameMemory,
-	"wavecheckWarn": func(c *call, at pointer) error {
-		text, err := c.text(at)
-		if err == nil {
-			c.Program.Warn(text)
-		}
-		return err
-	},
+	"wavecheckNameMemory":  (*call).nameMemory,
+	"wavecheckWarn":        func(c *call, at pointer) error { return c.passText(at, c.Program.Warn) },
+	"wavecheckRemoveAtEnd": func(c *call, at pointer) error { return c.passText(at, c.Program.RemoveAtEnd) },
+}
+
+func (c *call) passText(at pointer, to func(string)) error {
+	text, err := c.text(at)
+	if err == nil {
+		to(text)
+	}
+	return err
 }
 
 type smiVersion struct {

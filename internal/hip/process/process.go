@@ -67,7 +67,7 @@ func (p *process) serve(ctx context.Context, gpus *queue.GPUs) {
 	ctx, p.stop = context.WithCancelCause(ctx)
 	p.client = gpus.Join(p)
 	p.runtime = api.New(p.client, api.Program{
-		Name: p.Command[0], PID: p.link.PID, MajorVersion: p.link.MajorVersion, Command: p.command, Warn: p.warn,
+		Name: p.Command[0], PID: p.link.PID, MajorVersion: p.link.MajorVersion, Command: p.command, Warn: p.warn, RemoveAtEnd: p.leftovers.add,
 	})
 	var workers sync.WaitGroup
 	gone := make(chan struct{})

@@ -25,6 +25,7 @@ type Run struct {
 	Outcome verdict.Outcome
 
 	journal      journal
+	leftovers    leftovers
 	outcomeMutex sync.Mutex
 	end          context.CancelFunc // asks the program to end, and soon kills it
 }
@@ -42,7 +43,7 @@ func (r *Run) Execute(ctx context.Context, library shim.Library, files Streams) 
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, arena.Close()) }()
+	defer func() { err = errors.Join(err, arena.Close(), r.leftovers.remove()) }()
 	listener, err := shim.Listen()
 	if err != nil {
 		return err

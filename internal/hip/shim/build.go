@@ -29,10 +29,10 @@ var (
 	python embed.FS
 )
 
-// otherExports are the calls that RCCL makes of ROCm's SMI library, and those of the Python part.
+// otherExports are the calls that RCCL makes of ROCm's SMI library, and those of our own parts.
 const otherExports = `rsmi_init rsmi_shut_down rsmi_status_string rsmi_version_get rsmi_num_monitor_devices
 	rsmi_dev_pci_id_get rsmi_dev_firmware_version_get rsmi_topo_get_link_type rsmi_topo_get_link_weight
-	rsmi_minmax_bandwidth_get wavecheckNameMemory wavecheckWarn`
+	rsmi_minmax_bandwidth_get wavecheckNameMemory wavecheckWarn wavecheckRemoveAtEnd`
 
 // The releases of HIP whose programs can run.
 const (

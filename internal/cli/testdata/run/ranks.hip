@@ -101,7 +101,16 @@ static void without_rank_1(void (*instead)()) {
 
 CASE(rank_stays_away) { without_rank_1([] { pause(); }); }
 CASE(rank_exits) { without_rank_1([] { _exit(7); }); }
-CASE(rank_is_killed) { without_rank_1([] { raise(SIGKILL); }); }
+
+// It makes a file as RCCL does.
+CASE(rank_is_killed) {
+  without_rank_1([] {
+    char path[] = "/dev/shm/nccl-XXXXXX";
+    EQUAL(mkstemp(path) >= 0, true);
+    fprintf(stderr, "made %s\n", path);
+    raise(SIGKILL);
+  });
+}
 
 __global__ void set(int *word, int value) { *word = value; }
 

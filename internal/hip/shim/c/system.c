@@ -41,6 +41,15 @@ char* getenv(const char* name) {
   return value;
 }
 
+// RCCL removes its shared memory only in a rank that gets to clean up.
+int mkstemp(char* path) {
+  int file = mkstemps(path, 0);
+  if (file >= 0 && has_prefix(path, "/dev/shm/nccl-")) {
+    forward("wavecheckRemoveAtEnd", (word[MAX_WORDS]){(word)path});
+  }
+  return file;
+}
+
 // Python runs the first sitecustomize.py on its path.
 __attribute__((constructor)) static void put_python_folder_first(void) {
   const char* folder = real_getenv(PYTHON_VARIABLE);
