@@ -27,14 +27,14 @@ type Host interface {
 
 // Client is one process's use of the GPUs. All its methods but Do, Call, Watch and Leave need the lock that Do holds.
 type Client struct {
-	gpus, first    *GPUs // they differ once it has moved to the shared ones
-	host           Host
-	null           []*Stream // by device
-	unseen         []*Stream // all those with work that the program has not seen end, and some more
-	waitingThreads int
-	lastCall       time.Time
-	stopped        bool
-	launchFailed   bool // and no call has said so yet
+	gpus, first  *GPUs // they differ once it has moved to the shared ones
+	host         Host
+	null         []*Stream      // by device
+	unseen       []*Stream      // all those with work that the program has not seen end, and some more
+	waits        []*func() bool // what each waiting thread waits for
+	lastCall     time.Time
+	stopped      bool
+	launchFailed bool // and no call has said so yet
 }
 
 // Join adds a process.

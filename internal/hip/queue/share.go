@@ -141,7 +141,7 @@ func (g *GPUs) cancel(s *Stream) (runs bool) {
 func (g *GPUs) patienceSpent(elapsed time.Duration) time.Duration {
 	const longestLook, slowerWhileComputing = 50 * time.Millisecond, 12
 	elapsed = min(elapsed, longestLook)
-	if len(g.clients) > 1 && slices.ContainsFunc(g.clients, func(c *Client) bool { return c.waitingThreads == 0 && c.host.Computing() }) {
+	if len(g.clients) > 1 && slices.ContainsFunc(g.clients, func(c *Client) bool { return len(c.waits) == 0 && c.host.Computing() }) {
 		return elapsed / slowerWhileComputing
 	}
 	return elapsed
@@ -152,7 +152,7 @@ func (g *GPUs) patienceSpent(elapsed time.Duration) time.Duration {
 func (g *GPUs) pauseForLateRank(stepStart time.Time) time.Duration {
 	const restPerWork, longest = 32, 200 * time.Millisecond
 	isLate := func(c *Client) bool {
-		return c.waitingThreads == 0 && (stepStart.Sub(c.lastCall) < silence || g.simulation.Waiting())
+		return len(c.waits) == 0 && (stepStart.Sub(c.lastCall) < silence || g.simulation.Waiting())
 	}
 	if len(g.clients) < 2 || len(g.running) == 0 || g.standstill.paused > g.Patience || !slices.ContainsFunc(g.clients, isLate) {
 		return 0

@@ -49,9 +49,12 @@ func (g *GPUs) judgeStandstill() error {
 	return g.blockedStream()
 }
 
-// hostWaits reports whether every thread of every client waits for the GPUs.
+// hostWaits reports whether every thread of every client waits for the GPUs. One whose work another thread
+// has just driven to its end does not.
 func (g *GPUs) hostWaits() bool {
-	return !slices.ContainsFunc(g.clients, func(c *Client) bool { return c.host.Threads() != c.waitingThreads })
+	return !slices.ContainsFunc(g.clients, func(c *Client) bool {
+		return c.host.Threads() != len(c.waits) || slices.ContainsFunc(c.waits, func(done *func() bool) bool { return (*done)() })
+	})
 }
 
 // blockedStream is the hang of a stream that waits for a value while no kernel runs.
@@ -92,7 +95,7 @@ func (c *Client) Watch(ctx context.Context) {
 func (c *Client) advanceUnasked() error {
 	g := c.gpus
 	observable := g.pending > 0 && (g.Heap.AnyOnHost() || g.hostCalls > 0)
-	if !observable || slices.ContainsFunc(g.clients, func(c *Client) bool { return c.waitingThreads > 0 }) {
+	if !observable || slices.ContainsFunc(g.clients, func(c *Client) bool { return len(c.waits) > 0 }) {
 		g.lastAdvance = time.Now()
 		return nil
 	}

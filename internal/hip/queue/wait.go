@@ -30,8 +30,8 @@ func (c *Client) drive(done func() bool) error {
 
 // await is drive for a thread of the program.
 func (c *Client) await(done func() bool) error {
-	c.waitingThreads++
-	defer func() { c.waitingThreads-- }()
+	c.waits = append(c.waits, &done)
+	defer func() { c.waits = slices.DeleteFunc(c.waits, func(wait *func() bool) bool { return wait == &done }) }()
 	return c.drive(done)
 }
 

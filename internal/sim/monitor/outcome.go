@@ -102,6 +102,20 @@ func differences(space *memory.Map, one, other Pages) func(yield func(difference
 	}
 }
 
+// isSignOfZero reports whether two runs leave a float as 0 and as -0, which are one result.
+func (d difference) isSignOfZero(one, other Pages) bool {
+	const signBit = 0x80
+	if d.in(one)|d.in(other) != signBit {
+		return false
+	}
+	e := d.allocation.ElementAt(d.page + uint64(d.offset))
+	isZero := func(p Pages) bool {
+		value := p.scalar(d.allocation, e)
+		return value[len(value)-1]&^signBit == 0 && len(bytes.Trim(value[:len(value)-1], "\x00")) == 0
+	}
+	return e.Notation == memory.Float && isZero(one) && isZero(other)
+}
+
 const widestScalar = 8
 
 // describeChange says how a second run differs from the first in the bytes that count. It is empty if it does not.
@@ -111,7 +125,7 @@ func describeChange(space *memory.Map, first, second *Outcome, counts func(diffe
 	}
 	changed := 0
 	for d := range differences(space, first.Memory, second.Memory) {
-		if !counts(d) {
+		if !counts(d) || d.isSignOfZero(first.Memory, second.Memory) {
 			continue
 		}
 		if changed++; changed == 1 {
