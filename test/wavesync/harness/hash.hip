@@ -49,8 +49,7 @@ __global__ void last_room() {
 // wavecheck: expect inserted = 1
 __global__ void last_room_for_one_key() {
   const insertion outcome = packed_set(table<unsigned>(1, 1)).insert(9);
-  assert(outcome != insertion::full);
-  count_if_inserted(outcome);
+  atomicAdd(&inserted, outcome == insertion::full ? 100u : outcome == insertion::inserted);
 }
 
 // An erase makes room in a full table, and the size follows.
