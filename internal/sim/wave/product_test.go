@@ -185,7 +185,7 @@ func putItem(w *Wave, o isa.Operand, lane, item, bits int, value uint64) {
 // fillFactor gives a row of A or a column of B random elements and scales, and returns its values.
 func (g *guide) fillFactor(w *Wave, random *rand.Rand, matrix, block, row int) []float64 {
 	values, stored := make([]float64, g.k), 0
-	for k := 0; k < g.k; k++ {
+	for k := range g.k {
 		if g.sparse && matrix == 0 && (k/4*5+row)%3 != k%4 && k%4 != 3 {
 			continue
 		}
