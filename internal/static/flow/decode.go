@@ -58,7 +58,7 @@ func (f *Func) decode() {
 		if banks == 0 && len(code) >= 8 {
 			head = binary.LittleEndian.Uint64(code)
 		}
-		size := 0
+		var size int
 		if known := r.find(head); known != nil {
 			*in, *s, *timing = known.inst, known.summary, known.timing
 			in.Addr, size = address, int(known.inst.Size)
