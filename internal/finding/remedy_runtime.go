@@ -12,6 +12,8 @@ var (
 	ShareWithGPU  = define("share-with-gpu", saying("allocate it with hipHostMalloc or hipMallocManaged, or pass it to hipHostRegister"))
 	WriteAwaited  = define("write-awaited", saying("write the value from the host or from a stream that does not wait for this one"))
 	LaunchPlainly = define("launch-plainly", saying("launch one of the two without the cooperative call, or join them in one kernel"))
+	OrderInGraph  = define("order-in-graph", saying("give their nodes an edge, which a capture gets from hipEventRecord and hipStreamWaitEvent; "+
+		"if they are of two graphs, order those launches"))
 	// GrantAccess names the call that gives the access, and counts the GPU that lacks it.
 	GrantAccess = define("grant-access", func(r Remedy) string {
 		return fmt.Sprintf("give GPU %d access with %s before the launch", r.Count, r.Subject)

@@ -166,12 +166,12 @@ func (c *call) destroyExecutable(handle pointer) error {
 	if err != nil {
 		return abi.InvalidValue
 	}
-	if e.original.instances--; e.holdsAnything() {
-		if err := c.Await(e.last); err != nil {
-			return err
-		}
+	if e.original.instances--; e.last == nil || e.last.EndedAt() != 0 || !e.holdsAnything() {
+		return c.destroy(e.hipGraph)
 	}
-	return c.destroy(e.hipGraph)
+	// The call does not wait, but the launch keeps what the graph holds.
+	later := slot{c.NewStream("the end of a graph", e.device, abi.StreamNonBlocking), []*queue.Operation{e.last}}
+	return c.add(later, &queue.Operation{CallsHost: true, Run: func() error { return c.destroy(e.hipGraph) }})
 }
 
 // holdsAnything reports whether destroying the graph may free what a launch of it still uses.

@@ -253,7 +253,13 @@ CASE(user_objects) {
   OK(hipGraphRetainUserObject(graph, object, 1, hipGraphUserObjectMove));
   hipGraphExec_t executable = instantiate(graph);
   OK(hipGraphDestroy(graph));
-  EQUAL(destroyed, 0);
+  // The launch cannot end until the host says so, and keeps the object until then.
+  int *gate = pinned_ints(1);
+  *gate = 0;
+  OK(hipStreamWaitValue32(nullptr, gate, 1, hipStreamWaitValueEq));
+  OK(hipGraphLaunch(executable, nullptr));
   OK(hipGraphExecDestroy(executable));
+  EQUAL(destroyed, 0);
+  __atomic_store_n(gate, 1, __ATOMIC_RELEASE);
   while (__atomic_load_n(&destroyed, __ATOMIC_ACQUIRE) == 0) {}
 }

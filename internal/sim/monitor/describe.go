@@ -62,7 +62,7 @@ func (p party) describe(subject memory.Element, apart bool) (described Party) {
 		}
 	}
 	if apart {
-		described.Stream = work.order.Stream
+		described.Stream, described.InGraph = work.order.Stream, work.order.InGraph()
 	}
 	if p.value != nil {
 		described.Value = subject.Format(p.value)

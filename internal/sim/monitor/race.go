@@ -13,12 +13,13 @@ import (
 
 // Party is an instruction of some wave, or a copy or a fill, as a report names it.
 type Party struct {
-	Actor  string // "workgroup 1 wave 0"
-	Place  finding.Place
-	Site   finding.Site
-	Work   string // the HIP call and its stream, where they matter: "hipMemsetAsync on the null stream"
-	Stream string
-	Value  string // what it wrote, if that is known
+	Actor   string // "workgroup 1 wave 0"
+	Place   finding.Place
+	Site    finding.Site
+	Work    string // the HIP call and its stream, where they matter: "hipMemsetAsync on the null stream"
+	Stream  string
+	InGraph bool
+	Value   string // what it wrote, if that is known
 }
 
 // PartyAt describes an instruction. Its Place.What is "load", "store", "atomic" or "barrier".
@@ -179,6 +180,9 @@ func (r *Race) diagnose() (cause string, remedy finding.Remedy) {
 	case NoEvent:
 		cause = fmt.Sprintf("nothing orders %s and %s", r.Earlier.Work, r.Later.Work)
 		remedy.Action, remedy.Subject = finding.OrderStreams, r.Earlier.Stream+" and "+r.Later.Stream
+		if r.Earlier.InGraph && r.Later.InGraph {
+			remedy.Action = finding.OrderInGraph
+		}
 	case NoChain:
 		cause, remedy.Action = "nothing orders steps 1 and 2, and they are not both atomic", finding.HandOver
 	}

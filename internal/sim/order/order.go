@@ -37,6 +37,9 @@ type Work struct {
 	before                         map[*Stream]uint64 // and what was submitted to each of these by then; shared, so never changed
 }
 
+// InGraph reports whether the work is a node of a graph.
+func (w *Work) InGraph() bool { return w.Call == "hipGraphLaunch" }
+
 // Submit adds work to a stream.
 func (h *Host) Submit(s *Stream, call string) *Work {
 	w := &Work{Call: call, Stream: s.Name, stream: s, submittedAt: clock.Add(1), horizon: h.horizon}
