@@ -87,7 +87,7 @@ __global__ void tally(int *polls) {
 
 CASE(times_out) {
   tally<<<3, 64>>>(device_ints(1));
-  for (int i = 0; i < 20; ++i) EQUAL(hipStreamQuery(nullptr), hipErrorNotReady);
+  for (int i = 0; i < 9; ++i) EQUAL(hipStreamQuery(nullptr), hipErrorNotReady);
   raise(SIGINT);
 }
 
