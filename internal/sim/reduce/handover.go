@@ -171,7 +171,7 @@ func (d *dependences) needReadersAndWriters(item int) {
 			slot += d.knowledge.firstOrderedSlot
 			later := future(d.s.Workgroups[other.group].Waves[other.wave], slot)
 			if u.writes&later.fills != 0 && other.group != it.group {
-				d.needGroup(other.group) // any of its waves may be the one that invalidates
+				d.needWaves(other.group) // any of them may be the one that invalidates
 				break
 			}
 			if u.writes&(later.reads|later.writes)|u.reads&later.writes != 0 && !(other.group == it.group && d.isKnownToAll(it)) {
@@ -188,4 +188,12 @@ func (d *dependences) isKnownToAll(it *item) bool {
 	return !slices.ContainsFunc(notesOf(g).open, func(a openAccess) bool {
 		return a.isSignalledBy(w, w.Queue[it.index].Transfer) && a.done != allWaves && (a.ahead != allWaves || a.line.scalar)
 	})
+}
+
+func (d *dependences) needWaves(group int) {
+	for i := d.first[group]; i < d.first[group+1]; i++ {
+		if d.items[i].kind == waveItem {
+			d.need(i)
+		}
+	}
 }
