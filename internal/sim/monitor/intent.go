@@ -19,6 +19,8 @@ type Intent struct {
 	// Unmarked is set for a store that may be atomic for all that shows: there is no source, and the target has no
 	// mark for it. It counts as deliberate if deliberate loads read the word.
 	Unmarked bool
+	// Awaited is set for a load that a loop waits on, whatever its reason.
+	Awaited bool
 }
 
 // Reason is what makes an access deliberate.
@@ -99,6 +101,7 @@ func intentOf(f *flow.Func, i int, role Reason, lds bool) (intent Intent) {
 	if role != Plain && intent.Reason == Plain {
 		intent.widen(role, access.System)
 	}
+	intent.Awaited = role == Poll
 	intent.Unmarked = intent.Reason == Plain && in.Op.Class == isa.Store && !known && (lds || !marksStores(f.Target))
 	return intent
 }

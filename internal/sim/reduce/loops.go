@@ -5,10 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
 	"github.com/wavecheck/wavecheck/internal/sim/model"
 	"github.com/wavecheck/wavecheck/internal/sim/wave"
-	"github.com/wavecheck/wavecheck/internal/static/flow"
 )
 
 // longWait is how many turns a loop must be willing to wait for its count to be left out of the state.
@@ -25,14 +23,13 @@ type loops struct {
 	adopted, learned map[*wave.Instr][]*waitingLoop
 	tries            map[*wave.Instr]int
 	exact            map[*wave.Instr]bool // every turn of these must be taken
-	polls            map[*codeobj.Function]map[uint64]bool
 	grew             bool
 }
 
 func newLoops() loops {
 	return loops{
 		learned: map[*wave.Instr][]*waitingLoop{}, tries: map[*wave.Instr]int{},
-		exact: map[*wave.Instr]bool{}, polls: map[*codeobj.Function]map[uint64]bool{},
+		exact: map[*wave.Instr]bool{},
 	}
 }
 
@@ -97,33 +94,13 @@ func (k *Knowledge) LearnLoop(st *model.Stepper, before, after *model.State, nam
 	}
 }
 
-// pollsOf returns the addresses of the reads that a function's loops wait on.
-func (l *loops) pollsOf(o *codeobj.Object, at *wave.Instr) map[uint64]bool {
-	function := o.FunctionAt(at.Addr)
-	if function != nil && l.polls[function] == nil {
-		l.polls[function] = map[uint64]bool{}
-		f := flow.New(o, function)
-		for _, spin := range f.Spins() {
-			for _, test := range spin.Tests {
-				for _, i := range test.Reads {
-					l.polls[function][f.Insts[i].Addr] = true
-				}
-			}
-		}
-	}
-	return l.polls[function]
-}
-
 func (k *Knowledge) followLoop(m *model.Machine, s *model.State, name model.Name) *waitingLoop {
 	first := waveOf(s, name)
-	isPoll := k.loops.pollsOf(s.Workgroups[s.GroupOf(name)].Kernel.Kernel.Object, first.Registers.Next())
-	if len(isPoll) == 0 {
-		return nil
-	}
+	object := s.Workgroups[s.GroupOf(name)].Kernel.Kernel.Object
 	// A compiler may unroll a loop, so that one turn has many polls.
 	l, turns, rounds, polls := k.newLonelyWave(m, s, name), wave.NewTurns(first.Registers.Clone()), 0, 0
 	l.st.Executed = func(_ model.Actor, in *wave.Instr, _ uint64) {
-		if count := turns.Executed(l.wave().Registers, in); isPoll[in.Addr] {
+		if count := turns.Executed(l.wave().Registers, in); in.Class == wave.Memory && k.intents.Of(object, in.Addr, false).Awaited {
 			rounds, polls = max(rounds, count), polls+1
 		}
 	}

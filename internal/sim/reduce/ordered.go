@@ -248,10 +248,10 @@ func (p *policy) noteOverlap(g *model.Group, a, b *openAccess) {
 		p.notes.overlaps = map[uint64]likeness{}
 	}
 	likenessOf := func(in *wave.Instr) likeness {
-		switch reason := p.knowledge.intents.Of(g.Kernel.Kernel.Object, in.Addr, false).Reason; {
-		case in.Op.Class == isa.Atomic, reason == monitor.Poll:
+		switch intent := p.knowledge.intents.Of(g.Kernel.Kernel.Object, in.Addr, false); {
+		case in.Op.Class == isa.Atomic, intent.Awaited:
 			return likeFlag
-		case reason != monitor.Plain:
+		case intent.Reason != monitor.Plain:
 			return likeAtomic
 		}
 		return likeData
