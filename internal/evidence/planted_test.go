@@ -18,7 +18,8 @@ var plantedFaults = []struct{ name, file, old, new, pkg, tests string }{
 	{"closing conflicts with nothing", "reduce/handover.go", "if !closes {", "if closes {", "../check", "Kernels/ordered.hip/gfx942"},
 	{"reads do not conflict with writes", "reduce/conflict.go", "e.writes&(u.reads|u.writes) != 0 || e.reads&u.writes != 0", "e.writes&u.writes != 0", ".", "TestLitmus/gfx942$"},
 	{"a count may be used after its loop", "wave/influence.go", "if ran == nil || news ||", "if ran == nil {\nreturn t, true\n}\nif news ||", "../check", "Large/gfx942/count"},
-	{"run lets a load pass a store to its line", "live/policy.go", "model.Mix(s.salt, line)%s.oneIn != 0", "model.Mix(s.salt, line)%s.oneIn != 0 || piece.Bytes.Has(0) && g.ID == 1", ".", "RunShowsOnly"},
+	{"run lets a load pass a store to its line", "live/policy.go", "_ *model.Transfer, piece *model.Piece) *model.LineUse {",
+		`t *model.Transfer, piece *model.Piece) *model.LineUse { if slices.Contains([]string{"global_load_dword", "global_load_b32"}, t.Instr.Op.Name) { return nil }`, ".", "RunShowsOnly"},
 }
 
 func TestPlantedFaultsAreCaught(t *testing.T) {
