@@ -18,8 +18,9 @@ template <int Release, int Acquire> __device__ void hand_over() {
 // wavecheck: grid=2 block=1024
 KERNEL thousand_words() { hand_over<RELEASE, ACQUIRE>(); }
 
+// On gfx1201 the barrier invalidates the only cache below L2.
 // wavecheck: grid=2 block=128
-// want *: missing-acquire
+// want gfx942: missing-acquire
 KERNEL words_without_acquire() { hand_over<RELEASE, RELAXED>(); }
 
 template <bool Barrier> __device__ void take_turns() {
