@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"fmt"
+	"maps"
 
 	"golang.org/x/sys/unix"
 
@@ -35,7 +36,9 @@ var shareableCalls = calls{
 		if err := cmp.Or(err, abi.Valid(flags == 0)); err != nil {
 			return err
 		}
-		return c.pools.create(c, result, newPool(p.device))
+		twin := newPool(p.device)
+		maps.Copy(twin.access, p.access)
+		return c.pools.create(c, result, twin)
 	},
 	"hipMemPoolExportPointer": (*call).exportMemory,
 	"hipMemPoolImportPointer": (*call).importPointer,
