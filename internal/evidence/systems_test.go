@@ -43,12 +43,13 @@ func TestScopesBetweenTwoGPUs(t *testing.T) {
 		"at_system/host-coarse": ". . . assertion .",
 
 		// gfx90a and gfx1100 map fine-grained memory so that no L2 holds it back; gfx942 does that for the host's.
+		// Where the bits show a scope that leaves the reader out, and nothing fails, the race on the flag is a warning.
 		"at_agent/coarse":      l2Holds,
 		"at_agent/fine":        ". assertion assertion . assertion",
 		"at_agent/fine-writer": ". assertion assertion . assertion",
-		"at_agent/uncached":    all,
-		"at_agent/host":        ". . assertion . assertion",
-		"at_agent/host-coarse": "assertion . assertion assertion assertion",
+		"at_agent/uncached":    ". race race . race",
+		"at_agent/host":        ". race assertion . assertion",
+		"at_agent/host-coarse": "assertion race assertion assertion assertion",
 		"within_one_gpu":       all,
 	})
 }
@@ -68,7 +69,7 @@ func TestHostCopyEngineAndSequences(t *testing.T) {
 		"consume/other-gpu-in-order":  all,
 		"consume/host-write-in-order": all,
 		"answer<0>/system":            all,
-		"answer<1>/agent":             ". . stall . stall",
+		"answer<1>/agent":             ". race stall . stall",
 		"answer_plainly/host":         ". . stall . stall",
 		"answer_plainly/uncached":     all,
 	})
