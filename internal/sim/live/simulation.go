@@ -136,7 +136,11 @@ func (s *Simulation) Advance(steps int) (ended []*plan.Dispatch) {
 		inOrder--
 	}
 	for more := inOrder > 0; more && steps > 0 && len(s.state.Work) == inOrder && !s.Faulted() && s.stuck == ""; steps-- {
+		// Steps that are hard to find count for more, since the waves may be waiting for work that only the caller can start.
+		const visitsPerStep = 16
+		visits := s.walker.Visits
 		more, s.stuck = s.step()
+		steps -= (s.walker.Visits - visits) / visitsPerStep
 	}
 	if s.Faulted() {
 		return nil

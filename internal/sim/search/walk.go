@@ -15,6 +15,8 @@ type Walker struct {
 	Spins func(*model.Wavefront) bool
 	// Before, if set, is told of each step before it is taken.
 	Before func(*model.Step)
+	// Visits counts the times that it has looked for a step.
+	Visits int
 
 	st     *model.Stepper
 	s      *model.State
@@ -74,14 +76,16 @@ func (w *Walker) Disturb() {
 // Next takes one step of a state that has not ended. If instead it finds a hang or a stall, it returns that
 // kind and takes none; it can go on after that. It ignores faults.
 func (w *Walker) Next() (model.Step, finding.Kind) {
+	var step model.Step // it escapes, and most visits find none
 	for {
 		if kind := w.lookForHang(); kind != "" {
 			return model.Step{}, kind
 		}
+		w.Visits++
 		w.idleVisits++
 		w.quietVisits++
-		step, ok := w.visit()
-		if w.Spins != nil {
+		var ok bool
+		if step, ok = w.visit(); w.Spins != nil {
 			w.note(ok)
 		}
 		if !ok {
