@@ -67,8 +67,8 @@ type Assumption = model.Assumption
 // Assumptions lists those that Options.Without can name.
 func Assumptions() []Assumption { return model.Assumptions() }
 
-// CheckAssumptions refuses the names of unknown assumptions, and one that is both switched on and switched off.
-func CheckAssumptions(assume, without []string) error {
+// ValidateAssumptions refuses the names of unknown assumptions, and one that is both switched on and switched off.
+func ValidateAssumptions(assume, without []string) error {
 	_, err := model.Assumed(finding.Model{Assume: assume, Without: without})
 	return err
 }

@@ -102,10 +102,10 @@ func (s *searchFlags) validated() (check.Options, error) {
 	case given("tearing") && (o.Tearing < 4 || o.Tearing > widestLine || bits.OnesCount(uint(o.Tearing)) != 1):
 		return o, fmt.Errorf("--tearing: expected a power of two from 4 to %d, not %d", widestLine, o.Tearing)
 	}
-	if err := check.CheckAssumptions(nil, o.Without); err != nil {
+	if err := check.ValidateAssumptions(nil, o.Without); err != nil {
 		return o, fmt.Errorf("--without: %w", err)
 	}
-	if err := check.CheckAssumptions(o.Assume, o.Without); err != nil {
+	if err := check.ValidateAssumptions(o.Assume, o.Without); err != nil {
 		return o, fmt.Errorf("--assume: %w", err)
 	}
 	o.Memory, o.TriesSmaller = int64(memory), true

@@ -114,7 +114,7 @@ func checkRunOptions(options hip.Options, output string) error {
 	if _, err := target.Lookup(options.Target); err != nil && options.Target != "" {
 		return err
 	}
-	if err := check.CheckAssumptions(options.Model.Assume, options.Model.Without); err != nil {
+	if err := check.ValidateAssumptions(options.Model.Assume, options.Model.Without); err != nil {
 		return err
 	}
 	program, err := exec.LookPath(options.Command[0])

@@ -65,6 +65,7 @@ func TestHarnessesAreVerified(t *testing.T) {
 		}
 		for _, gpu := range targets {
 			t.Run(filepath.Base(path)+"/"+gpu.Name, func(t *testing.T) {
+				t.Parallel()
 				object, specs := build(t, path, gpu.Name, toolchain.Options{Flags: strict})
 				requireVerified(t, specs)
 				requireCleanAudit(t, object)
@@ -108,6 +109,7 @@ func TestWeakenedVariantsAreCaught(t *testing.T) {
 		for _, variant := range variants {
 			edits, name, gpu, kind := variant[1], variant[2], variant[3], finding.Kind(variant[4])
 			t.Run(filepath.Base(path)+"/"+name, func(t *testing.T) {
+				t.Parallel()
 				_, specs := build(t, onlyKernel(t, source, name), gpu, toolchain.Options{Includes: []string{weaken(t, edits), "harness"}})
 				result := judge(t, named(t, specs, name), check.Options{})
 				if !slices.ContainsFunc(result.Findings, func(found finding.Finding) bool { return found.Kind == kind }) {

@@ -231,11 +231,8 @@ func (c *campaign) tryLarger(m mutant, o *original, outcome repair.Outcome, fail
 	c.noLarger++
 }
 
-// namesWeakening reports whether a finding names an access that the weakened line leads to or has changed, or else the
-// partners of a deleted statement: the operation on the next line, or two on either side.
-func namesWeakening(f finding.Finding, m mutant, weakened, original *codeobj.Object) bool {
-	var named []uint64
-	var before, after bool
+// namedAccesses returns those that a finding prints, and whether any lies before or after the weakened line.
+func namedAccesses(f finding.Finding, m mutant) (named []uint64, before, after bool) {
 	for _, r := range f.Remedies {
 		for _, p := range []finding.Place{r.At, r.Other} {
 			if p.Address != 0 && regexp.MustCompile(regexp.QuoteMeta(filepath.Base(p.File))+`:`+fmt.Sprint(p.Line)+`\b`).MatchString(f.Message+"\n"+f.Cause) {
@@ -246,6 +243,13 @@ func namesWeakening(f finding.Finding, m mutant, weakened, original *codeobj.Obj
 			}
 		}
 	}
+	return named, before, after
+}
+
+// namesWeakening reports whether a finding names an access that the weakened line leads to or has changed, or else the
+// partners of a deleted statement: the operation on the next line, or two on either side.
+func namesWeakening(f finding.Finding, m mutant, weakened, original *codeobj.Object) bool {
+	named, before, after := namedAccesses(f, m)
 	for _, address := range named {
 		for _, frame := range framesAt(weakened, address) {
 			if name, _, _ := strings.Cut(frame.Function, "<"); frame.File == m.Path && name == m.function {
