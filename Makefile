@@ -8,7 +8,8 @@ FUZZTIME ?= 30s
 export CGO_ENABLED := 0
 
 GO_SOURCES = $(shell git ls-files '*.go')
-C_SOURCES = $(shell git ls-files '*.h' '*.hpp' '*.c' '*.cpp' '*.hip' '*.cu' ':!*/testdata/*')
+# A header named for a processor holds Go assembly.
+C_SOURCES = $(shell git ls-files '*.h' '*.hpp' '*.c' '*.cpp' '*.hip' '*.cu' ':!*/testdata/*' ':!*_amd64.h')
 PYTHON_SOURCES = $(shell git ls-files '*.py')
 PYTHON_SETTINGS := internal/hip/shim/python/pyproject.toml
 
