@@ -134,6 +134,6 @@ func compareOnGenerated(t *testing.T, count int, generate func(build, int) strin
 
 func TestReductionOnLitmusTests(t *testing.T)  { compareOnGenerated(t, sized(4, 100), litmusSource) }
 func TestReductionOnTeams(t *testing.T)        { compareOnGenerated(t, sized(8, 200), teamSource) }
-func TestReductionOnRacyPrograms(t *testing.T) { compareOnGenerated(t, sized(8, 200), racySource) }
+func TestReductionOnRacyPrograms(t *testing.T) { compareOnGenerated(t, sized(12, 200), racySource) }
 
 func TestReductionOnRelays(t *testing.T) { compareOnGenerated(t, sized(10, 200), relaySource) }
