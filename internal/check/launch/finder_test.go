@@ -225,14 +225,14 @@ func FuzzFile(f *testing.F) {
 func TestAMistypedCommentIsUnderstoodOrRefused(t *testing.T) {
 	const understood, ignored = "idle: grid=1 block=1; expect seeded = 1", "idle: grid=1 block=1"
 	for line, want := range map[string]string{
-		"wavecheck expect seeded = 1":         understood,
+		"wavecheck expect seeded = 1":         "lacks the colon",
 		"Wavecheck: expect seeded = 1":        understood,
 		"WAVECHECK : expect seeded=1":         understood,
-		"wavecheck; expect seeded = 1":        understood,
-		"wavecheck - expect seeded = 1":       understood,
-		"@wavecheck expect seeded = 1":        understood,
-		"wavecheck lds=4":                     "idle: grid=1 block=1 lds=4",
-		"wavecheck expcet seeded = 1":         `found "expcet"`,
+		"wavecheck; expect seeded = 1":        "lacks the colon",
+		"wavecheck - expect seeded = 1":       "lacks the colon",
+		"@wavecheck expect seeded = 1":        "lacks the colon",
+		"wavecheck lds=4":                     "lacks the colon",
+		"wavecheck: expcet seeded = 1":        `found "expcet"`,
 		"wavecheck: Expect seeded = 1":        `found "Expect"`,
 		"wavechek: expect seeded = 1":         `not "wavechek"`,
 		"wavecehck: lds=4":                    `not "wavecehck"`,

@@ -27,8 +27,10 @@ func launchText(remark string, amongLaunchLines bool) (text string, marked bool,
 	if parts != nil {
 		word, hasColon, rest := strings.ToLower(parts[1]), parts[2] != "", parts[3]
 		switch isStatement := startsStatement.MatchString(rest); {
-		case word == marker && (hasColon || isStatement):
+		case word == marker && hasColon:
 			return rest, true, nil
+		case word == marker && isStatement:
+			return "", false, fmt.Errorf("a launch comment starts with %q, and this one lacks the colon", marker+":")
 		case isStatement && editDistance(word, marker) <= 2:
 			return "", false, fmt.Errorf("a launch comment starts with %q, not %s", marker+":", excerpt(parts[1]))
 		}
