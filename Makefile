@@ -50,13 +50,15 @@ test-tools: compiler rocm
 demo: compiler build
 	@scripts/demo
 
+# The longest package goes first, so that no core idles at the end.
 test: test-tools
-	go test -timeout 30m ./...
+	go test -timeout 30m ./test/... ./...
 
 # The whole of the campaigns that `make test` runs a slice of. See docs/evidence.md.
 evidence: compiler .cache/rocprim .cache/rccl .cache/libc .cache/triton
 	ROCM_PATH="$(CURDIR)/.cache/rocprim/usr" go test -v -timeout 0 -tags thirdparty ./internal/evidence -full
 	go test -timeout 0 ./test/wavesync -full -run TestHarnessesAreVerified
+	go test -timeout 0 ./internal/hip -full -run TestWavesyncSuitePasses
 	go test -v -timeout 0 ./internal/edit/repair -run Weakened -full
 	ROCM_PATH="$(CURDIR)/.cache/rocprim/usr" RCCL="$(CURDIR)/.cache/rccl/usr" SID_LIBC="$(CURDIR)/.cache/libc/usr/lib/x86_64-linux-gnu" \
 		TRITON_PYTHON="$(CURDIR)/.cache/triton/bin/python" go test -v -timeout 0 -tags thirdparty ./internal/hip -run 'RCCL|Triton'

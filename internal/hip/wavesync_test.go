@@ -1,6 +1,7 @@
 package hip_test
 
 import (
+	"flag"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -18,9 +19,15 @@ const (
 	wavesyncSuite   = "../../test/wavesync/suite"
 )
 
+var full = flag.Bool("full", false, "run wavesync's suite on every target, and not on the first")
+
 func TestWavesyncSuitePasses(t *testing.T) {
 	allPassed := regexp.MustCompile(`(?m)^[1-9]\d* of \d+ tests passed$`)
-	for _, target := range targets {
+	chosen := targets[:1]
+	if *full {
+		chosen = targets
+	}
+	for _, target := range chosen {
 		t.Run(target, func(t *testing.T) {
 			suite := testkit.Program(t, target, wavesyncSuite+"/suite.cpp", "-I", wavesyncHeaders, "-g0", "-Xarch_host", "-O0")
 			if printed := mustPass(t, hip.Options{Devices: 2}, suite, "--size", "small"); !allPassed.MatchString(printed) {

@@ -20,7 +20,7 @@ import (
 
 var (
 	maxStates = flag.Int("states", 2_000_000, "the most states that one harness may take")
-	full      = flag.Bool("full", false, "verify the harnesses of the hash table on every target, and not on one of each wave size")
+	full      = flag.Bool("full", false, "verify the harnesses on every target, and not on one of each wave size")
 )
 
 func judge(t *testing.T, spec *launch.Spec, options check.Options) finding.Result {
@@ -57,11 +57,11 @@ func requireCleanAudit(t *testing.T, object *codeobj.Object) {
 func TestHarnessesAreVerified(t *testing.T) {
 	for _, path := range glob(t, "harness/*.hip") {
 		targets := target.Defaults()
+		if !*full {
+			targets = []*target.Target{target.Must("gfx942"), target.Must("gfx1100")}
+		}
 		if strings.HasPrefix(filepath.Base(path), "channel") {
 			targets = append(targets, target.Must("gfx1250"))
-		}
-		if !*full && strings.Contains(read(t, path), `"table.h"`) {
-			targets = []*target.Target{target.Must("gfx942"), target.Must("gfx1100")}
 		}
 		for _, gpu := range targets {
 			t.Run(filepath.Base(path)+"/"+gpu.Name, func(t *testing.T) {
