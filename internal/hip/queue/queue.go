@@ -54,7 +54,8 @@ func (g *GPUs) startable() (operations []*Operation) {
 func (g *GPUs) advance() (bool, error) {
 	g.lastAdvance = time.Now()
 	startable := g.startable()
-	choices := len(startable) + count(g.canRun())
+	// Kernels that only wait, as a rank does for the next one's launch, give way to what can start.
+	choices := len(startable) + count(g.canRun() && (len(startable) == 0 || !g.simulation.Waiting()))
 	if choices == 0 {
 		return false, g.judgeStandstill()
 	}

@@ -129,7 +129,7 @@ func (s *Simulation) Disturb() {
 }
 
 // Advance takes up to some steps, and returns the dispatches that have ended. It stops early for those,
-// for a fault and for a hang.
+// for a fault, for a hang, and when the waves start Waiting.
 func (s *Simulation) Advance(steps int) (ended []*plan.Dispatch) {
 	inOrder := len(s.running)
 	if s.spread != nil {
@@ -138,8 +138,9 @@ func (s *Simulation) Advance(steps int) (ended []*plan.Dispatch) {
 	for more := inOrder > 0; more && steps > 0 && len(s.state.Work) == inOrder && !s.Faulted() && s.stuck == ""; steps-- {
 		// Steps that are hard to find count for more, since the waves may be waiting for work that only the caller can start.
 		const visitsPerStep = 16
-		visits := s.walker.Visits
+		visits, waited := s.walker.Visits, s.walker.Waiting()
 		more, s.stuck = s.step()
+		more = more && (waited || !s.walker.Waiting())
 		steps -= (s.walker.Visits - visits) / visitsPerStep
 	}
 	if s.Faulted() {

@@ -30,6 +30,7 @@ type Walker struct {
 	idleVisits  int // since anything happened
 	quietVisits int // since anything happened that other workgroups can see
 	skipped     int // of those, the visits to waves that only spin, which cost next to nothing
+	quietSteps  int // and those that took a step
 	nextTest    int // quietVisits at which to look for a hang
 	rest        int // visits until it may look again, after looking in vain in a whole program
 	staleReads  map[uint64]int
@@ -70,7 +71,7 @@ func (w *Walker) Disturb() {
 	if w.Spins != nil {
 		w.rest += restPerVisit * w.nextTest
 	}
-	w.last, w.idleVisits, w.quietVisits, w.skipped, w.nextTest = w.s.Activity(), 0, 0, 0, 0
+	w.last, w.idleVisits, w.quietVisits, w.skipped, w.quietSteps, w.nextTest = w.s.Activity(), 0, 0, 0, 0, 0
 }
 
 // Next takes one step of a state that has not ended. If instead it finds a hang or a stall, it returns that
@@ -98,6 +99,7 @@ func (w *Walker) Next() (model.Step, finding.Kind) {
 			w.Before(&step)
 		}
 		w.st.Take(w.s, &step)
+		w.quietSteps++
 		if now := w.s.Activity(); now.Global != w.last.Global {
 			w.Disturb()
 		} else if now != w.last {
@@ -117,9 +119,9 @@ func (w *Walker) patience() int {
 	return 16 + 6*w.s.Groups()*w.s.Waves(0)
 }
 
-// Waiting reports whether nothing has happened for long, while most waves only spin.
+// Waiting reports whether nothing has happened for long, while most waves that can run only spin.
 func (w *Walker) Waiting() bool {
-	return w.quietVisits > 16*w.patience() && w.skipped > w.quietVisits/2
+	return w.quietVisits > 16*w.patience() && w.skipped > w.quietSteps
 }
 
 // lookForHang spends no more on the test than the walk has since anything happened.
