@@ -23,8 +23,7 @@ const verbPattern = "set|expect|write|await|copy|signal"
 // drop an expectation in silence, so it is understood or refused.
 func launchText(remark string, amongLaunchLines bool) (text string, marked bool, err error) {
 	remark = strings.TrimLeft(remark, "/;#*!< \t")
-	parts := firstWord.FindStringSubmatch(remark)
-	if parts != nil {
+	if parts := nearMarker(remark); parts != nil {
 		word, hasColon, rest := strings.ToLower(parts[1]), parts[2] != "", parts[3]
 		switch isStatement := startsStatement.MatchString(rest); {
 		case word == marker && hasColon:
@@ -41,6 +40,16 @@ func launchText(remark string, amongLaunchLines bool) (text string, marked bool,
 		}
 	}
 	return "", false, nil
+}
+
+// nearMarker returns the groups of firstWord. The headers bring thousands of comments, so it first looks for a third of the
+// marker: two slips leave one whole.
+func nearMarker(remark string) []string {
+	start := strings.ToLower(remark[:min(len(remark), 2*len(marker))])
+	if !strings.Contains(start, marker[:3]) && !strings.Contains(start, marker[3:6]) && !strings.Contains(start, marker[6:]) {
+		return nil
+	}
+	return firstWord.FindStringSubmatch(remark)
 }
 
 // editDistance counts the bytes to add, remove or change.
