@@ -44,12 +44,12 @@ func runUnwatched(b *testing.B, p *plan.Plan) {
 	}
 	policy, d := newPolicy(m), p.Streams[0].Operations[0].Dispatch
 	e := &engine{policy: policy, stepper: policy.st, state: policy.st.BeginInPlace()}
-	if (synchronisers{}).includes(d.Kernel.Object, d.Kernel.Function) {
+	if traits := (knownCode{}).traitsOf(d.Kernel.Object, d.Kernel.Function); traits.synchronises {
 		e.reseed(1)
 		e.stepper.Observe = (&Simulation{engine: e, stale: newStaleness(m)}).observe
 		e.stepper.AddDispatch(e.state, 0, d, &notes{sampling: policy.sample(d)})
 	} else {
-		e.startPart(m.Place(d), 0, d.Grid.Count(), nil, 1)
+		e.startPart(m.Place(d), 0, d.Grid.Count(), &notes{codeTraits: traits}, 1)
 	}
 	if failure := e.finish(func() bool { return true }); failure != "" {
 		b.Fatal(failure)

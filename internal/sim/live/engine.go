@@ -38,7 +38,7 @@ func (e *engine) clear() {
 }
 
 func (e *engine) start(d *dispatch, watch *monitor.Watch) {
-	n := &notes{watch: watch}
+	n := &notes{codeTraits: d.codeTraits, watch: watch}
 	if watch.Late {
 		n.sampling = e.policy.sample(d.Dispatch)
 	}
@@ -89,7 +89,7 @@ func (s *Simulation) rerun(d *dispatch, r monitor.Rerun) (o monitor.Outcome) {
 		o.Failure = e.finish(goesOn)
 	}
 	for _, group := range r.Groups {
-		e.startPart(s.stepper.Place(d.Dispatch), group, group+1, r.Watch, seed)
+		e.startPart(s.stepper.Place(d.Dispatch), group, group+1, &notes{codeTraits: d.codeTraits, watch: r.Watch}, seed)
 		if o.Failure = e.finish(goesOn); o.Failure != "" {
 			break
 		}

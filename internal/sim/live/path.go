@@ -9,24 +9,36 @@ import (
 	"github.com/wavecheck/wavecheck/internal/static/flow"
 )
 
-// synchronisers remembers which functions may synchronise with another workgroup.
-type synchronisers map[*codeobj.Function]bool
+// codeTraits says which ways a function can take. Each errs towards the slower.
+type codeTraits struct {
+	// synchronises is set if it may do so with another workgroup: by an access, in a loop that waits for memory, or
+	// in code that cannot be followed.
+	synchronises bool
+	// needsCounters is set unless its waits are known to hold no request up, and to cover every load in time.
+	needsCounters bool
+}
 
-// includes errs towards yes: for code that it cannot follow, and for any loop that waits for memory.
-func (known synchronisers) includes(o *codeobj.Object, function *codeobj.Function) bool {
-	if verdict, seen := known[function]; seen {
-		return verdict
+// knownCode remembers the traits of the functions that have been launched or called.
+type knownCode map[*codeobj.Function]codeTraits
+
+func (known knownCode) traitsOf(o *codeobj.Object, function *codeobj.Function) codeTraits {
+	if traits, seen := known[function]; seen {
+		return traits
 	}
-	known[function] = true // for a recursive call
+	traits := codeTraits{synchronises: true, needsCounters: true}
+	known[function] = traits // for a recursive call
 	f := flow.New(o, function)
-	known[function] = f.Undecoded > 0 || slices.ContainsFunc(f.Memory, func(i int) bool {
+	traits.synchronises = f.Undecoded > 0 || slices.ContainsFunc(f.Memory, func(i int) bool {
 		if f.Insts[i].Op.Class != isa.Call {
 			return reachesOtherWorkgroups(f, i)
 		}
 		callee := f.Callee(i)
-		return callee == nil || !callee.FailsAssertion() && known.includes(o, callee)
+		return callee == nil || !callee.FailsAssertion() && known.traitsOf(o, callee).synchronises
 	}) || len(f.Spins()) > 0
-	return known[function]
+	writesBack := func(i int) bool { return f.Access(i).WritesBack != 0 }
+	traits.needsCounters = traits.synchronises || slices.ContainsFunc(f.Memory, writesBack) || !f.AwaitsEveryLoad()
+	known[function] = traits
+	return traits
 }
 
 // On most targets an atomic store looks like a plain one. The workgroup that reads it shows more.

@@ -66,6 +66,7 @@ func (p *policy) sample(d *plan.Dispatch) sampling {
 // notes is what the engine keeps with each dispatch in the model.
 type notes struct {
 	sampling
+	codeTraits
 	watch *monitor.Watch
 }
 
@@ -76,6 +77,10 @@ func samplingOf(g *model.Group) sampling { return notesOf(g.Kernel).sampling }
 func (s sampling) none() bool { return s.oneIn == 0 }
 
 func (p *policy) Direct(g *model.Group) bool { return samplingOf(g).none() && !p.isTrial() }
+
+func (p *policy) SkipsCounters(g *model.Group) bool {
+	return p.Direct(g) && !notesOf(g.Kernel).needsCounters
+}
 
 func (p *policy) DefersLine(g *model.Group, _ *model.Wavefront, _ *model.Transfer, piece *model.Piece) *model.LineUse {
 	line := piece.Addr &^ uint64(g.Kernel.Kernel.Object.Target.LineBytes()-1)

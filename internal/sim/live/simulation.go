@@ -34,17 +34,18 @@ type Simulation struct {
 	stuck   finding.Kind
 	stopped bool
 
-	hostcalls     []*memory.Allocation
-	synchronisers synchronisers
-	history       explain.History
-	stale         staleness
-	activity      uint64 // of the state, at the last event
-	quietEvents   int    // since that changed
+	hostcalls   []*memory.Allocation
+	code        knownCode
+	history     explain.History
+	stale       staleness
+	activity    uint64 // of the state, at the last event
+	quietEvents int    // since that changed
 }
 
 // dispatch is one that is running.
 type dispatch struct {
 	*plan.Dispatch
+	codeTraits
 	place  *order.Work
 	number int // it has a stream of its own in the model
 	alone  bool
@@ -58,7 +59,7 @@ func NewSimulation(t *target.Target, devices int, settings finding.Model, space 
 	if err != nil {
 		return nil, err
 	}
-	s := &Simulation{engine: newEngine(m), monitor: watcher, seed: seed, synchronisers: synchronisers{}, stale: newStaleness(m)}
+	s := &Simulation{engine: newEngine(m), monitor: watcher, seed: seed, code: knownCode{}, stale: newStaleness(m)}
 	s.stepper.Observe, s.history.Standings = s.observe, s.state.Standings
 	return s, nil
 }
@@ -95,10 +96,10 @@ func (s *Simulation) IgnoreHostcalls(buffer *memory.Allocation) {
 // work pending. With fast, a kernel whose code shows no synchronisation between workgroups takes the fast path:
 // its requests take effect at once, and its workgroups run on all cores.
 func (s *Simulation) Start(launch *plan.Dispatch, place *order.Work, alone, fast bool) {
-	d := &dispatch{Dispatch: launch, place: place, number: s.started, alone: alone}
+	d := &dispatch{Dispatch: launch, codeTraits: s.code.traitsOf(launch.Kernel.Object, launch.Kernel.Function), place: place, number: s.started, alone: alone}
 	s.started++
 	s.running = append(s.running, d)
-	late := !fast || !alone || s.synchronisers.includes(d.Kernel.Object, d.Kernel.Function)
+	late := !fast || !alone || d.synchronises
 	if late || d.Grid.Count() == 1 {
 		s.startInOrder(d, late)
 	} else {

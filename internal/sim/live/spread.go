@@ -6,7 +6,6 @@ import (
 	"sync/atomic"
 
 	"github.com/wavecheck/wavecheck/internal/sim/model"
-	"github.com/wavecheck/wavecheck/internal/sim/monitor"
 	"github.com/wavecheck/wavecheck/internal/sim/plan"
 )
 
@@ -94,7 +93,7 @@ func (p *spread) runBatch(workers []*engine) bool {
 
 func (p *spread) runChunk(e *engine, first, end int) bool {
 	started, since := first, e.stepper.Instructions
-	e.startPart(p.kernel, first, end, p.watch, p.seed)
+	e.startPart(p.kernel, first, end, &notes{codeTraits: p.codeTraits, watch: p.watch}, p.seed)
 	failure := e.finish(func() bool {
 		if work := e.state.Work; len(work) > 0 && work[0].Started != started {
 			started, since = work[0].Started, e.stepper.Instructions
@@ -104,8 +103,8 @@ func (p *spread) runChunk(e *engine, first, end int) bool {
 	return failure == "" && !p.watch.Conflicted()
 }
 
-func (e *engine) startPart(k *model.Kernel, first, end int, watch *monitor.Watch, seed uint64) {
+func (e *engine) startPart(k *model.Kernel, first, end int, n *notes, seed uint64) {
 	e.reseed(model.Mix(seed, uint64(first)))
-	e.stepper.AddPart(e.state, k, first, end, &notes{watch: watch})
+	e.stepper.AddPart(e.state, k, first, end, n)
 	e.walker.Disturb()
 }

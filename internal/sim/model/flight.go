@@ -45,6 +45,9 @@ func (st *Stepper) holdsUp(f *flight, in *wave.Instr) bool {
 
 // count puts the wave's latest instruction on a counter.
 func (st *Stepper) count(w *Wavefront, f flight) {
+	if st.uncounted {
+		return
+	}
 	capacity := uint8(f.counter.Capacity(st.Target))
 	// A flat access is the one being issued, whose transfer knows the kernel's mode.
 	f.unordered = f.instr.Access.Unordered || f.instr.Access.ReportsEarly && st.issuing.Access.ReportsEarly
@@ -99,10 +102,20 @@ func (w *Wavefront) complete(t *Transfer) {
 func (w *Wavefront) uncovered() (set wave.RegSet) {
 	for i := range w.flights {
 		if f := &w.flights[i]; f.loadsRegisters() {
-			set.Add(f.instr.Destination())
+			set.AddDestination(f.instr)
 		}
 	}
 	return set
+}
+
+// updateUncovered follows an instruction. Too many registers do no harm, since findHazard is exact.
+func (w *Wavefront) updateUncovered(set *wave.RegSet, in *wave.Instr) {
+	switch in.Class {
+	case wave.Wait:
+		*set = w.uncovered()
+	case wave.Memory, wave.Counted:
+		set.AddDestination(in)
+	}
 }
 
 // findHazard applies rule 4: no instruction may touch a register whose load no wait has covered.

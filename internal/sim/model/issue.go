@@ -13,13 +13,16 @@ const pollCost = 64
 
 // issue turns a memory instruction into requests (rule 2). Those that the policy does not defer take effect at once.
 func (st *Stepper) issue(g *Group, w *Wavefront, in *wave.Instr, hasTurn bool) *Fault {
-	if !hasTurn && st.Policy.Yields(w, in) {
+	if !hasTurn && !st.uncounted && st.Policy.Yields(w, in) {
 		w.status = contended
 		return nil
 	}
 	r := &st.prepared
 	if err := w.Registers.Prepare(in, r); err != nil {
 		return faultOf(err)
+	}
+	if st.uncounted && st.moveAtOnce(g, w, r) {
+		return nil
 	}
 	t := &st.issuing
 	*t = Transfer{Instr: in, Operands: r, Access: st.AccessOf(g.Kernel, in), Serial: w.Serial + 1}
@@ -56,6 +59,45 @@ func (st *Stepper) issue(g *Group, w *Wavefront, in *wave.Instr, hasTurn bool) *
 		g.FixOrder(w)
 	}
 	return nil
+}
+
+// moveAtOnce is the rest of issue for most loads and stores of a wave that needs no counters. It reports false, and has done
+// nothing, for the others and for any that may be a fault.
+func (st *Stepper) moveAtOnce(g *Group, w *Wavefront, r *wave.Request) bool {
+	if !r.IsPlain() || r.Global|r.LDS != r.Lanes {
+		return false
+	}
+	t, k := &st.issuing, g.Kernel
+	t.Instr, t.Operands = r.Instr, r
+	var within *memory.Allocation
+	var in window
+	changes := &st.state.activity.Local
+	switch {
+	case r.Global != 0:
+		var fault *Fault
+		if t.Access = st.AccessOf(k, r.Instr); t.polls() {
+			return false
+		}
+		if within, fault = st.checkGlobal(k.Device, r); fault != nil || within == nil {
+			return false
+		}
+		in, changes = window{within.Base, within.Bytes}, &st.state.activity.Global
+	case r.End > uint64(k.LDSBytes):
+		return false
+	case r.Instr.Op.Class == isa.Store:
+		in.bytes = g.ownLDS()
+	default:
+		in.bytes = g.LDS
+	}
+	w.Registers.Pass(r)
+	w.Serial++
+	for _, l := range st.listeners {
+		l.OnIssue(g, w, t, within)
+	}
+	if moveWhole(w, r, in) {
+		*changes++
+	}
+	return true
 }
 
 func (st *Stepper) checkRequest(k *Kernel, t *Transfer) (whole *memory.Allocation, fault *Fault) {

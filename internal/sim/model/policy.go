@@ -15,6 +15,9 @@ type Policy interface {
 
 	// Direct reports whether a workgroup's global accesses all take effect at once, on the allocations' own bytes.
 	Direct(g *Group) bool
+	// SkipsCounters reports whether rules 3 and 4 cannot matter to a Direct workgroup: it queues nothing, and its
+	// code is known to wait for every load.
+	SkipsCounters(g *Group) bool
 	// DefersLine returns nil if a piece of an instruction may take effect as it is issued.
 	DefersLine(g *Group, w *Wavefront, t *Transfer, p *Piece) *LineUse
 	// DefersLDS reports whether the LDS side of an instruction must be queued.
@@ -92,6 +95,7 @@ func (p AllowAll) Limits() Limits { return Limits{Versions: p.Versions} }
 func (p AllowAll) Trial() Policy  { return p }
 
 func (AllowAll) Direct(*Group) bool                                        { return false }
+func (AllowAll) SkipsCounters(*Group) bool                                 { return false }
 func (AllowAll) DefersLine(*Group, *Wavefront, *Transfer, *Piece) *LineUse { return &contendedUse }
 func (AllowAll) DefersLDS(*Group, *Wavefront, *Transfer) bool              { return true }
 func (AllowAll) DefersHost(int, uint64, Bytes, bool) *LineUse              { return &contendedUse }

@@ -40,12 +40,13 @@ func (st *Stepper) resume(g *Group, w *Wavefront) {
 func (st *Stepper) run(g *Group, w *Wavefront, hasTurn bool) {
 	registers := w.OwnRegisters()
 	watched := w.uncovered()
+	st.uncounted = len(w.flights) == 0 && st.Policy.SkipsCounters(g)
 	for in := registers.Next(); !st.mustWait(g, w, in); hasTurn = false {
 		ran, fault := 1, (*Fault)(nil)
 		switch mayTouch := in.MayTouch(&watched); {
 		case in.Class == wave.Compute && !mayTouch && st.Executed == nil:
 			var err error
-			if ran, err = registers.RunCompute(quantum-w.spent, &watched); err != nil {
+			if ran, err = registers.RunCompute(st.workspace, quantum-w.spent, &watched); err != nil {
 				in, fault = registers.Next(), faultOf(err)
 			}
 		case mayTouch:
@@ -54,11 +55,8 @@ func (st *Stepper) run(g *Group, w *Wavefront, hasTurn bool) {
 			}
 			fallthrough
 		default:
-			fault = st.execute(g, w, in, hasTurn)
-			if in.Class == wave.Wait {
-				watched = w.uncovered()
-			} else if in.Class == wave.Memory || in.Class == wave.Counted {
-				watched.Add(in.Destination()) // too many do no harm, since findHazard is exact
+			if fault = st.execute(g, w, in, hasTurn); !st.uncounted {
+				w.updateUncovered(&watched, in)
 			}
 		}
 		if fault != nil {
@@ -143,9 +141,10 @@ func (st *Stepper) endWave(g *Group, w *Wavefront) {
 }
 
 func (st *Stepper) mustWait(g *Group, w *Wavefront, in *wave.Instr) bool {
-	if in.Class == wave.Compute {
-		return false
-	}
+	return in.Class != wave.Compute && st.isHeldUp(g, w, in)
+}
+
+func (st *Stepper) isHeldUp(g *Group, w *Wavefront, in *wave.Instr) bool {
 	if WaitsAtBarrier(g, w, in) {
 		return true
 	}

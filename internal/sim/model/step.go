@@ -28,6 +28,8 @@ type Stepper struct {
 
 	state       *State // being changed
 	downwards   bool
+	uncounted   bool // the policy skips the counters of the wave that is running
+	workspace   *wave.Workspace
 	pauses      pauses
 	prepared    wave.Request
 	maintaining access.Access
@@ -45,7 +47,7 @@ type Stepper struct {
 
 // NewStepper returns a stepper that allows what a policy does.
 func (m *Machine) NewStepper(p Policy) *Stepper {
-	return &Stepper{Machine: m, Policy: p, limits: p.Limits(), listeners: []Listener{p}}
+	return &Stepper{Machine: m, Policy: p, limits: p.Limits(), listeners: []Listener{p}, workspace: wave.NewWorkspace()}
 }
 
 // Trial returns a stepper for trying out steps on forks that are then thrown away.

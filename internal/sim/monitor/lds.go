@@ -106,20 +106,14 @@ func (v *visit) visitLDS(memory []byte) {
 	}
 	if v.page = nil; class != isa.Load {
 		s.unsettled.add(v.w.index, blocks)
-		s.markWritten(r, from, to, blocks)
+		s.markWritten(r, blocks)
 	}
 }
 
-func (s *ldsShadow) markWritten(r *wave.Request, from, to, blocks uint64) {
-	switch {
-	case blocks&s.incomplete == 0:
-	case r.Contiguous:
-		clear(s.unwritten[from:to])
-	default:
-		for part := range r.Parts {
-			for lane := range members(r.LDS) {
-				clear(s.unwritten[r.Addr[part][lane]:][:r.Bytes])
-			}
+func (s *ldsShadow) markWritten(r *wave.Request, blocks uint64) {
+	for part := 0; part < r.Parts && blocks&s.incomplete != 0; part++ {
+		for lane, count := range r.Runs(&r.Addr[part], r.LDS) {
+			clear(s.unwritten[r.Addr[part][lane]:][:count*r.Bytes])
 		}
 	}
 }

@@ -127,14 +127,15 @@ func (v *visit) visitLanes(lanes uint64, addresses [][64]uint64) {
 
 // visitLoads lets the lanes of a run overlap, as they do in a stencil or a broadcast.
 func (v *visit) visitLoads(lanes uint64, addresses *[64]uint64) {
+	r := v.r
 	var from, to uint64
-	for lane := range members(lanes) {
+	for lane, count := range r.Runs(addresses, lanes) {
 		address := addresses[lane&63]
 		if address-from > to-from {
 			v.visitRun(from, to)
 			from, to = address, address
 		}
-		to = max(to, address+uint64(v.r.BytesOf(lane)))
+		to = max(to, address+uint64(r.BytesOfRun(lane, count)))
 	}
 	v.visitRun(from, to)
 }
@@ -142,21 +143,15 @@ func (v *visit) visitLoads(lanes uint64, addresses *[64]uint64) {
 // visitStores keeps the lanes of a run in a row, so that written can find their data.
 func (v *visit) visitStores(lanes uint64, addresses *[64]uint64) {
 	r := v.r
-	var from, to uint64
-	last := -1 // of the run
-	for lane := range members(lanes) {
-		switch address := addresses[lane&63]; {
-		case last >= 0 && address == to && lane == last+1:
-			to += uint64(r.BytesOf(lane))
-		case last >= 0 && address == addresses[last&63] && bytes.Equal(r.Lane(lane), r.Lane(last)):
+	last := -1 // the lane visited last
+	for lane, count := range r.Runs(addresses, lanes) {
+		from := addresses[lane&63]
+		if count == 1 && last >= 0 && from == addresses[last&63] && bytes.Equal(r.Lane(lane), r.Lane(last)) {
 			continue
-		default:
-			v.visitRun(from, to)
-			v.lane, from, to = lane, address, address+uint64(r.BytesOf(lane))
 		}
-		last = lane
+		v.lane, last = lane, lane+count-1
+		v.visitRun(from, from+uint64(r.BytesOfRun(lane, count)))
 	}
-	v.visitRun(from, to)
 }
 
 // visitAtomics takes an atomic that would leave its word as it is for a load. That is how many programs poll.

@@ -31,14 +31,20 @@ type alu struct {
 	products *productSpace
 }
 
-var aluPool = sync.Pool{New: func() any {
-	x := new(alu)
+// Workspace is what RunCompute works in. One goroutine may use it for any number of waves.
+type Workspace alu
+
+// NewWorkspace returns one that is ready for use.
+func NewWorkspace() *Workspace {
+	x := new(Workspace)
 	for i := range x.Src {
 		x.Src[i] = simd.Pair{&noBits, &noBits}
 	}
 	x.Dst = simd.Pair{&x.results[0][0], &x.results[0][1]}
 	return x
-}}
+}
+
+var aluPool = sync.Pool{New: func() any { return (*alu)(NewWorkspace()) }}
 
 func (w *Wave) borrowALU() *alu {
 	x := aluPool.Get().(*alu)

@@ -2,6 +2,7 @@ package wave
 
 import (
 	"iter"
+	"math"
 	"math/bits"
 
 	"github.com/wavecheck/wavecheck/internal/sim/wave/simd"
@@ -33,6 +34,12 @@ func setBits(mask uint64) iter.Seq[uint] {
 
 // span returns the shortest range of lanes that holds a mask.
 func span(mask uint64) (lo, hi uint) {
+	switch mask { // the baseline x86-64 instructions that scan bits are slow on AMD's processors
+	case math.MaxUint64:
+		return 0, 64
+	case math.MaxUint32:
+		return 0, 32
+	}
 	return uint(bits.TrailingZeros64(mask)) & 63, uint(bits.Len64(mask))
 }
 

@@ -21,40 +21,37 @@ func worksInPlace(parts []part) bool {
 	return true
 }
 
-// inPlace runs such parts. If the active lanes have a gap, or end within a vector, it takes the way of runParts.
-func inPlace(parts []part) func(*alu, *Instr) error {
-	hasKernel := parts[0].kernel != nil
-	return func(x *alu, in *Instr) error {
-		exec := x.Exec()
-		lo, hi := span(exec)
-		if !isRun(exec) || x.mode&modeIndexing != 0 || (lo|hi)%simd.Width != 0 && hasKernel && hi-lo > fewLanes {
-			return x.runParts(in, parts)
-		}
-		x.Lo, x.Hi = lo, hi
-		for n := range parts {
-			p := &parts[n]
-			for i := range p.src {
-				if s := &p.src[i]; s.isPlain {
-					x.Src[i][0] = x.at(s.register)
-				} else {
-					x.fetch(in, i, s)
-				}
-			}
-			if p.dst.words != 0 {
-				x.Dst[0] = x.at(p.dst.register)
-			}
-			if p.dst.words == 2 {
-				x.Dst[1] = x.vector(p.dst.Operand, 1)
-			}
-			if err := x.compute(in, p); err != nil {
-				return err
-			}
-			if p.flags[0].File|p.flags[1].File != isa.None {
-				x.storeFlags(p, exec)
-			}
-		}
-		return nil
+// runInPlace runs such parts. If the active lanes have a gap, or end within a vector, it takes the way of runParts.
+func (x *alu) runInPlace(in *Instr) error {
+	w, exec := x.Wave, x.Exec()
+	lo, hi := span(exec)
+	if !isRun(exec) || w.mode&modeIndexing != 0 || (lo|hi)%simd.Width != 0 && hi-lo > fewLanes && in.parts[0].kernel != nil {
+		return x.runParts(in, in.parts)
 	}
+	x.Lo, x.Hi = lo, hi
+	for n := range in.parts {
+		p := &in.parts[n]
+		for i := range p.src {
+			switch s := &p.src[i]; {
+			case s.isPlain:
+				w.point(&x.Src[i], s.register, s.words)
+			case s.constant[0] != nil:
+				x.Src[i] = s.constant
+			default:
+				x.fetch(in, i, s)
+			}
+		}
+		if p.dst.words != 0 {
+			w.point(&x.Dst, p.dst.register, p.dst.words)
+		}
+		if err := x.compute(in, p); err != nil {
+			return err
+		}
+		if p.flags[0].File|p.flags[1].File != isa.None {
+			x.storeFlags(p, exec)
+		}
+	}
+	return nil
 }
 
 // runParts runs any instruction, by way of temporary rows.

@@ -41,6 +41,8 @@ type Instr struct {
 	wholeWave []isa.Operand
 	keepsPart bool // of its result, in a way that the operand does not show
 	touched   RegSet
+	loaded    [2]regWord // its Destination
+	parts     []part     // of a vector operation
 
 	destination   isa.Operand // of a memory instruction
 	transpose     *matrix.Transpose
@@ -77,6 +79,7 @@ func (p *Program) compile(in *Instr) {
 	if err != nil {
 		in.fail(err)
 	}
+	in.loaded = regWordsOf(in.Destination())
 }
 
 func moveOn(*alu, *Instr) error { return nil }

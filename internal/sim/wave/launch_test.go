@@ -75,7 +75,9 @@ func (l *launch) runToBarrier(w *Wave) (*Wave, error) {
 		if l.beforeStep != nil {
 			w = l.beforeStep(w)
 		} else {
-			ran, err := w.RunCompute(1000, nil)
+			x := w.borrowALU()
+			ran, err := w.RunCompute((*Workspace)(x), 1000, nil)
+			x.release()
 			if l.executed += ran; err != nil {
 				return w, err
 			}

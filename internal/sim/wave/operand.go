@@ -34,7 +34,7 @@ type source struct {
 	// adjust applies to the last word.
 	adjust   simd.Adjustment
 	constant simd.Pair
-	// isPlain is set for one vector register that needs no adjustment.
+	// isPlain is set for vector registers that need no adjustment.
 	isPlain  bool
 	register register
 }

@@ -2,13 +2,16 @@ package wave
 
 import (
 	"encoding/binary"
+	"iter"
 	"math"
+	"math/bits"
 	"slices"
 	"strings"
 	"unsafe"
 
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
 	"github.com/wavecheck/wavecheck/internal/gpu/target"
+	"github.com/wavecheck/wavecheck/internal/sim/wave/simd"
 )
 
 var le = binary.LittleEndian
@@ -50,6 +53,11 @@ func (r *Request) BytesOf(lane int) int {
 	return r.Bytes
 }
 
+// BytesOfRun is BytesOf for all the lanes of one of the Runs.
+func (r *Request) BytesOfRun(first, count int) int {
+	return (count-1)*r.Bytes + r.BytesOf(first+count-1)
+}
+
 // LDSBytes is how much of LDS a lane reaches. A load into LDS fills whole words, unless it is asynchronous.
 func (r *Request) LDSBytes() int {
 	if r.Instr.Has(isa.LDSDirect) && !r.Instr.Op.Async {
@@ -61,6 +69,23 @@ func (r *Request) LDSBytes() int {
 // Lane returns a lane's share of Data: what a store writes, an atomic's operands, or the place for what was read.
 // It has Parts*Bytes bytes, or twice as many for an atomic with two operands, whose result goes in the first half.
 func (r *Request) Lane(lane int) []byte { return r.Data[lane*r.stride:][:r.stride] }
+
+// Runs yields the first lane and the length of each run of some lanes in which every address follows the one before by Bytes.
+// A lane whose bytes a buffer's range check cuts ends its run.
+func (r *Request) Runs(addresses *[maxLanes]uint64, lanes uint64) iter.Seq2[int, int] {
+	return func(yield func(first, count int) bool) {
+		joined := lanes & (lanes &^ r.cut << 1)
+		if joined != 0 && !r.Contiguous {
+			joined &= simd.Host.Follows(addresses, uint64(r.Bytes))
+		}
+		for starts := lanes &^ joined; starts != 0; starts &= starts - 1 {
+			first := bits.TrailingZeros64(starts) & 63
+			if !yield(first, 1+bits.TrailingZeros64(^(joined>>first>>1))) {
+				return
+			}
+		}
+	}
+}
 
 // Clone returns a copy that a later Prepare does not change.
 func (r *Request) Clone() *Request {

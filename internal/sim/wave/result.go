@@ -28,6 +28,15 @@ func (w *Wave) Issue(r *Request) error {
 	return nil
 }
 
+// Pass is Issue for a request whose lanes are all Global or all LDS, and that is performed at once.
+func (w *Wave) Pass(r *Request) {
+	if r.cut != 0 || r.Bytes < 4 || r.Instr.transpose != nil {
+		_ = w.Issue(r) // only Private lanes can fail
+		return
+	}
+	w.delay, w.pc = 0, r.Instr.next
+}
+
 func (w *Wave) scalars(o isa.Operand) []uint32 {
 	return w.sgpr[o.Reg:min(int(o.Reg)+int(o.Count), isa.NumScalar)]
 }

@@ -125,13 +125,13 @@ func TestHashSeesEveryLiveBit(t *testing.T) {
 
 func TestRunComputeStops(t *testing.T) {
 	_, w := start(t, "gfx942", "s_nop 0; loop: v_mov_b32 v1, 0; v_add_u32 v2, s4, v3; s_branch loop")
-	if ran, err := w.RunCompute(5, nil); ran != 7 || err != nil {
+	if ran, err := w.RunCompute(NewWorkspace(), 5, nil); ran != 7 || err != nil {
 		t.Errorf("ran %d, %v; want 7, to the first backward branch past the limit", ran, err)
 	}
 	for _, o := range []isa.Operand{{File: isa.Scalar, Reg: 3, Count: 2}, {File: isa.Vector, Reg: 3, Count: 1}} {
 		var watch RegSet
 		watch.Add(o)
-		if ran, err := w.Clone().RunCompute(100, &watch); ran != 1 || err != nil {
+		if ran, err := w.Clone().RunCompute(NewWorkspace(), 100, &watch); ran != 1 || err != nil {
 			t.Errorf("watching %v: ran %d, %v; want 1", o, ran, err)
 		}
 	}

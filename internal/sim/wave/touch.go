@@ -16,16 +16,35 @@ type RegSet struct {
 
 // Add adds an operand's registers.
 func (s *RegSet) Add(o isa.Operand) {
+	for _, part := range regWordsOf(o) {
+		s.set(uint(part.word), part.registers)
+	}
+}
+
+// AddDestination adds that of a memory instruction, or of one that is Counted.
+func (s *RegSet) AddDestination(in *Instr) {
+	for _, part := range &in.loaded {
+		s.set(uint(part.word), part.registers)
+	}
+}
+
+// regWord is one word of a RegSet.
+type regWord struct {
+	word      uint8
+	registers uint64
+}
+
+// regWordsOf returns those of an operand, which lies in two at most.
+func regWordsOf(o isa.Operand) (parts [2]regWord) {
 	if !o.IsReg() {
-		return
+		return parts
 	}
 	first, words := uint(0), uint(2)
 	if isVector(o) {
 		first, words = 2+4*uint(fileIndex(o.File)), 4
 	}
 	reg, run := uint(o.Reg), lowBits(uint(o.Count))
-	s.set(first+reg/64&(words-1), run<<(reg%64))
-	s.set(first+(reg/64+1)&(words-1), run>>(64-reg%64))
+	return [2]regWord{{uint8(first + reg/64&(words-1)), run << (reg % 64)}, {uint8(first + (reg/64+1)&(words-1)), run >> (64 - reg%64)}}
 }
 
 func (s *RegSet) set(word uint, registers uint64) {

@@ -2,6 +2,7 @@ package wave
 
 import (
 	"bytes"
+	"math/bits"
 	"unsafe"
 
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
@@ -74,7 +75,7 @@ func (r *Request) Store(base uint64, memory []byte) (changed bool) {
 		return storeBytes(memory[r.Low-base:], r.Data[int(lo)*r.Bytes:int(hi)*r.Bytes])
 	}
 	switch {
-	case r.cut != 0:
+	case r.cut != 0, !r.Within(base, len(memory)):
 	case r.Bytes == 2:
 		return scatter[[2]byte](r, base, memory)
 	case r.Bytes == 4:
@@ -98,18 +99,18 @@ func storeBytes(to, from []byte) (changed bool) {
 	return changed
 }
 
-// scatter stores values of one size.
+// scatter stores values of one size. It checks no bounds, since the request lies Within the memory.
 func scatter[T comparable](r *Request, base uint64, memory []byte) (changed bool) {
 	var value T
-	size := uint64(unsafe.Sizeof(value))
-	at := func(b []byte, offset uint64) *T {
-		return (*T)(unsafe.Pointer(unsafe.SliceData(b[offset : offset+size])))
-	}
-	for lane := range setBits(r.Global | r.LDS) {
-		for part := range uint64(r.Parts) {
-			to, from := at(memory, r.Addr[part&1][lane]-base), at(r.Data, uint64(lane)*uint64(r.stride)+part*size)
-			changed = changed || *to != *from
-			*to = *from
+	to, data := unsafe.Pointer(unsafe.SliceData(memory)), unsafe.Pointer(unsafe.SliceData(r.Data))
+	parts, stride := r.Addr[:r.Parts], r.stride
+	for lanes := r.Global | r.LDS; lanes != 0; lanes &= lanes - 1 {
+		lane := bits.TrailingZeros64(lanes) & 63
+		for part := range parts {
+			held := (*T)(unsafe.Add(to, parts[part][lane]-base))
+			value = *(*T)(unsafe.Add(data, lane*stride+part*int(unsafe.Sizeof(value))))
+			changed = changed || *held != value
+			*held = value
 		}
 	}
 	return changed

@@ -54,12 +54,12 @@ func (p *Program) compileVector(in *Instr) error {
 		}
 	}
 	first := &parts[0]
-	in.indexes = first.indexed != 0
+	in.parts, in.indexes = parts, first.indexed != 0
 	switch {
 	case in.Dst[0].File == isa.Scalar && first.result != laneBit:
 		in.run = onOneLane(first)
 	case worksInPlace(parts) && in.shuffle.lanes == nil && !in.indexes:
-		in.run = inPlace(parts)
+		in.run = (*alu).runInPlace
 	default:
 		in.run = func(x *alu, in *Instr) error { return x.runParts(in, parts) }
 	}
@@ -175,7 +175,7 @@ func (p *Program) finishPart(in *Instr, part *part) error {
 			words := s.split(in.Value(s.Operand))
 			s.constant = simd.Pair{p.constant(words[0]), p.constant(words[1])}
 		}
-		if s.isPlain = isVector(s.Operand) && s.words == 1 && s.adjust == unchanged; s.isPlain {
+		if s.isPlain = isVector(s.Operand) && s.adjust == unchanged; s.isPlain {
 			s.register = p.register(s.Operand)
 		}
 	}

@@ -93,15 +93,12 @@ func (w *Wave) Execute(in *Instr) error {
 
 // RunCompute executes Compute instructions until the next is of another class, or may touch a watched register,
 // or at least limit have run and the last one jumped backwards, so that an endless loop stops at repeatable points.
-func (w *Wave) RunCompute(limit int, watch *RegSet) (ran int, err error) {
+func (w *Wave) RunCompute(space *Workspace, limit int, watch *RegSet) (ran int, err error) {
 	if watch != nil && watch.used == 0 {
 		watch = nil
 	}
-	if w.pc.Class != Compute {
-		return 0, nil
-	}
-	x := w.borrowALU()
-	defer x.release()
+	x := (*alu)(space)
+	x.Wave = w
 	for in := w.pc; in.Class == Compute && (watch == nil || !in.MayTouch(watch)); in = w.pc {
 		if err := x.step(in); err != nil {
 			return ran, err
@@ -134,7 +131,13 @@ func (p *Program) register(o isa.Operand) register {
 	return register{uint32(fileIndex(o.File)), uint32(int(o.Reg) * p.lanes)}
 }
 
-func (w *Wave) at(r register) *row { return (*row)(w.files[r.file&1][r.start:]) }
+// point makes a pair that of one register, or of two.
+func (w *Wave) point(pair *simd.Pair, r register, words uint8) {
+	file := w.files[r.file&1][r.start:]
+	if pair[0] = (*row)(file); words == 2 {
+		pair[1] = (*row)(file[w.lanes:])
+	}
+}
 
 func fileIndex(f isa.File) int { return int(f-isa.Vector) & 1 }
 

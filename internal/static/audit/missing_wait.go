@@ -2,7 +2,6 @@ package audit
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
@@ -49,9 +48,9 @@ func checkMissingWait(p *pass) {
 }
 
 func (p *pass) judgeUses(flight flow.Flight) {
-	var uses []earlyUse
+	var uses []flow.EarlyUse
 	collect := func(i int) bool {
-		use, touched, atRisk := p.useOf(flight, i)
+		use, touched, atRisk := p.UseOf(flight, i)
 		if touched {
 			uses = append(uses, use)
 		}
@@ -62,39 +61,18 @@ func (p *pass) judgeUses(flight flow.Flight) {
 	if len(uses) == 0 || flight.Counter != p.Access(flight.Inst).Counter && !p.InLDS(flight.Inst) {
 		return
 	}
-	if p.BlockOf(uses[0].inst) != p.BlockOf(flight.Inst) || uses[0].inst <= flight.Inst {
+	if p.BlockOf(uses[0].Inst) != p.BlockOf(flight.Inst) || uses[0].Inst <= flight.Inst {
 		uses = nil
 		p.FollowFeasible(flight, collect)
 	}
 	for _, use := range uses {
-		p.report(use.inst, p.diagnoseUse(flight, use, awaited))
+		p.report(use.Inst, p.diagnoseUse(flight, use, awaited))
 	}
 }
 
-// earlyUse is an instruction that touches the result of an outstanding load.
-type earlyUse struct {
-	inst  int
-	reads bool
-}
-
-// useOf says whether instruction i touches the result of an outstanding load, and whether that is still at risk after it.
-func (p *pass) useOf(flight flow.Flight, i int) (use earlyUse, touched, atRisk bool) {
-	var buffer [isa.MaxRegs]isa.Operand
-	in, result := &p.Insts[i], flight.Touching
-	switch {
-	case slices.ContainsFunc(in.Reads(buffer[:0]), result.Overlaps):
-		return earlyUse{i, true}, true, false
-	case !slices.ContainsFunc(in.Writes(buffer[:0]), result.Overlaps):
-		return earlyUse{}, false, true
-	case p.Access(i).ReturnsLast(p.Target, flight.Counter):
-		return earlyUse{}, false, in.Dst[0] != result
-	}
-	return earlyUse{i, false}, true, false
-}
-
-func (p *pass) diagnoseUse(flight flow.Flight, use earlyUse, awaitedElsewhere bool) diagnosis {
+func (p *pass) diagnoseUse(flight flow.Flight, use flow.EarlyUse, awaitedElsewhere bool) diagnosis {
 	verb := "overwritten"
-	if use.reads {
+	if use.Reads {
 		verb = "read"
 	}
 	d := diagnosis{
@@ -104,9 +82,9 @@ func (p *pass) diagnoseUse(flight flow.Flight, use earlyUse, awaitedElsewhere bo
 		remedy:   p.await(finding.AwaitLoad, flight),
 	}
 	switch {
-	case p.Straight(flight.Inst, use.inst):
+	case p.Straight(flight.Inst, use.Inst):
 		return d
-	case !use.reads && awaitedElsewhere && p.BlockOf(flight.Inst) != p.BlockOf(use.inst):
+	case !use.Reads && awaitedElsewhere && p.BlockOf(flight.Inst) != p.BlockOf(use.Inst):
 		return d.doubted(finding.Note, "other paths wait, and this one, which has no use for the result, may never be taken")
 	}
 	return d.doubted(finding.Warning, "a branch or a change of lanes lies between the two")

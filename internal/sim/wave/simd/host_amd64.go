@@ -9,7 +9,7 @@ func hostRoutines() Routines {
 	}
 	return Routines{
 		Kernels: kernelsAVX2, WidenHalf: widenHalf, NarrowToHalf: narrowToHalf,
-		Adjust: adjustAVX2, Merge: mergeAVX2, Offsets: offsetsAVX2, Gather: gatherAVX2, Interleave: interleaveAVX2,
+		Adjust: adjustAVX2, Merge: mergeAVX2, Offsets: offsetsAVX2, Follows: followsAVX2, Gather: gatherAVX2, Interleave: interleaveAVX2,
 		Multiply: multiplyAVX2, WidenF16: widenF16AVX2, WidenBF16: widenBF16AVX2, Flush: flushAVX2,
 		WidenBytes: widenBytesAVX2, AddIntegers: addIntegersAVX2,
 	}
@@ -18,6 +18,7 @@ func hostRoutines() Routines {
 func adjustAVX2(to, from *Row, a Adjustment, lo, hi uint)
 func mergeAVX2(to, from *Row, lanes uint64, mask, shift uint32)
 func offsetsAVX2(addresses *[64]uint64, from *Row, base uint64, add, step uint32, lo, hi uint) (least, greatest uint32, stepped bool)
+func followsAVX2(addresses *[64]uint64, step uint64) uint64
 func gatherAVX2(registers []uint32, stride, words int, addresses []uint64, base uint64, memory []byte)
 func interleaveAVX2(to []byte, registers []uint32, stride, words int)
 func multiplyAVX2(d, a, b []float32, tiles []Tile, terms []Term)

@@ -36,6 +36,15 @@ func offsets(addresses *[64]uint64, from *Row, base uint64, add, step uint32, lo
 	return least, greatest, stepped
 }
 
+func follows(addresses *[64]uint64, step uint64) (lanes uint64) {
+	for lane := 1; lane < len(addresses); lane++ {
+		if addresses[lane] == addresses[lane-1]+step {
+			lanes |= 1 << lane
+		}
+	}
+	return lanes
+}
+
 func gather(registers []uint32, stride, words int, addresses []uint64, base uint64, memory []byte) {
 	for word := range words {
 		register, from := registers[word*stride:][:len(addresses)], memory[4*word:]

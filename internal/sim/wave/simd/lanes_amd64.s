@@ -112,6 +112,23 @@ vector:
 	VZEROUPPER
 	RET
 
+// FOLLOWERS adds the bits of four lanes to BX.
+#define FOLLOWERS(lane) VPADDQ (8*lane-8)(SI), Y1, Y0; VPCMPEQQ (8*lane)(SI), Y0, Y0; VMOVMSKPD Y0, AX; SHLQ $lane, AX; ORQ AX, BX
+#define FOLLOWERS_20(lane) FOLLOWERS(lane); FOLLOWERS((lane+4)); FOLLOWERS((lane+8)); FOLLOWERS((lane+12)); FOLLOWERS((lane+16))
+
+// func followsAVX2(addresses *[64]uint64, step uint64) uint64
+TEXT ·followsAVX2(SB), NOSPLIT, $0-24
+	MOVQ         addresses+0(FP), SI
+	VPBROADCASTQ step+8(FP), Y1
+	XORL         BX, BX
+	FOLLOWERS_20(1)
+	FOLLOWERS_20(21)
+	FOLLOWERS_20(41)
+	FOLLOWERS(60)
+	MOVQ         BX, ret+16(FP)
+	VZEROUPPER
+	RET
+
 // TRANSPOSE turns the four words in each half of Y0 to Y3 into one word of each.
 #define TRANSPOSE \
 	VUNPCKLPS Y1, Y0, Y4; \
@@ -128,6 +145,12 @@ vector:
 #define BLEND(load, lane, words, y) FIRST(load, lane, Y7); VPBLENDD $words, Y7, y, y
 #define HALVES(lane, x, y) FIRST(VMOVUPS, lane, x); MOVQ (8*lane+32)(SI), AX; VINSERTF128 $1, (BX)(AX*1), y, y
 
+// UNLESS_APART jumps unless the addresses of eight lanes lie as far from the first as two vectors say.
+#define UNLESS_APART(low, high, label) \
+	VPBROADCASTQ (SI), Y0; VPADDQ low, Y0, Y1; VPADDQ high, Y0, Y0; \
+	VPXOR (SI), Y1, Y1; VPXOR 32(SI), Y0, Y0; VPOR Y1, Y0, Y0; VPTEST Y0, Y0; JNZ label
+
+#define STORE_FOUR LEAQ (DI)(DX*2), AX; VMOVUPS Y0, (DI); VMOVUPS Y1, (DI)(DX*1); VMOVUPS Y2, (AX); VMOVUPS Y3, (AX)(DX*1)
 #define NEXT_LANES(label) ADDQ $64, SI; ADDQ $32, DI; SUBQ $8, CX; JG label
 
 // func gatherAVX2(registers []uint32, stride, words int, addresses []uint64, base uint64, memory []byte)
@@ -138,6 +161,11 @@ TEXT ·gatherAVX2(SB), NOSPLIT, $0-96
 	MOVQ words+32(FP), R9
 	MOVQ memory_base+72(FP), BX
 	SUBQ base+64(FP), BX
+	VPXOR     Y13, Y13, Y13
+	VPMOVZXBQ laneNumbers<>(SB), Y14
+	VPMOVZXBQ laneNumbers<>+4(SB), Y15
+	VPSLLQ    $2, Y14, Y14
+	VPSLLQ    $2, Y15, Y15
 
 pass:
 	MOVQ R8, DI
@@ -146,7 +174,22 @@ pass:
 	CMPQ R9, $2
 	JEQ  two
 	CMPQ R9, $4
-	JEQ  four
+	JEQ  fourAlike
+
+// Tiles are mostly read along a row, or at one place for a whole row. The first lanes that do neither end those tests.
+oneInRow:
+	UNLESS_APART(Y14, Y15, oneAlike)
+	FIRST(VMOVDQU, 0, Y0)
+	VMOVDQU Y0, (DI)
+	NEXT_LANES(oneInRow)
+	JMP     nextWord
+
+oneAlike:
+	UNLESS_APART(Y13, Y13, one)
+	FIRST(VPBROADCASTD, 0, Y0)
+	VMOVDQU Y0, (DI)
+	NEXT_LANES(oneAlike)
+	JMP     nextWord
 
 one:
 	FIRST(VPBROADCASTD, 0, Y0)
@@ -160,6 +203,8 @@ one:
 	VPBLENDD $0xf0, Y1, Y0, Y0
 	VMOVDQU  Y0, (DI)
 	NEXT_LANES(one)
+
+nextWord:
 	ADDQ     DX, R8
 	ADDQ     $4, BX
 	DECQ     R9
@@ -184,17 +229,25 @@ two:
 	VZEROUPPER
 	RET
 
+fourAlike:
+	UNLESS_APART(Y13, Y13, four)
+	MOVQ         (SI), AX
+	VPBROADCASTD (BX)(AX*1), Y0
+	VPBROADCASTD 4(BX)(AX*1), Y1
+	VPBROADCASTD 8(BX)(AX*1), Y2
+	VPBROADCASTD 12(BX)(AX*1), Y3
+	STORE_FOUR
+	NEXT_LANES(fourAlike)
+	VZEROUPPER
+	RET
+
 four:
 	HALVES(0, X0, Y0)
 	HALVES(1, X1, Y1)
 	HALVES(2, X2, Y2)
 	HALVES(3, X3, Y3)
 	TRANSPOSE
-	LEAQ    (DI)(DX*2), AX
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, (DI)(DX*1)
-	VMOVUPS Y2, (AX)
-	VMOVUPS Y3, (AX)(DX*1)
+	STORE_FOUR
 	NEXT_LANES(four)
 	VZEROUPPER
 	RET

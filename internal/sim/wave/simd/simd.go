@@ -24,6 +24,8 @@ type Routines struct {
 	// Offsets sets each lane's address to base plus the 32-bit sum of its word and add. It returns the least
 	// and the greatest of those sums, and whether each follows the one before by step.
 	Offsets func(addresses *[64]uint64, from *Row, base uint64, add, step uint32, lo, hi uint) (least, greatest uint32, stepped bool)
+	// Follows returns a bit for each of all 64 lanes whose address follows that of the lane before by step.
+	Follows func(addresses *[64]uint64, step uint64) uint64
 	// Gather loads so many words for each address into as many registers, which lie stride words apart.
 	// It checks no bounds: the bytes must lie in memory, whose first has the address base.
 	Gather func(registers []uint32, stride, words int, addresses []uint64, base uint64, memory []byte)
@@ -44,7 +46,7 @@ type Routines struct {
 
 // Portable runs everywhere.
 var Portable = Routines{
-	Adjust: adjust, Merge: merge, Offsets: offsets, Gather: gather, Interleave: interleave,
+	Adjust: adjust, Merge: merge, Offsets: offsets, Follows: follows, Gather: gather, Interleave: interleave,
 	Multiply: multiply, WidenF16: widenF16, WidenBF16: widenBF16, WidenBytes: widenBytes, AddIntegers: addIntegers, Flush: flush,
 }
 

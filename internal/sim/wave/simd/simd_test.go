@@ -27,14 +27,15 @@ func outputs(r *Routines, seed uint64) map[string]any {
 	out["Adjust"], out["Merge"] = adjusted, merged
 
 	var addresses [64]uint64
+	step := [...]uint32{12, 4, 0}[seed/4%3]
 	for i := range from {
-		from[i] = uint32(i)*12 + from[i]%2*uint32(seed%3)
+		from[i] = uint32(i)*step + from[i]%8/7*uint32(seed/12%3)
 	}
-	least, greatest, stepped := r.Offsets(&addresses, &from, 1<<32-100, 16, 12, lo, hi)
+	least, greatest, stepped := r.Offsets(&addresses, &from, 1<<32-100, 16, step, lo, hi)
 	count, registers, memory := 1+int(seed%4), make([]uint32, len(words)), make([]byte, 4*len(words))
 	r.Interleave(memory[:4*count*64], words, 64, count)
 	r.Gather(registers[lo:], 64, count, addresses[lo:hi], 1<<32-100, memory)
-	out["Offsets"], out["Interleave"], out["Gather"] = []any{addresses, least, greatest, stepped}, memory, registers
+	out["Offsets"], out["Interleave"], out["Gather"] = []any{addresses, least, greatest, stepped, r.Follows(&addresses, uint64(step))}, memory, registers
 
 	a, b, d := make([]float32, 2*len(words)), make([]float32, 2*len(words)), make([]float32, len(words))
 	r.WidenF16(a, words, 32)
@@ -63,7 +64,7 @@ func bitsOf(values []float32, anyNaN bool) (bits []uint32) {
 }
 
 func TestHostAgreesWithPortable(t *testing.T) {
-	for seed := range uint64(24) {
+	for seed := range uint64(144) {
 		testkit.Equal(t, "the outputs", outputs(&Host, seed), outputs(&Portable, seed))
 	}
 }
