@@ -2,13 +2,13 @@ package api
 
 import (
 	"cmp"
-	"fmt"
 	"math/bits"
 	"slices"
 	"strings"
 
 	"github.com/wavecheck/wavecheck/internal/hip/abi"
 	"github.com/wavecheck/wavecheck/internal/hip/queue"
+	"github.com/wavecheck/wavecheck/internal/hip/shim"
 )
 
 // device is what HIP keeps for each GPU.
@@ -54,7 +54,7 @@ var deviceCalls = calls{
 		return cmp.Or(only(c.deviceAt(ordinal)), c.putText(result, size, c.gpu().productName()))
 	},
 	"hipDeviceGetPCIBusId": func(c *call, result pointer, size, ordinal int32) error {
-		return cmp.Or(only(c.deviceAt(ordinal)), c.putText(result, size, busID(ordinal)))
+		return cmp.Or(only(c.deviceAt(ordinal)), c.putText(result, size, shim.BusID(ordinal)))
 	},
 	"hipDeviceGetByPCIBusId": (*call).deviceOnBus,
 	"hipDeviceComputeCapability": func(c *call, majorResult, minorResult pointer, ordinal int32) error {
@@ -172,12 +172,10 @@ func (c *call) deviceAttribute(result pointer, attribute, ordinal int32) error {
 	return put(c, result, value)
 }
 
-func busID(ordinal int32) string { return fmt.Sprintf("0000:%02x:00.0", ordinal+1) }
-
 func (c *call) deviceOnBus(result, idAt pointer) error {
 	id, _ := c.text(idAt)
 	for ordinal := range int32(len(c.devices)) {
-		if strings.EqualFold(id, busID(ordinal)) {
+		if strings.EqualFold(id, shim.BusID(ordinal)) {
 			return put(c, result, ordinal)
 		}
 	}

@@ -52,7 +52,7 @@ type Library struct {
 // Build returns the stand-in from the user's cache, compiling it with $CC or cc if it is not there.
 // A user who has no cache gets a temporary one.
 func Build(ctx context.Context) (l Library, err error) {
-	files := map[string]string{"shim.c": source(), "versions.map": versionScript(), "empty.c": ""}
+	files := map[string]string{"shim.c": source(), "versions.map": versionScript(), "empty.c": "", topologyFile: topology()}
 	digest := sha256.Sum256(fmt.Append(nil, files, pythonSources(), commands(), runtime.GOARCH))
 	name := fmt.Sprintf("hip-%x", digest[:8])
 	cache, err := os.UserCacheDir()
@@ -80,7 +80,7 @@ func (l Library) Close() error { return os.RemoveAll(l.temporary) }
 // Environment returns the variables that put the stand-in ahead of any real runtime, even one on an rpath:
 // a preloaded library answers for its soname.
 func (l Library) Environment() []string {
-	variables := []string{pythonVariable + "=" + filepath.Join(l.folder, "python")}
+	variables := []string{pythonVariable + "=" + filepath.Join(l.folder, "python"), topologyVariable + "=" + filepath.Join(l.folder, topologyFile)}
 	preload := []string{mainFile}
 	for _, soname := range aliases() {
 		preload = append(preload, aliasFile(soname))
@@ -103,8 +103,9 @@ func prepend(variable string, entries ...string) string {
 }
 
 const (
-	mainFile   = "libwavecheck-hip.so"
-	mainSoname = "libamdhip64.so"
+	mainFile     = "libwavecheck-hip.so"
+	mainSoname   = "libamdhip64.so"
+	topologyFile = "topology.xml"
 )
 
 // aliases are the other sonames that the library answers for.

@@ -16,12 +16,13 @@ import (
 )
 
 const (
-	socketVariable = "WAVECHECK_SOCKET"
-	pythonVariable = "WAVECHECK_PYTHON"
-	nameBytes      = 128
-	maxWords       = 16
-	textBytes      = 4096
-	register       = "__hipRegister" // starts the names of the calls that compiled code makes before main
+	socketVariable   = "WAVECHECK_SOCKET"
+	pythonVariable   = "WAVECHECK_PYTHON"
+	topologyVariable = "WAVECHECK_TOPOLOGY"
+	nameBytes        = 128
+	maxWords         = 16
+	textBytes        = 4096
+	register         = "__hipRegister" // starts the names of the calls that compiled code makes before main
 )
 
 const (
@@ -33,7 +34,7 @@ const (
 // constants gives the C side the values that both sides must agree on.
 var constants = map[string]any{
 	"ARENA_BASE": ArenaBase, "ARENA_BYTES": ArenaBytes,
-	"SOCKET_VARIABLE": socketVariable, "PYTHON_VARIABLE": pythonVariable, "REGISTER": register,
+	"SOCKET_VARIABLE": socketVariable, "PYTHON_VARIABLE": pythonVariable, "TOPOLOGY_VARIABLE": topologyVariable, "REGISTER": register,
 	"NAME_BYTES": nameBytes, "MAX_WORDS": maxWords, "TEXT_BYTES": textBytes,
 	"COMMAND_CALL": commandCall, "COMMAND_PRINT": commandPrint, "COMMAND_STOP": commandStop,
 }

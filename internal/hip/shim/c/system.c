@@ -33,6 +33,7 @@ char* getenv(const char* name) {
     if (strcmp(name, rccl_settings[i][0]) == 0) return (char*)rccl_settings[i][1];
   }
   char* value = real_getenv(name);
+  if (value == NULL && strcmp(name, "NCCL_TOPO_FILE") == 0) return real_getenv(TOPOLOGY_VARIABLE);
   if (value != NULL && strcmp(name, "NCCL_COMM_ID") == 0 && strrchr(value, ':') != NULL) {
     static _Thread_local char on_loopback[sizeof "127.0.0.1:65535"];
     snprintf(on_loopback, sizeof on_loopback, "127.0.0.1:%.5s", strrchr(value, ':') + 1);
