@@ -32,18 +32,22 @@ type refusedLaunch struct {
 	found    *verdict.FoundError
 	function pointer
 	status   abi.Status
+	returned bool // to the program, which <<<>>> does not do
 	unread   int
 }
 
-// refuse keeps the refusal of a launch by <<<>>>, whose status nobody receives, until the program reads the last error.
+// refuse keeps the refusal of a launch until the program shows that it knows.
 func (c *call) refuse(r launchRequest, err error) error {
 	status, isStatus := errors.AsType[abi.Status](err)
-	if !isStatus || !c.inChevrons {
+	if !isStatus {
 		return err
 	}
-	i := slices.IndexFunc(c.refused, func(known *refusedLaunch) bool { return known.function == r.function && known.status == status })
+	returned := !c.inChevrons
+	i := slices.IndexFunc(c.refused, func(known *refusedLaunch) bool {
+		return known.function == r.function && known.status == status && known.returned == returned
+	})
 	if i < 0 {
-		i, c.refused = len(c.refused), append(c.refused, &refusedLaunch{function: r.function, status: status})
+		i, c.refused = len(c.refused), append(c.refused, &refusedLaunch{function: r.function, status: status, returned: returned})
 	}
 	refused := c.refused[i]
 	if refused.unread++; refused.unread == 1 {
@@ -62,11 +66,16 @@ func (c *call) describeRefusal(r launchRequest, reason *refusal) *verdict.FoundE
 	found.Kind, found.Severity = finding.RefusedLaunch, finding.Error
 	found.Message = fmt.Sprintf("the program never learns that a launch of %s is refused", found.Kernel)
 	found.Cause = fmt.Sprintf("%s, so HIP gives %s and runs nothing", reason.why, reason.status.Name())
+	if !c.inChevrons {
+		// What the program does with a result cannot be seen from here.
+		found.Severity = finding.Warning
+		found.Message = fmt.Sprintf("%s refuses a launch of %s, and nothing shows that the program checks the result", c.name, found.Kernel)
+	}
 	found.Advise(finding.Remedy{Action: finding.MendLaunch, Subject: reason.how})
 	return found
 }
 
-// Findings returns the errors that did not stop the process. It is for when that has ended.
+// Findings returns those that did not stop the process. It is for when that has ended.
 func (p *Runtime) Findings() (found []*verdict.FoundError) {
 	for _, refused := range p.refused {
 		if refused.unread > 0 {
@@ -80,12 +89,22 @@ var errorCalls = calls{
 	"hipGetLastError":    (*call).takeLastError,
 	"hipExtGetLastError": (*call).takeLastResult,
 	"hipPeekAtLastError": (*call).peekAtLastError,
-	"hipGetErrorName":    func(c *call, s abi.Status) (pointer, error) { return c.constant(s.Name()), nil },
-	"hipGetErrorString":  func(c *call, s abi.Status) (pointer, error) { return c.constant(s.Error()), nil },
-	"hipDrvGetErrorName": func(c *call, s abi.Status, result pointer) error { return put(c, result, c.constant(s.Name())) },
+	"hipGetErrorName":    func(c *call, s abi.Status) (pointer, error) { return c.spell(s, s.Name()), nil },
+	"hipGetErrorString":  func(c *call, s abi.Status) (pointer, error) { return c.spell(s, s.Error()), nil },
+	"hipDrvGetErrorName": func(c *call, s abi.Status, result pointer) error { return put(c, result, c.spell(s, s.Name())) },
 	"hipDrvGetErrorString": func(c *call, s abi.Status, result pointer) error {
-		return put(c, result, c.constant(s.Error()))
+		return put(c, result, c.spell(s, s.Error()))
 	},
+}
+
+// spell returns a text for a status. A program that asks has seen the launches that returned it.
+func (c *call) spell(status abi.Status, text string) pointer {
+	for _, refused := range c.refused {
+		if refused.returned && refused.status == status {
+			refused.unread = 0
+		}
+	}
+	return c.constant(text)
 }
 
 // remember keeps the status of a call for the thread to ask about.
@@ -102,7 +121,7 @@ func (c *call) remember(status abi.Status) {
 
 func (c *call) peekAtLastError() (uint64, error) {
 	for _, refused := range c.unread {
-		refused.unread--
+		refused.unread = max(0, refused.unread-1)
 	}
 	c.unread = nil
 	return uint64(c.lastError), nil
