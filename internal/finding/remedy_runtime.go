@@ -10,6 +10,7 @@ var (
 	})
 	FreeAfterUse  = define("free-after-use", saying("free it after the last kernel that uses it"))
 	ShareWithGPU  = define("share-with-gpu", saying("allocate it with hipHostMalloc or hipMallocManaged, or pass it to hipHostRegister"))
+	OpenHandle    = define("open-handle", saying("send the handle of hipIpcGetMemHandle, not the address, and keep it open with hipIpcOpenMemHandle until the kernel ends"))
 	WriteAwaited  = define("write-awaited", saying("write the value from the host or from a stream that does not wait for this one"))
 	LaunchPlainly = define("launch-plainly", saying("launch one of the two without the cooperative call, or join them in one kernel"))
 	OrderInGraph  = define("order-in-graph", saying("give their nodes an edge, which a capture gets from hipEventRecord and hipStreamWaitEvent; "+

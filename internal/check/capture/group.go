@@ -46,7 +46,15 @@ func newGroup() *group { return &group{copies: map[*memory.Allocation]*memory.Al
 
 // shares leaves out constants, and the byte with which clang marks each translation unit.
 func (g *group) shares(a *memory.Allocation) bool {
-	return g.copies[a] != nil && !a.ReadOnly && len(a.Bytes) > 1
+	return g.copies[a] != nil && !a.ReadOnly && len(a.Bytes) > 1 || g.hasMappingLike(a)
+}
+
+// hasMappingLike reports whether an allocation is a mapping of memory that the group has at some address.
+func (g *group) hasMappingLike(a *memory.Allocation) bool {
+	if a.Backing == nil {
+		return false
+	}
+	return slices.ContainsFunc(slices.Collect(maps.Keys(g.copies)), func(known *memory.Allocation) bool { return known.Backing == a.Backing })
 }
 
 func (g *group) giveUp(problem string) { g.problem = cmp.Or(g.problem, problem) }
@@ -97,6 +105,9 @@ func (g *group) start(s *step, reached []*memory.Allocation) {
 		g.reserve(len(a.Bytes))
 	}
 	for _, a := range reached {
+		if g.hasMappingLike(a) {
+			g.giveUp("it has " + a.Backing.Name + " at two addresses, and a launch file would make two buffers of that")
+		}
 		g.copies[a] = &memory.Allocation{Name: a.Name, Base: a.Base, Home: a.Home, Kind: a.Kind}
 		if g.problem == "" {
 			g.copies[a].Bytes = bytes.Clone(a.Bytes)

@@ -159,7 +159,7 @@ func (c *call) prepare(t *kernelTask, device int) (*queue.Kernel, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &plan.Dispatch{Kernel: t.code.Kernel, Device: device, Base: base, Grid: t.grid, Block: t.block, Resident: t.resident, Arguments: t.packed}
+	d := &plan.Dispatch{Kernel: t.code.Kernel, Device: device, Process: c.Own, Base: base, Grid: t.grid, Block: t.block, Resident: t.resident, Arguments: t.packed}
 	kernel := &queue.Kernel{Dispatch: d, Cooperative: t.cooperative}
 	if c.pages() {
 		kernel.PageIn = func() error { return c.pageIn(t.packed) }

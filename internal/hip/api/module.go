@@ -134,6 +134,9 @@ func (p *Runtime) image(m *module, device int) (pointer, error) {
 	}
 	m.images[device] = span
 	err = launch.MapImage(&p.Space, m.object, span.Base, device, suffix)
+	for _, a := range p.Within(span.Base, uint64(len(span.Bytes))) {
+		a.Holders = []memory.Process{p.Own}
+	}
 	for _, s := range m.managed {
 		if v := m.variable(s.name); v != nil {
 			err = cmp.Or(err, p.Write(span.Base+v.Address, bytesOf(&s.managed.Base)))

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/wavecheck/wavecheck/internal/hip/shim"
+	"github.com/wavecheck/wavecheck/internal/hip/verdict"
 )
 
 // mapping is one range of the program's address space.
@@ -51,7 +52,7 @@ func (p *Runtime) pageIn(arguments []byte) error {
 	for _, m := range all {
 		if pointedAt(m) || m.permissions == "rw-p" && m.end-m.start <= small {
 			if err := p.PageIn(fmt.Sprintf("host memory at %#x", m.start), m.start, m.end); err != nil {
-				return err
+				return verdict.UnsupportedError(err.Error())
 			}
 		}
 	}

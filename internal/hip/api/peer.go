@@ -73,7 +73,7 @@ func (p *Runtime) barredFrom(b *heap.Block) uint32 {
 // widenAccess gives what has just been granted to the blocks that exist. Those that not even their own GPU reaches stay so.
 func (p *Runtime) widenAccess() {
 	for _, a := range p.Space.All() {
-		if b := p.BlockAt(a.Base); b != nil && p.Reaches(a) && !b.Mapped && b.Barred != everyDevice {
+		if b := p.BlockAt(a.Base); b != nil && a.HeldBy(p.Own) && !b.Mapped() && b.Barred != everyDevice {
 			b.Barred &= p.barredFrom(b)
 		}
 	}

@@ -65,7 +65,7 @@ func (c *call) moving(t queue.Transfer, failure *error) *queue.Operation {
 
 // checkRegion refuses a region that starts in memory of HIP's and does not stay in it, or that is mapped with no access.
 func (c *call) checkRegion(r queue.Region, size abi.Extent, writes bool) error {
-	if b := c.Holder(r.At); b != nil && b.Mapped && b.Bars(c.device, writes) {
+	if b := c.Holder(r.At); b != nil && b.Mapped() && b.Bars(c.device, writes) {
 		return abi.Unknown
 	}
 	return c.CheckRange(r.At, r.Span(size))
@@ -145,7 +145,7 @@ func (c *call) stages(t queue.Transfer) bool {
 func (c *call) route(s *queue.Stream, t *transferTask, op *queue.Operation) error {
 	var homes []int
 	for _, at := range []pointer{t.From.At, t.To.At} {
-		if b := c.Holder(at); b != nil && !b.OnHost() && !b.Mapped {
+		if b := c.Holder(at); b != nil && !b.OnHost() && !b.Mapped() {
 			homes = append(homes, b.Home)
 		}
 	}

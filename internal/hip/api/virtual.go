@@ -8,9 +8,10 @@ import (
 	"github.com/wavecheck/wavecheck/internal/hip/abi"
 	"github.com/wavecheck/wavecheck/internal/hip/heap"
 	"github.com/wavecheck/wavecheck/internal/sim/memory"
+	"github.com/wavecheck/wavecheck/internal/sim/monitor"
 )
 
-// physical is memory that has no address until the program maps it.
+// physical is memory whose own address the program never learns. Accesses through its mappings go there.
 type physical struct {
 	span       *memory.Allocation
 	properties abi.PhysicalProperties
@@ -94,9 +95,11 @@ func (c *call) createPhysical(result pointer, size uint64, at pointer, flags uin
 	if span.Home = int(properties.Location.ID); properties.Type == abi.AllocationUncached {
 		span.Kind = target.Uncached
 	}
+	span.Name = c.NextName(c.name)
+	monitor.MarkUnwritten(span)
 	backing := &physical{span: span, properties: properties, retained: 1}
 	backing.handle = c.physicals.add(c.Runtime, backing)
-	return put(c, result, backing.handle)
+	return cmp.Or(c.Space.Add(span), put(c, result, backing.handle))
 }
 
 func (c *call) retainPhysical(result, at pointer) error {
@@ -125,6 +128,7 @@ func (c *call) releaseIfUnused(backing *physical) error {
 	if backing.shared {
 		return nil
 	}
+	c.Space.Remove(backing.span)
 	return c.Arena.Release(backing.span)
 }
 
@@ -136,7 +140,7 @@ func (c *call) mapPhysical(at pointer, size, offset uint64, handle pointer, flag
 		return abi.InvalidValue
 	}
 	b := heap.Like(abi.DeviceMemory, backing.span.Kind, backing.span.Home, 0)
-	b.Base, b.Bytes, b.Mapped, b.Barred = at, backing.span.Bytes[:size], true, everyDevice
+	b.Base, b.Bytes, b.Backing, b.Barred = at, backing.span.Bytes[:size], backing.span, everyDevice
 	if c.Track(c.name, &b) != nil {
 		return abi.InvalidValue
 	}

@@ -48,12 +48,11 @@ func New(addresses *Addresses) *Heap {
 // Block is memory that a program has asked for.
 type Block struct {
 	*memory.Allocation
-	Class  abi.MemoryType
-	Flags  uint32
-	Mapped bool // by hipMemMap, so a copy may run on into the next such block
+	Class abi.MemoryType
+	Flags uint32
 
-	owner  HostMemory         // nil once it has freed a block that others hold open
-	opened map[HostMemory]int // how often each other process has opened it
+	// owner is nil once it has freed a block that others hold open. Holders has it, and another process for each Open.
+	owner HostMemory
 }
 
 // Like describes a block that has no bytes yet.
@@ -63,6 +62,9 @@ func Like(class abi.MemoryType, kind target.MemoryKind, device int, flags uint32
 
 // OnHost reports whether there is a block, and the program can reach it without a call.
 func (b *Block) OnHost() bool { return b != nil && b.Class != abi.DeviceMemory }
+
+// Mapped reports whether hipMemMap made the block, so that a copy may run on into the next such one.
+func (b *Block) Mapped() bool { return b.Backing != nil }
 
 // AnyOnHost reports whether some block is OnHost.
 func (h *Heap) AnyOnHost() bool { return len(h.onHost) > 0 }
@@ -86,10 +88,15 @@ func (v View) Allocate(call string, size, alignment uint64, like Block) (*Block,
 	return &like, v.Track(call, &like)
 }
 
-// Track maps a block that has its bytes, and names it after a call, as in hipMalloc#3.
-func (v View) Track(call string, b *Block) error {
+// NextName names memory after the call that gives it, as in hipMalloc#3.
+func (v View) NextName(call string) string {
 	v.counts[origin{v.Own, call}]++
-	b.Name, b.owner = fmt.Sprintf("%s#%d%s", call, v.counts[origin{v.Own, call}], v.suffixes[v.Own]), v.Own
+	return fmt.Sprintf("%s#%d%s", call, v.counts[origin{v.Own, call}], v.suffixes[v.Own])
+}
+
+// Track maps and names a block that has its bytes.
+func (v View) Track(call string, b *Block) error {
+	b.Name, b.owner, b.Holders = v.NextName(call), v.Own, []memory.Process{v.Own}
 	if err := v.Space.Add(b.Allocation); err != nil {
 		return err
 	}
@@ -128,7 +135,8 @@ func (h *Heap) Untrack(b *Block) {
 
 // Release undoes Allocate. A block that another process holds open lasts until that one closes it.
 func (h *Heap) Release(b *Block) error {
-	if b.owner = nil; len(b.opened) > 0 {
+	b.dropHolder(b.owner)
+	if b.owner = nil; len(b.Holders) > 0 {
 		return nil
 	}
 	h.Untrack(b)
@@ -159,18 +167,6 @@ func (h *Heap) Holder(at uint64) *Block {
 func (v View) Freeable(at uint64) (*Block, error) {
 	b := v.BlockAt(at)
 	return b, abi.Valid(b != nil && b.owner == v.Own && v.Arena.SpanAt(at) == b.Allocation)
-}
-
-// Aliased reports whether some memory is mapped at two addresses, which the machine takes for different memory.
-func (h *Heap) Aliased() bool {
-	mapped := map[*byte]bool{}
-	for _, b := range h.blocks {
-		if b.Mapped && mapped[&b.Bytes[0]] {
-			return true
-		}
-		mapped[&b.Bytes[0]] = b.Mapped
-	}
-	return false
 }
 
 // Within returns the allocations that start in a range.

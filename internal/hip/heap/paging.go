@@ -9,6 +9,9 @@ import (
 // address stays as it is.
 func (v View) PageIn(name string, start, end uint64) error {
 	if known := v.Space.Overlapping(start, int(end-start)); len(known) > 0 {
+		if !known[0].HeldBy(v.Own) {
+			return ErrSameAddress
+		}
 		before, after := known[0].Base, known[0].End()
 		if start < before {
 			if err := v.PageIn(name, start, before); err != nil {
@@ -20,7 +23,7 @@ func (v View) PageIn(name string, start, end uint64) error {
 		}
 		return v.PageIn(name, after, end)
 	}
-	a := &memory.Allocation{Name: name, Base: start, Bytes: make([]byte, end-start), Kind: target.Host}
+	a := &memory.Allocation{Name: name, Base: start, Bytes: make([]byte, end-start), Kind: target.Host, Holders: []memory.Process{v.Own}}
 	v.mirrors[a] = &mirror{owner: v.Own, agreed: make([]byte, end-start), paged: true}
 	return v.Space.Add(a)
 }

@@ -34,7 +34,7 @@ func (h *Heap) Absorb(other *Heap) error {
 }
 
 // ErrSameAddress is the limit of one address space for all the processes that share GPUs.
-var ErrSameAddress = errors.New("two processes that share GPUs, and register host memory at the same address")
+var ErrSameAddress = errors.New("two processes that share GPUs, and give them host memory at the same address")
 
 // Label ends the name of each block of the process, now and later, with a text, unless one has been given.
 func (v View) Label(suffix string) {
@@ -49,15 +49,9 @@ func (v View) Label(suffix string) {
 	}
 }
 
-// Reaches reports whether the process may use an allocation: it is not another's block, or it has been opened.
-func (v View) Reaches(a *memory.Allocation) bool {
-	b := v.blocks[a]
-	return b == nil || b.owner == v.Own || b.opened[v.Own] > 0
-}
-
 // Holder is Heap.Holder for the blocks that the process reaches.
 func (v View) Holder(at uint64) *Block {
-	if b := v.Heap.Holder(at); b != nil && v.Reaches(b.Allocation) {
+	if b := v.Heap.Holder(at); b != nil && b.HeldBy(v.Own) {
 		return b
 	}
 	return nil
@@ -71,25 +65,27 @@ func (v View) Open(b *Block) bool {
 	if b.owner == nil {
 		return false
 	}
-	if b.opened == nil {
-		b.opened = map[HostMemory]int{}
-	}
-	b.opened[v.Own]++
+	b.Holders = append(b.Holders, v.Own)
 	return true
 }
 
-// Opened reports whether the process holds a block open.
-func (v View) Opened(b *Block) bool { return b != nil && b.opened[v.Own] > 0 }
+// Opened reports whether the process holds another's block open.
+func (v View) Opened(b *Block) bool {
+	return b != nil && !v.Owns(b) && slices.Contains(b.Holders, memory.Process(v.Own))
+}
 
 // CloseOpened undoes one Open.
 func (v View) CloseOpened(b *Block) error {
-	if b.opened[v.Own]--; b.opened[v.Own] > 0 {
-		return nil
-	}
-	if delete(b.opened, v.Own); b.owner != nil {
+	if b.dropHolder(v.Own); b.owner != nil {
 		return nil
 	}
 	return v.Release(b)
+}
+
+func (b *Block) dropHolder(p memory.Process) {
+	if i := slices.Index(b.Holders, p); i >= 0 {
+		b.Holders = slices.Delete(b.Holders, i, i+1)
+	}
 }
 
 // Forget gives up the blocks of a process that has ended.
@@ -97,8 +93,9 @@ func (v View) Forget() (err error) {
 	for _, a := range slices.Clone(v.Space.All()) {
 		switch b := v.blocks[a]; {
 		case v.Opened(b):
-			b.opened[v.Own] = 1
-			err = errors.Join(err, v.CloseOpened(b))
+			for v.Opened(b) {
+				err = errors.Join(err, v.CloseOpened(b))
+			}
 		case b == nil || !v.Owns(b):
 		case v.Arena.SpanAt(a.Base) == a:
 			err = errors.Join(err, v.Release(b))

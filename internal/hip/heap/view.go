@@ -28,13 +28,13 @@ func (v View) pieces(at, size uint64) ([][]byte, error) {
 	switch {
 	case a == nil && at-shim.ArenaBase >= shim.ArenaBytes, v.mirrors[a] != nil:
 		return nil, abi.Valid(at != 0 && (v.blocks[a] == nil || size <= a.End()-at))
-	case a == nil, !v.Reaches(a):
+	case a == nil, !a.HeldBy(v.Own):
 		return nil, abi.InvalidValue
 	}
 	all := [][]byte{a.Bytes[at-a.Base:][:min(size, a.End()-at)]}
 	for done := uint64(len(all[0])); done < size; done += uint64(len(all[len(all)-1])) {
 		first, next := v.blocks[a], v.BlockAt(at+done)
-		if first == nil || next == nil || !first.Mapped || !next.Mapped {
+		if first == nil || next == nil || !first.Mapped() || !next.Mapped() {
 			return nil, abi.InvalidValue
 		}
 		all = append(all, next.Bytes[:min(size-done, uint64(len(next.Bytes)))])

@@ -21,15 +21,12 @@ func (g *GPUs) explain() error {
 	if !g.simulation.Faulted() && g.operationOf(d).stream.client.launchFailed {
 		return g.failRunning(verdict.UnsupportedError(d.Kernel.ShortName() + " waits for a kernel that is unsupported"))
 	}
-	if !g.simulation.Faulted() && g.Heap.Aliased() {
-		return g.failRunning(verdict.UnsupportedError(d.Kernel.ShortName() + " waits, perhaps on memory that is mapped at two addresses"))
-	}
 	found := foundIn(d, f.Finding)
 	switch freed := g.Heap.FreedAt(f.Unmapped); {
 	case found.Advises(finding.LaunchResident):
 		found.Advise(append(found.Remedies, finding.Remedy{Action: finding.SimulateLargerGPU, Count: d.Resident})...)
 	case f.Barred != nil:
-		g.blameAccess(found, f.Barred, d.Device)
+		g.blameAccess(found, f.Barred, d)
 	case freed != "":
 		found.Message, found.Cause = "bad access: a use of "+freed+" after it was freed", "the program freed it before this kernel ended"
 		found.Advise(finding.Remedy{Action: finding.FreeAfterUse})
@@ -56,11 +53,14 @@ func foundIn(d *plan.Dispatch, f finding.Finding) *verdict.FoundError {
 	return &verdict.FoundError{Finding: f, Kernel: d.Kernel.ShortName(), Launch: fmt.Sprintf("grid=%s block=%s", d.Grid, d.Block)}
 }
 
-// blameAccess explains a use of memory that is there, but not for this GPU.
-func (g *GPUs) blameAccess(found *verdict.FoundError, a *memory.Allocation, device int) {
+// blameAccess explains a use of memory that is there, but not for this GPU or this process.
+func (g *GPUs) blameAccess(found *verdict.FoundError, a *memory.Allocation, d *plan.Dispatch) {
+	device := d.Device
 	remedy := finding.Remedy{Action: finding.GrantAccess, Count: device}
 	switch b := g.Heap.BlockAt(a.Base); {
-	case b != nil && b.Mapped:
+	case !a.HeldBy(d.Process):
+		found.Cause, remedy = a.Name+" is not open in this process, where its address means nothing", finding.Remedy{Action: finding.OpenHandle}
+	case b != nil && b.Mapped():
 		found.Cause, remedy.Subject = fmt.Sprintf("%s is mapped, but GPU %d has not been given that access to it", a.Name, device), "hipMemSetAccess"
 	case a.Bars(a.Home, false):
 		found.Cause, remedy = a.Name+" belongs to a graph, which has not yet allocated it, or has freed it", finding.Remedy{Action: finding.FreeAfterUse}

@@ -44,19 +44,23 @@ func (op *Operation) Move(t Transfer) error {
 	}
 	for row := range abi.Product(t.Size.Height, t.Size.Depth) {
 		to, from := t.To.Row(row%t.Size.Height, row/t.Size.Height), t.From.Row(row%t.Size.Height, row/t.Size.Height)
-		for done := uint64(0); done < t.Size.Width; done += chunkBytes {
-			chunk := buffer[:min(chunkBytes, t.Size.Width-done)]
-			switch {
+		for done := uint64(0); done < t.Size.Width; {
+			// The monitor knows mapped memory by the address of what is behind it.
+			chunk := buffer[done%uint64(len(buffer)):]
+			backedTo, size := g.Heap.Space.Translate(to+done, min(uint64(len(chunk)), t.Size.Width-done))
+			backedFrom, size := g.Heap.Space.Translate(from+done, size)
+			switch chunk = chunk[:size]; {
 			case t.Pattern != nil:
-				watched.Fill(to+done, chunk)
+				watched.Fill(backedTo, chunk)
 			case memory.Read(from+done, chunk) != nil:
 				return abi.InvalidValue
 			default:
-				watched.Copy(to+done, from+done, chunk)
+				watched.Copy(backedTo, backedFrom, chunk)
 			}
 			if memory.Write(to+done, chunk) != nil {
 				return abi.InvalidValue
 			}
+			done += size
 		}
 		g.Capture.Wrote(to, t.Size.Width, op.stream, &g.Heap.Space)
 	}

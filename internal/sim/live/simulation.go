@@ -208,7 +208,7 @@ type Failure struct {
 	Dispatch    *plan.Dispatch
 	Unsupported bool               // the message names what the model lacks
 	Unmapped    uint64             // the address of a bad access that lies in no allocation, or zero
-	Barred      *memory.Allocation // that of a bad access which the device may not make, or nil
+	Barred      *memory.Allocation // that of a bad access which the dispatch may not make, or nil
 }
 
 // Failure explains a simulation that has faulted or is stuck.
@@ -230,7 +230,7 @@ func (s *Simulation) Failure() Failure {
 	switch a := s.stepper.Memory.Find(fault.Addr); {
 	case fault.Global && a == nil:
 		f.Unmapped = fault.Addr
-	case fault.Global && a.Bars(f.Dispatch.Device, fault.Instr.Op.Class != isa.Load):
+	case fault.Global && !f.Dispatch.Reaches(a, fault.Instr.Op.Class != isa.Load):
 		f.Barred = a
 	}
 	return f

@@ -24,8 +24,20 @@ type Allocation struct {
 	Shadow   atomic.Value // what package monitor knows of its bytes
 	// Barred has a bit for each device that cannot reach it, and WritesBarred for each that can only read it.
 	Barred, WritesBarred uint32
+	// Holders are the processes whose kernels reach it, where several share one address space. With none, all do.
+	Holders []Process
+	// Backing holds the same bytes, if this is one of their mappings. Accesses go there, so that all mappings are one memory.
+	Backing *Allocation
 	// Element names the scalar that holds the byte at an offset. It may be nil.
 	Element func(offset uint64) Element
+}
+
+// Process is any comparable value that stands for one.
+type Process any
+
+// HeldBy reports whether a process has the allocation in its address space.
+func (a *Allocation) HeldBy(p Process) bool {
+	return len(a.Holders) == 0 || slices.Contains(a.Holders, p)
 }
 
 // End is the address just past the allocation.
@@ -43,7 +55,8 @@ func (a *Allocation) Bars(device int, writes bool) bool {
 
 // Map is an address space.
 type Map struct {
-	sorted []*Allocation
+	sorted   []*Allocation
+	mappings int // those with a Backing
 }
 
 // Add maps an allocation, which must not be empty or overlap another.
@@ -55,14 +68,18 @@ func (m *Map) Add(a *Allocation) error {
 	if i < len(m.sorted) && m.sorted[i].Base < a.End() {
 		return fmt.Errorf("allocation %s overlaps %s", a.Name, m.sorted[i].Name)
 	}
-	m.sorted = slices.Insert(m.sorted, i, a)
+	if m.sorted = slices.Insert(m.sorted, i, a); a.Backing != nil {
+		m.mappings++
+	}
 	return nil
 }
 
 // Remove unmaps an allocation.
 func (m *Map) Remove(a *Allocation) {
 	if i := m.firstEndingAfter(a.Base); i < len(m.sorted) && m.sorted[i] == a {
-		m.sorted = slices.Delete(m.sorted, i, i+1)
+		if m.sorted = slices.Delete(m.sorted, i, i+1); a.Backing != nil {
+			m.mappings--
+		}
 	}
 }
 
@@ -75,6 +92,17 @@ func (m *Map) Find(addr uint64) *Allocation {
 		return m.sorted[i]
 	}
 	return nil
+}
+
+// HasMappings reports whether some allocation has a Backing.
+func (m *Map) HasMappings() bool { return m.mappings > 0 }
+
+// Translate returns the address that an access goes to, and how many of its bytes follow on there.
+func (m *Map) Translate(addr, size uint64) (to, run uint64) {
+	if a := m.Find(addr); a != nil && a.Backing != nil {
+		return a.Backing.Base + addr - a.Base, min(size, a.End()-addr)
+	}
+	return addr, size
 }
 
 // Nearest returns the allocation closest to an address, or nil if there is none.

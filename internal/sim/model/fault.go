@@ -88,9 +88,10 @@ func isMisalignedAtomic(r *wave.Request, addr uint64) bool {
 	return r.Instr.Op.Class == isa.Atomic && addr%uint64(r.Bytes) != 0
 }
 
-// checkGlobal also returns the allocation that holds every lane's bytes, if one does.
-func (m *Machine) checkGlobal(device int, r *wave.Request) (*memory.Allocation, *Fault) {
-	whole, fault := m.checkBounds(device, r)
+// checkGlobal also returns the allocation that holds every lane's bytes, if one does. It sends the lanes
+// that use a mapping to the memory behind it.
+func (m *Machine) checkGlobal(d *plan.Dispatch, r *wave.Request) (*memory.Allocation, *Fault) {
+	whole, fault := m.checkBounds(d, r)
 	if fault != nil {
 		return nil, fault
 	}
@@ -98,13 +99,22 @@ func (m *Machine) checkGlobal(device int, r *wave.Request) (*memory.Allocation, 
 		what := fmt.Sprintf("lane %d's %d bytes are outside %s", lane, r.BytesOf(lane), left.SourceName())
 		return nil, &Fault{Kind: finding.BadAccess, What: what, Addr: r.Addr[0][lane], Global: true}
 	}
+	if whole == nil && m.Memory.HasMappings() || whole != nil && whole.Backing != nil {
+		r.Translate(func(addr uint64) uint64 {
+			to, _ := m.Memory.Translate(addr, 1)
+			return to
+		})
+		if whole != nil {
+			whole = whole.Backing
+		}
+	}
 	return whole, nil
 }
 
-func (m *Machine) checkBounds(device int, r *wave.Request) (*memory.Allocation, *Fault) {
+func (m *Machine) checkBounds(d *plan.Dispatch, r *wave.Request) (*memory.Allocation, *Fault) {
 	writes := r.Instr.Op.Class != isa.Load
 	a := m.Memory.Find(r.Low)
-	if a != nil && r.IsPlain() && r.Within(a.Base, len(a.Bytes)) && !a.Bars(device, writes) && !(writes && a.ReadOnly) {
+	if a != nil && r.IsPlain() && r.Within(a.Base, len(a.Bytes)) && d.Reaches(a, writes) && !(writes && a.ReadOnly) {
 		return a, nil
 	}
 	a = nil
@@ -122,7 +132,9 @@ func (m *Machine) checkBounds(device int, r *wave.Request) (*memory.Allocation, 
 		switch {
 		case a == nil:
 			problem = "out of bounds"
-		case a.Bars(device, writes):
+		case !a.HeldBy(d.Process):
+			problem = "in another process's memory"
+		case a.Bars(d.Device, writes):
 			problem = "in memory that this GPU has no access to"
 		case writes && a.ReadOnly:
 			problem = "in read-only memory"

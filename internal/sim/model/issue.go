@@ -78,7 +78,7 @@ func (st *Stepper) moveAtOnce(g *Group, w *Wavefront, r *wave.Request) bool {
 		if t.Access = st.AccessOf(k, r.Instr); t.polls() {
 			return false
 		}
-		if within, fault = st.checkGlobal(k.Device, r); fault != nil || within == nil {
+		if within, fault = st.checkGlobal(k.Dispatch, r); fault != nil || within == nil {
 			return false
 		}
 		in, changes = window{within.Base, within.Bytes}, &st.state.activity.Global
@@ -106,7 +106,7 @@ func (st *Stepper) checkRequest(k *Kernel, t *Transfer) (whole *memory.Allocatio
 		fault = checkLDS(k, r)
 	}
 	if r.Global != 0 && fault == nil {
-		return st.checkGlobal(k.Device, r)
+		return st.checkGlobal(k.Dispatch, r)
 	}
 	return nil, fault
 }

@@ -16,15 +16,21 @@ import (
 type Dispatch struct {
 	Kernel                 *codeobj.Kernel
 	Device                 int
-	Base                   uint64 // where this device's image of Kernel.Object is loaded
-	Grid, Block            Extent // workgroups; threads in one
-	Resident               int    // 0 means all
-	LDSBytes               int    // static and dynamic
-	ScratchBytes           int    // for each lane, a dynamic stack included
+	Process                memory.Process // that launched it; nil in a plan
+	Base                   uint64         // where this device's image of Kernel.Object is loaded
+	Grid, Block            Extent         // workgroups; threads in one
+	Resident               int            // 0 means all
+	LDSBytes               int            // static and dynamic
+	ScratchBytes           int            // for each lane, a dynamic stack included
 	Kernarg, Packet, Queue uint64
 	Arguments              []byte // the kernarg bytes
 	// Services gives the hidden arguments that only a runtime can, such as hidden_hostcall_buffer, by their kind.
 	Services map[string]uint64
+}
+
+// Reaches reports whether the dispatch may make an access.
+func (d *Dispatch) Reaches(a *memory.Allocation, writes bool) bool {
+	return !a.Bars(d.Device, writes) && a.HeldBy(d.Process)
 }
 
 // PageBytes is the distance between the segments of a dispatch.

@@ -200,6 +200,62 @@ CASE(refused_launch) {
   OK(hipGetLastError());
 }
 
+CASE(refused_call) {
+  int *word = device_ints(1);
+  void *arguments[] = {&word};
+  hipError_t result = hipLaunchCooperativeKernel((void *)mark, 100000, 1, arguments, 0, nullptr);
+  if (operands[0]) puts(hipGetErrorString(result));
+}
+
+// One page of memory at two addresses.
+struct Twins {
+  int *first, *second;
+  Twins() {
+    const size_t page = 4096;
+    hipMemAllocationProp properties = {};
+    properties.type = hipMemAllocationTypePinned;
+    properties.location = {hipMemLocationTypeDevice, 0};
+    hipMemAccessDesc access = {properties.location, hipMemAccessFlagsProtReadWrite};
+    hipMemGenericAllocationHandle_t handle;
+    OK(hipMemCreate(&handle, page, &properties, 0));
+    for (int **at : {&first, &second}) {
+      OK(hipMemAddressReserve((void **)at, page, 0, nullptr, 0));
+      OK(hipMemMap(*at, page, 0, handle, 0));
+      OK(hipMemSetAccess(*at, page, &access, 1));
+    }
+    OK(hipMemset(first, 0, page));
+    OK(hipDeviceSynchronize());
+  }
+};
+
+// Workgroup 0 passes a word and a flag through one address, and workgroup 1 takes them from the other.
+template <int release, int acquire>
+__global__ void pass_between(int *first, int *second, int *received) {
+  if (blockIdx.x == 0) {
+    first[64] = 42;
+    __hip_atomic_store(first, 1, release, __HIP_MEMORY_SCOPE_AGENT);
+  } else {
+    while (__hip_atomic_load(second, acquire, __HIP_MEMORY_SCOPE_AGENT) == 0) {}
+    *received = second[64];
+  }
+}
+
+CASE(two_mappings) {
+  Twins twins;
+  int *received = device_ints(1);
+  auto kernel = operands[0] ? pass_between<__ATOMIC_RELEASE, __ATOMIC_ACQUIRE> : pass_between<__ATOMIC_RELAXED, __ATOMIC_RELAXED>;
+  kernel<<<2, 1>>>(twins.first, twins.second, received);
+  int value = fetch(received);
+  if (operands[0]) EQUAL(value, 42);
+}
+
+CASE(copies_other_mapping) {
+  Twins twins;
+  mark<<<1, 1, 0, new_stream()>>>(twins.first);
+  OK(hipMemcpyAsync(pinned_ints(1), twins.second, sizeof(int), hipMemcpyDeviceToHost, new_stream()));
+  OK(hipDeviceSynchronize());
+}
+
 CASE(uses_peer) {
   int *memory = device_ints(1);
   OK(hipDeviceEnablePeerAccess(1, 0));

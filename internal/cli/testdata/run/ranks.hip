@@ -161,6 +161,19 @@ CASE(handles_go_stale) {
   OK(hipIpcCloseMemHandle(opened));
 }
 
+// The ranks are on one GPU, so only the process makes the difference.
+CASE(uses_address) {
+  int rank = start_ranks();
+  OK(hipSetDevice(0));
+  int *mine = device_ints(1), *theirs = trade(mine);
+  hipIpcMemHandle_t handle = trade(handle_of(mine));
+  if (operands[0]) OK(open_memory(&theirs, handle));
+  if (operands[0] && operands[1]) OK(hipIpcCloseMemHandle(theirs));
+  if (rank == 0) set<<<1, 1>>>(theirs, 1);
+  OK(hipDeviceSynchronize());
+  meet();
+}
+
 // A process that shares nothing may crash, as in a death test, and disturbs no other.
 CASE(stranger_crashes) {
   if (fork() == 0) {
