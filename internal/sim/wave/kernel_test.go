@@ -79,11 +79,11 @@ func runPart(t *testing.T, w *Wave, p part) {
 	x := w.borrowALU()
 	defer x.release()
 	x.Flags, x.widened.Flags = 0, 0
-	run := inPlace([]part{p})
+	run := (*alu).runInPlace
 	if !worksInPlace([]part{p}) {
 		run = func(x *alu, in *Instr) error { return x.runParts(in, []part{p}) }
 	}
-	if err := run(x, &Instr{}); err != nil {
+	if err := run(x, &Instr{parts: []part{p}}); err != nil {
 		t.Fatal(err)
 	}
 }
