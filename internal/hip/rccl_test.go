@@ -8,9 +8,11 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -49,20 +51,49 @@ func buildCollectives(t *testing.T, library string) string {
 	return program
 }
 
+// TestRCCL runs four collectives of 300 floats on each target, under each protocol that RCCL has there.
 func TestRCCL(t *testing.T) {
 	program := buildCollectives(t, rcclLibrary(t))
-	for _, target := range []string{"gfx90a", "gfx942", "gfx1100", "gfx1201"} {
-		for _, protocol := range []string{"LL", "LL128", "Simple"} {
-			for _, arguments := range []string{"together 2 300 20", "apart 2 300 20", "together 4 300 20", "apart 4 300 20", "apart 2 300 1 graph"} {
-				t.Run(fmt.Sprint(target, "/", protocol, "/", arguments), func(t *testing.T) {
-					if protocol == "LL128" && strings.HasPrefix(target, "gfx1") {
-						t.Skip("RCCL has no LL128 for this target")
-					}
-					t.Setenv("NCCL_PROTO", protocol)
-					mustPass(t, hip.Options{Target: target, Devices: 4}, append([]string{program}, strings.Fields(arguments)...)...)
+	t.Setenv("RCCL_LL128_FORCE_ENABLE", "1")
+	t.Setenv("NCCL_DEBUG", "INFO")
+	t.Setenv("NCCL_DEBUG_SUBSYS", "TUNING")
+	for _, c := range []struct{ target, protocols string }{
+		{"gfx90a", "LL LL128 SIMPLE"}, {"gfx942", "LL LL128 SIMPLE"}, {"gfx1100", "LL SIMPLE"}, {"gfx1201", "LL SIMPLE"},
+	} {
+		for protocol := range strings.FieldsSeq(c.protocols) {
+			for _, ranks := range []string{"together 2 300 20", "apart 2 300 20", "together 4 300 20", "apart 4 300 20", "together 2 300 1 graph"} {
+				t.Run(fmt.Sprint(c.target, "/", protocol, "/", ranks), func(t *testing.T) {
+					runCollectives(t, c.target, protocol, append([]string{program}, strings.Fields(ranks)...))
 				})
 			}
 		}
+	}
+}
+
+var chosenProtocol = regexp.MustCompile(`(\w+): \d+ Bytes -> Algo \w+ proto (\w+)`)
+
+func runCollectives(t *testing.T, target, protocol string, command []string) {
+	t.Setenv("NCCL_PROTO", protocol)
+	// Send and receive go by size alone, and have no LL128.
+	if protocol != "LL" {
+		t.Setenv("NCCL_P2P_LL_THRESHOLD", "0")
+	}
+	results, printed := run(t, hip.Options{Target: target, Devices: 4}, command...)
+	if results.Summary.Passed != 1 || strings.Count(printed, " is right\n") != 4 {
+		t.Errorf("%v\n%s", results.Summary, printed)
+	}
+	for _, r := range results.Results {
+		for _, f := range r.Findings {
+			t.Errorf("%v: %s: %s\n%s\n%+v", f.Location, f.Severity, f.Message, f.Cause, f.Sites)
+		}
+	}
+	// RCCL falls back to another protocol without a word.
+	chosen := map[string]bool{}
+	for _, match := range chosenProtocol.FindAllStringSubmatch(printed, -1) {
+		chosen[match[1]+" "+match[2]] = true
+	}
+	if want := map[string]bool{"AllReduce " + protocol: true, "ReduceScatter " + protocol: true, "AllGather " + protocol: true}; !maps.Equal(chosen, want) {
+		t.Errorf("RCCL chose %v", chosen)
 	}
 }
 
