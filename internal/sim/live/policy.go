@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/wavecheck/wavecheck/internal/sim/memory"
 	"github.com/wavecheck/wavecheck/internal/sim/model"
 	"github.com/wavecheck/wavecheck/internal/sim/monitor"
 	"github.com/wavecheck/wavecheck/internal/sim/plan"
@@ -93,6 +94,15 @@ func (p *policy) DefersLine(g *model.Group, _ *model.Wavefront, _ *model.Transfe
 func (p *policy) DefersLDS(g *model.Group, _ *model.Wavefront, t *model.Transfer) bool {
 	s := samplingOf(g)
 	return !s.none() && model.Mix(s.salt, t.Instr.Addr)%(2*s.oneIn*s.oneIn) == 0
+}
+
+// OnIssue makes up for the writes that are not deferred, although other waves may read them. A wave that does
+// must find the writer's earlier requests ahead of its own (rules 2 and 8).
+func (p *policy) OnIssue(g *model.Group, w *model.Wavefront, t *model.Transfer, a *memory.Allocation) {
+	if len(w.Queue) > 0 && t.Writes() {
+		g.FixOrder(w)
+	}
+	p.watchForSpin(g, w, t, a)
 }
 
 func (p *policy) Takers(s *model.State) (first, end int) {

@@ -256,6 +256,31 @@ CASE(copies_other_mapping) {
   OK(hipDeviceSynchronize());
 }
 
+// As RCCL sends: one wave stores and counts in LDS, and another releases for it.
+__global__ void release_for_other_wave(int *data, int *flag, int *received) {
+  __shared__ int stored;
+  if (threadIdx.x == 0) stored = 0;
+  __syncthreads();
+  if (blockIdx.x == 0 && threadIdx.x == 0) {
+    *data = 42;
+    __hip_atomic_fetch_add(&stored, 1, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_WORKGROUP);
+  } else if (blockIdx.x == 0 && threadIdx.x == 64) {
+    while (__hip_atomic_load(&stored, __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_WORKGROUP) == 0) {}
+    __hip_atomic_store(flag, 1, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_AGENT);
+  } else if (blockIdx.x == 1 && threadIdx.x == 0) {
+    while (__hip_atomic_load(flag, __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_AGENT) == 0) {}
+    *received = *data;
+  }
+}
+
+CASE(other_wave_releases) {
+  for (int round = 0; round < 200; ++round) {
+    int *received = device_ints(1);
+    release_for_other_wave<<<2, 128>>>(device_ints(1), device_ints(1), received);
+    EQUAL(fetch(received), 42);
+  }
+}
+
 CASE(uses_peer) {
   int *memory = device_ints(1);
   OK(hipDeviceEnablePeerAccess(1, 0));
