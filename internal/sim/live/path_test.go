@@ -1,6 +1,7 @@
 package live
 
 import (
+	"bytes"
 	"encoding/binary"
 	"testing"
 
@@ -74,4 +75,25 @@ __global__ void sums(const unsigned *in, unsigned *out, unsigned turns) {
 			t.Errorf("%s: only %d removed waits are hazards", target, hazards)
 		}
 	}
+}
+
+func TestRunGoesOnPastMissingWaitStates(t *testing.T) {
+	p := planOf(t, testkit.Launch(t, "gfx942", `
+// wavecheck: grid=3 block=128 args=(out)
+// wavecheck: buffer out u32[384] = 7
+__global__ void hasty(unsigned *out) {
+  unsigned first, second, i = blockIdx.x * 128 + threadIdx.x;
+  asm volatile("v_mov_b32 %1, 1\n v_readfirstlane_b32 %0, %1" : "=s"(first), "+v"(out[i]));
+  asm volatile("v_mov_b32 %1, 2\n v_readfirstlane_b32 %0, %1" : "=s"(second), "+v"(out[i]));
+  out[i] = first + second;
+}`))
+	var lines []int
+	for _, r := range runAlone(t, p, 1) {
+		testkit.Equal(t, "the kind", r.Kind, finding.WaitState)
+		lines = append(lines, r.Location.Line)
+	}
+	if len(lines) != 2 || lines[1] != lines[0]+1 {
+		t.Errorf("want a finding on each of two lines, got %v", lines)
+	}
+	testkit.Equal(t, "the results", bytes.Count(contentsOf(p), []byte{3, 0, 0, 0}) >= 384, true)
 }

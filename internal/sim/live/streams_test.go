@@ -20,8 +20,13 @@ const streamKernels = `
 // wavecheck: buffer out u32[2048]
 // wavecheck: launch move args=(in, middle)
 // wavecheck: launch twice args=(middle, out)
+// wavecheck: launch but_last args=(out, in)
 __global__ void move(const uint4 *from, uint4 *to) { to[blockIdx.x * 64 + threadIdx.x] = from[blockIdx.x * 64 + threadIdx.x]; }
-__global__ void twice(const unsigned *from, unsigned *to) { to[blockIdx.x * 64 + threadIdx.x] = 2 * from[blockIdx.x * 64 + threadIdx.x]; }`
+__global__ void twice(const unsigned *from, unsigned *to) { to[blockIdx.x * 64 + threadIdx.x] = 2 * from[blockIdx.x * 64 + threadIdx.x]; }
+__global__ void but_last(const volatile unsigned *from, unsigned *to) {
+  unsigned i = blockIdx.x * 64 + threadIdx.x, value = from[i];
+  to[i] = i < 255 ? value : 0;
+}`
 
 // host plays a program whose work runs as soon as it is submitted.
 type host struct {
@@ -33,7 +38,7 @@ type host struct {
 	streams    [2]order.Stream
 }
 
-const move, twice = 0, 1
+const move, twice, butLast = 0, 1, 2
 
 func newHost(t *testing.T, spec *launch.Spec) *host {
 	h := &host{T: t, plan: planOf(t, spec)}
@@ -113,6 +118,18 @@ func TestStreamsAndAllocations(t *testing.T) {
 		"garbage is fetched":     {func(h *host) { h.fill(0, "middle", read-4, 1); h.launch(0, twice); h.fetch("out", read) }, unwritten},
 		"garbage is left":        {func(h *host) { h.fill(0, "middle", read-4, 1); h.launch(0, twice); h.fetch("out", read-4) }, unused},
 		"garbage is overwritten": {func(h *host) { h.launch(0, twice); h.fill(0, "out", all, 1); h.fetch("out", all) }, unused},
+		"a kernel drops garbage": {func(h *host) {
+			h.fill(0, "middle", read-4, 1)
+			h.launch(0, twice)
+			h.launch(0, butLast)
+			h.fetch("in", read)
+		}, unused},
+		"a kernel moves garbage": {func(h *host) {
+			h.fill(0, "middle", read-8, 1)
+			h.launch(0, twice)
+			h.launch(0, butLast)
+			h.fetch("in", read)
+		}, unwritten},
 		"a fill one byte short":  {func(h *host) { h.fill(0, "middle", read-1, 1); h.launch(0, twice) }, unwritten},
 		"a kernel copies a tail": {func(h *host) { h.fill(0, "in", read, 1); h.launch(0, move); h.launch(0, twice) }, ""},
 		"a kernel copies a hole": {func(h *host) { h.fill(0, "in", read-4, 1); h.launch(0, move); h.launch(0, twice) }, unwritten},

@@ -42,6 +42,18 @@ func (st *Stepper) fail(g *Group, w *Wavefront, in *wave.Instr, f *Fault) {
 	}
 }
 
+// DismissFault lets the waves that have failed try their instruction again. The state must be one that runs in place.
+func (s *State) DismissFault() {
+	s.Fault = nil
+	for _, g := range s.Workgroups {
+		for _, w := range g.Waves {
+			if w.status == failed {
+				w.status = yielded
+			}
+		}
+	}
+}
+
 func faultOf(err error) *Fault {
 	if fault, ok := errors.AsType[*wave.FaultError](err); ok {
 		return &Fault{Kind: finding.BadAccess, What: fault.What}

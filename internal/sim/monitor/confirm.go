@@ -51,7 +51,9 @@ func (w *Watch) End(e Ending) {
 		j.groups = sampleGroups(reads)
 	}
 	j.judgeRaces(races)
-	j.judgeReads(reads)
+	// Tainted bytes are tried apart, since a mere copy of them counts.
+	j.judgeReads(slices.DeleteFunc(slices.Clone(reads), (*undefinedRead).isTainted))
+	j.judgeReads(slices.DeleteFunc(reads, func(read *undefinedRead) bool { return !read.isTainted() }))
 	if e.Rerun != nil && w.journal != nil {
 		w.Undo()
 	}
@@ -119,7 +121,7 @@ func (w *Watch) dueReads() (due []*undefinedRead) {
 	m := w.monitor
 	for _, read := range w.reads {
 		// A read that comes before another wave's write is that race, and no more.
-		if read.origin <= inLDS && m.judgementOf("races "+read.site.line()).final {
+		if read.origin <= inLDS && m.judgementOf("races "+read.site.line()).final || read.isTainted() && read.taint.final {
 			continue
 		}
 		j := m.judgementOf(read.key)
@@ -131,7 +133,7 @@ func (w *Watch) dueReads() (due []*undefinedRead) {
 		j.launches++
 	}
 	slices.SortFunc(due, func(a, b *undefinedRead) int {
-		return cmp.Or(cmp.Compare(a.site.instr.Addr, b.site.instr.Addr), cmp.Compare(a.origin, b.origin), cmp.Compare(a.site.object.Input, b.site.object.Input))
+		return cmp.Or(cmp.Compare(a.site.instr.Addr, b.site.instr.Addr), cmp.Compare(a.origin, b.origin), cmp.Compare(a.site.object.Input, b.site.object.Input), cmp.Compare(a.key, b.key))
 	})
 	return due
 }

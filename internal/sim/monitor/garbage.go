@@ -42,6 +42,9 @@ func (j *judge) judgeReads(reads []*undefinedRead) {
 
 func (j *judge) blame(m *Monitor, read *undefinedRead, e effect) {
 	verdict, report := m.judgementOf(read.key), Report{read.finding(e.Harm, e.garbage), read.dispatch}
+	if read.taint != nil {
+		verdict, report = read.taint.judgement, read.taint.report
+	}
 	if e.computed == nil {
 		m.report(verdict, report)
 	} else {
@@ -57,7 +60,7 @@ func (j *judge) tryReads(reads ...*undefinedRead) effect {
 	for _, read := range reads {
 		keys[read.key] = true
 		// The buffers of a plan are its results, while a program may overwrite its own or never look.
-		mayCopy = mayCopy && read.origin != pastEnd && (inProgram || !read.whole)
+		mayCopy = mayCopy && read.origin != pastEnd && read.taint == nil && (inProgram || !read.whole)
 		mayWait = mayWait && read.origin != pastEnd
 	}
 	var outcomes []*Outcome

@@ -7,6 +7,7 @@ package monitor
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 	"sync/atomic"
@@ -88,6 +89,13 @@ func (m *Monitor) forget() {
 func (m *Monitor) Reports() []Report {
 	m.reportTaints(true)
 	return m.reports
+}
+
+// Add reports a finding of the model that a run can go on from, once for each line of a kernel.
+func (m *Monitor) Add(r Report) {
+	if j := m.judgementOf(fmt.Sprint(r.Kind, r.Location, r.Dispatch.Kernel.Name())); !j.final {
+		m.report(j, r)
+	}
 }
 
 // Ignore leaves out a buffer through which kernels call the runtime. A dispatch that uses it cannot be run again.

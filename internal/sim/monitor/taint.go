@@ -2,6 +2,7 @@ package monitor
 
 import (
 	"bytes"
+	"slices"
 	"sync/atomic"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
@@ -35,8 +36,9 @@ func (s byteSet) markUnwritten() {
 }
 
 // taint is some bytes that a kernel has computed from unwritten ones. They may be only its workspace: an exclusive
-// scan takes in a last element that no result needs. So they count as unwritten, and the error waits until something
-// reads them. A program that takes no results at all from then on gets it too.
+// scan takes in a last element that no result needs. So they count as unwritten, and the error waits until a copy
+// reads them. A kernel that does passes the taint on to what it computes from them. A program that takes no results at
+// all from then on gets the error too.
 type taint struct {
 	*judgement
 	report  Report
@@ -52,7 +54,7 @@ func isOnHost(a *memory.Allocation) bool { return a.Kind == target.Host || a.Kin
 func (m *Monitor) addTaint(t *taint) {
 	t.bytes.markUnwritten()
 	note := t.report
-	note.Severity, note.Cause = finding.Note, note.Cause+"\nnothing has read the bytes that change"
+	note.Severity, note.Cause = finding.Note, note.Cause+"\nno result has depended on the bytes that change"
 	m.report(t.judgement, note)
 	m.taints = append(m.taints[max(0, len(m.taints)-keptTaints):], t)
 }
@@ -67,18 +69,35 @@ func (m *Monitor) renewTaint(j *judgement, w *Watch) {
 	}
 }
 
-// readTaint comes with a read of some bytes of a page that count as unwritten. It reports whether a taint explains that.
-func (m *Monitor) readTaint(a *memory.Allocation, p *page, offset, from, to uint64) (found bool) {
+// taintOf returns the latest taint that explains why some bytes of a page count as unwritten, or nil.
+func (m *Monitor) taintOf(a *memory.Allocation, p *page, offset, from, to uint64) *taint {
+	for _, t := range slices.Backward(m.taints) {
+		if t.explains(a, p, offset, from, to) {
+			return t
+		}
+	}
+	return nil
+}
+
+// readTaints comes with a read that takes such bytes where they cannot be followed. It reports whether they have a taint.
+func (m *Monitor) readTaints(a *memory.Allocation, p *page, offset, from, to uint64) (found bool) {
 	for _, t := range m.taints {
-		set := t.bytes[pageOf{a, offset}]
-		for at := from; set != nil && at < to; at = nextWord(at) {
-			if set[at/64]&p.unwritten[at/64]&wordMask(at, to) != 0 {
-				t.read.Store(true)
-				found = true
-			}
+		if t.explains(a, p, offset, from, to) {
+			t.read.Store(true)
+			found = true
 		}
 	}
 	return found
+}
+
+func (t *taint) explains(a *memory.Allocation, p *page, offset, from, to uint64) bool {
+	set := t.bytes[pageOf{a, offset}]
+	for at := from; set != nil && at < to; at = nextWord(at) {
+		if set[at/64]&p.unwritten[at/64]&wordMask(at, to) != 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // reportTaints reports those that have been read, and with atEnd those after which no results were taken.

@@ -29,7 +29,7 @@ func (t *Transfer) Copy(to, from uint64, data []byte) {
 	for _, a := range space.Overlapping(from, len(data)) {
 		t.visitRange(a, from, data, 0)
 		eachPage(a, from, from+size, func(p *page, base, start, end uint64) {
-			if p.unwritten.meets(start, end) && t.watch.monitor.readTaint(a, p, base-a.Base, start, end) {
+			if p.unwritten.meets(start, end) && t.watch.monitor.readTaints(a, p, base-a.Base, start, end) {
 				return
 			}
 			for p.unwritten.meets(start, end) {

@@ -26,6 +26,7 @@ const (
 type undefinedRead struct {
 	key    string
 	origin origin
+	taint  *taint // that the bytes have, if any
 	groups []int
 	whole  bool // some lane has read nothing else, so these are no holes in a record
 
@@ -37,17 +38,25 @@ type undefinedRead struct {
 	address           uint64
 }
 
+func (u *undefinedRead) isTainted() bool { return u.taint != nil }
+
 // suspicion is an undefinedRead, as far as one workgroup has told of it.
 type suspicion struct {
 	site    *site
 	origin  origin
+	taint   *taint
 	whole   bool
 	garbage bool // a trial gives it garbage
 }
 
 // suspectInPage is suspectRead for the lanes that have bytes between two offsets of the page at an address.
 func (v *visit) suspectInPage(base, from, to uint64) {
-	r, unwritten := v.r, v.page.unwritten
+	m, r, unwritten := v.watch.monitor, v.r, v.page.unwritten
+	if r.Instr.Has(isa.LDSDirect) && m.readTaints(v.allocation, v.page, v.pageStart, from, to) {
+		return
+	}
+	v.taint = m.taintOf(v.allocation, v.page, v.pageStart, from, to)
+	defer func() { v.taint = nil }()
 	for lane := range members(r.Global) {
 		if address := r.Addr[0][lane]; address < base+to && address+uint64(r.Bytes) > base+from {
 			v.suspectRead(inAllocation, lane, 0, address, func(at uint64) bool { return at-base < pageBytes && unwritten.has(at-base) })
@@ -90,20 +99,23 @@ func (v *visit) suspectRead(origin origin, lane, part int, address uint64, undef
 func (v *visit) noteRead(origin origin, lane int, address uint64, whole bool) bool {
 	g, watch := v.g, v.watch
 	for _, s := range g.suspected {
-		if s.site == v.site && s.origin == origin && (s.whole || !whole) {
+		if s.site == v.site && s.origin == origin && s.taint == v.taint && (s.whole || !whole) {
 			return s.garbage
 		}
 	}
 	key := fmt.Sprint(v.site.line(), origin)
+	if v.taint != nil {
+		key += fmt.Sprint(" from report ", v.taint.judgement.report)
+	}
 	garbage := watch.trial != nil && watch.trial.undefined[key]
-	if g.suspected = append(g.suspected, suspicion{v.site, origin, whole, garbage}); watch.trial != nil {
+	if g.suspected = append(g.suspected, suspicion{v.site, origin, v.taint, whole, garbage}); watch.trial != nil {
 		return garbage
 	}
 	watch.mutex.Lock()
 	defer watch.mutex.Unlock()
 	read := watch.reads[key]
 	if read == nil {
-		read = &undefinedRead{key: key, origin: origin, group: g.id + 1}
+		read = &undefinedRead{key: key, origin: origin, taint: v.taint, group: g.id + 1}
 		watch.reads[key] = read
 	}
 	if read.whole = read.whole || whole; watch.Independent {

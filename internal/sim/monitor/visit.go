@@ -36,6 +36,7 @@ type visit struct {
 	memory     []byte
 	page       *page
 	pageStart  uint64 // as an offset
+	taint      *taint // of the bytes that suspectInPage is looking at, if they have one
 
 	// The run of lanes being visited starts at this lane, part and address. from and to are the bytes of one cell.
 	lane, part int
@@ -242,7 +243,7 @@ func (v *visit) visitPage(from, to uint64) {
 	if p.unwritten == nil {
 		return
 	}
-	if class != isa.Store && p.unwritten.meets(from, to) && !v.watch.monitor.readTaint(v.allocation, p, v.pageStart, from, to) {
+	if class != isa.Store && p.unwritten.meets(from, to) {
 		v.suspectInPage(base, from, to)
 	}
 	if class != isa.Load {

@@ -11,9 +11,14 @@ import (
 type WaitStateError struct {
 	waitstate.Hazard
 	Earlier *Instr
+
+	failing, original *Instr
 }
 
 func (e *WaitStateError) Error() string { return waitstate.Message }
+
+// Forgive lets every wave go on from now on as if the pair had its padding. No wave of the program may be running.
+func (e *WaitStateError) Forgive() { *e.failing = *e.original }
 
 // markWaitStates makes the waves fail that take a path on which wait states are lacking. What follows the first
 // instruction of such a pair is copied, and in the copy the second one fails. So a wave that reaches the second
@@ -49,7 +54,7 @@ func (w *watchedPaths) from(in *Instr, watch waitstate.Watch) *Instr {
 		c := new(*in)
 		w.copies[key] = c
 		if h := w.code.Step(&watch, in.index); h != nil && h.Doubt == "" {
-			c.fail(&WaitStateError{*h, w.first})
+			c.fail(&WaitStateError{*h, w.first, c, in})
 		} else {
 			c.next, c.target = w.from(in.next, watch), w.from(in.target, watch)
 		}
