@@ -44,5 +44,8 @@ func (t *Target) Occupancy(w Workgroup) int {
 // MaxGrid is the most workgroups that a launch can have along each axis, by HIP's account.
 var MaxGrid = [3]uint32{1<<31 - 1, 1 << 16, 1 << 16}
 
+// HasImages reports whether the GPU has the image instructions that textures need.
+func (t *Target) HasImages() bool { return t.Family != GFX942 && t.Family != GFX1250 }
+
 // EnforcesMaxGrid reports whether more cannot run. gfx12 passes the y and z of a workgroup in 16 bits each.
 func (t *Target) EnforcesMaxGrid() bool { return t.Family >= GFX12 }

@@ -42,6 +42,8 @@ func TestLayoutOfStructures(t *testing.T) {
 		{abi.ModuleLaunchParameters{}, "Arguments", 48, 56},
 		{abi.LaunchAttribute{}, "Value", 8, 72},
 		{abi.ValueOperation{}, "Condition", 24, 48},
+		{abi.ArrayDescriptor{}, "Flags", 32, 40},
+		{abi.Array{}, "Flags", 60, 64},
 		{abi.AccessWindow{}, "Size", 24, 32},
 		{abi.Properties{}, "PageableMemoryAccess", 672, 1472},
 	} {

@@ -151,15 +151,19 @@ type DriverCopy3D struct {
 	Extent   Extent
 }
 
-// BatchSide is hipMemcpy3DOperand. A length of zero means that of the copy.
+// BatchSide is hipMemcpy3DOperand.
 type BatchSide struct {
-	Type                        int32
-	Pointer, RowBytes, RowCount uint64
-	_                           Location
+	Type    int32
+	Operand uint64
+	// Place is a position in an array. For a pointer it has the lengths of a row and a plane, or zero for those of the copy.
+	Place Extent
 }
 
-// BatchSideIsPointer is the Type of a BatchSide that is no array.
-const BatchSideIsPointer = 1
+// The types of a BatchSide.
+const (
+	BatchSideIsPointer = 1
+	BatchSideIsArray   = 2
+)
 
 // BatchCopy3D is hipMemcpy3DBatchOp.
 type BatchCopy3D struct {

@@ -87,14 +87,12 @@ const (
 	HostMemory
 	DeviceMemory
 	ManagedMemory
+	ArrayMemory MemoryType = 10
 )
 
 // Old returns the number that the type had before HIP 6, which told of managed memory by a flag.
 func (t MemoryType) Old() MemoryType {
-	if t == DeviceMemory {
-		return 1
-	}
-	return 0
+	return map[MemoryType]MemoryType{DeviceMemory: 1, ArrayMemory: 2}[t]
 }
 
 // PointerAttributes is hipPointerAttribute_t.

@@ -38,10 +38,6 @@ var allocationCalls = calls{
 	"hipFreeHost":       (*call).free,
 	"hipHostRegister":   (*call).hostRegister,
 	"hipHostUnregister": (*call).hostUnregister,
-	// Programs make this structure before they find that the GPU has no images. It is returned through a pointer.
-	"hipCreateChannelDesc": func(c *call, result pointer, x, y, z, w, kind int32) (pointer, error) {
-		return result, put(c, result, [...]int32{x, y, z, w, kind})
-	},
 	"hipMemGetInfo": func(c *call, free, total pointer) error {
 		return cmp.Or(putIfWanted(c, free, c.FreeBytes(c.device)), putIfWanted[uint64](c, total, heap.DeviceBytes))
 	},

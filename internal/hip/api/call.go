@@ -50,7 +50,7 @@ type calls map[string]any
 var allCalls = func() calls {
 	all := calls{}
 	for _, group := range []calls{
-		errorCalls, deviceCalls, allocationCalls, poolCalls, pointerCalls, copyCalls,
+		errorCalls, deviceCalls, allocationCalls, poolCalls, pointerCalls, copyCalls, arrayCalls, arrayCopyCalls,
 		streamCalls, eventCalls, moduleCalls, functionCalls, launchCalls,
 		ipcCalls, shareableCalls, systemCalls,
 		peerCalls, contextCalls, virtualCalls, adviceCalls, fillCalls, valueCalls, libraryCalls,

@@ -10,7 +10,8 @@ import (
 
 // unsafeInCapture holds the calls that take effect at once and might wait, so that no graph can hold them.
 var unsafeInCapture = strings.Fields(`hipMalloc hipMallocManaged hipMallocPitch hipMemAllocPitch hipMalloc3D hipFree
-	hipHostMalloc hipHostAlloc hipMallocHost hipMemAllocHost hipHostFree hipFreeHost hipHostRegister hipHostUnregister`)
+	hipHostMalloc hipHostAlloc hipMallocHost hipMemAllocHost hipHostFree hipFreeHost hipHostRegister hipHostUnregister
+	hipMallocArray hipMalloc3DArray hipArrayCreate hipArray3DCreate hipFreeArray hipArrayDestroy`)
 
 // checkCaptures refuses a call that a capture under way does not allow. Synchronous copies and fills are refused in transfer.
 func (c *call) checkCaptures() error {

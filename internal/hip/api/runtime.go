@@ -40,6 +40,7 @@ type Runtime struct {
 	modules      handles[*module]
 	symbols      handles[*symbol]
 	pools        handles[*pool]
+	arrays       handles[*array]
 	settings     map[*queue.Stream]*streamSettings
 	capturing    map[*queue.Stream]*branch
 	graphs       handles[*hipGraph]
@@ -59,7 +60,7 @@ func New(client *queue.Client, program Program) *Runtime {
 		Client: client, View: client.Memory(), Program: program, version: cmp.Or(program.MajorVersion, shim.NewestVersion),
 		constants: map[string]pointer{},
 		streams:   handles[*queue.Stream]{}, events: handles[*event]{}, modules: handles[*module]{}, symbols: handles[*symbol]{},
-		pools: handles[*pool]{}, physicals: handles[*physical]{},
+		pools: handles[*pool]{}, physicals: handles[*physical]{}, arrays: handles[*array]{},
 		settings: map[*queue.Stream]*streamSettings{}, capturing: map[*queue.Stream]*branch{},
 		graphs: handles[*hipGraph]{}, nodes: handles[*node]{}, executables: handles[*executable]{}, userObjects: handles[*counted]{},
 		loans: map[any]*memory.Allocation{}, notes: map[*heap.Block]*blockNotes{},

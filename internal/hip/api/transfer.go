@@ -98,7 +98,7 @@ func (c *call) transfer(t *transferTask, stream pointer) error {
 		return c.capturing[s].add(t)
 	}
 	work := t.Transfer
-	waits := c.waitsFor(work)
+	waits := c.waitsFor(work) || !c.async() && t.copy.To.Array|t.copy.From.Array != 0
 	if c.stages(work) {
 		work.Pattern, waits = make([]byte, work.Size.Width), false
 		if err := c.Read(work.From.At, work.Pattern); err != nil {

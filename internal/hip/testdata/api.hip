@@ -261,6 +261,41 @@ CASE(pitched_copies) {
   EQUAL(fetch(large + count - 1), 0x01020304);
 }
 
+CASE(arrays) {
+  hipChannelFormatDesc channels = hipCreateChannelDesc<short2>(), told;
+  hipArray_t volume, plane;
+  if (strcmp(operands[0], "gfx942") == 0) return EQUAL(hipMallocArray(&plane, &channels, 4, 3), hipErrorNotSupported);
+  OK(hipMallocArray(&plane, &channels, 4, 3));
+  OK(hipMalloc3DArray(&volume, &channels, {4, 3, 2}, 0));
+  EQUAL(volume->width * 100 + volume->height * 10 + volume->depth, 432);
+  hipExtent size;
+  OK(hipArrayGetInfo(&told, &size, nullptr, plane));
+  EQUAL(memcmp(&told, &channels, sizeof told), 0);
+  EQUAL(size.width * 100 + size.height * 10 + size.depth, 430);
+
+  int numbers[2][3][4], row[4], *device = device_ints(4);
+  for (int i = 0; i < 24; ++i) numbers[i / 12][i / 4 % 3][i % 4] = i;
+  hipMemcpy3DParms in = {};
+  in.srcPtr = {numbers, sizeof row, 4, 3}, in.dstArray = volume, in.extent = {4, 3, 2}, in.kind = hipMemcpyHostToDevice;
+  OK(hipMemcpy3D(&in));
+  OK(hipMemcpyToArray(plane, 0, 0, numbers, sizeof numbers[0], hipMemcpyHostToDevice));
+  // Between arrays, positions count elements.
+  hipMemcpy3DParms across = {};
+  across.srcArray = volume, across.srcPos = {1, 2, 1}, across.dstArray = plane, across.dstPos = {2, 1, 0};
+  across.extent = {2, 1, 1}, across.kind = hipMemcpyDeviceToDevice;
+  OK(hipMemcpy3D(&across));
+  OK(hipMemcpy2DFromArray(device, sizeof row, plane, 0, 1, sizeof row, 1, hipMemcpyDeviceToDevice));
+  EQUAL(fetch(device + 1) * 100 + fetch(device + 3), 522);
+  OK(hipMemcpyAtoH(row, plane, sizeof(int), 2 * sizeof(int)));
+  EQUAL(row[0] * 10 + row[1], 12);
+
+  EQUAL(hipMemcpy2DToArray(plane, 0, 2, numbers, sizeof row, sizeof row, 2, hipMemcpyHostToDevice), hipErrorInvalidValue);
+  channels.y = 8;
+  EQUAL(hipMallocArray(&volume, &channels, 4, 3), hipErrorInvalidValue);
+  OK(hipFreeArray(plane));
+  EQUAL(hipFreeArray(plane), hipErrorContextIsDestroyed);
+}
+
 CASE(symbols) {
   int three = 3, value, *address;
   size_t size;
