@@ -72,7 +72,7 @@ evidence: compiler .cache/rocprim .cache/rccl .cache/libc .cache/triton
 	@scripts/unpack $@ sid libc6 libstdc++6 libgcc-s1
 
 .cache/triton:
-	micromamba create --yes --quiet --prefix "$(CURDIR)/$@" --channel conda-forge triton=3.5.1 'pytorch=2.9.1=cpu*' numpy pytest
+	micromamba create --yes --quiet --prefix "$(CURDIR)/$@" --channel conda-forge triton=3.5.1 'pytorch=2.9.1=cpu*' numpy pytest pytest-xdist
 
 .cache/rocprim:
 	@scripts/need g++

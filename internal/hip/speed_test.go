@@ -38,26 +38,37 @@ func (p speedProgram) measure(b *testing.B, where, work string, count int) usage
 	return usage{string(printed), (state.UserTime() + state.SystemTime()).Seconds(), float64(state.SysUsage().(*syscall.Rusage).Maxrss << 10)}
 }
 
-// BenchmarkSlowdown gives the simulator's CPU time as a multiple of the host build's, each without its start-up.
+// compare gives the simulator's CPU time as a multiple of the host build's. Each is without what a run of the least size takes.
+func (p speedProgram) compare(b *testing.B, work string, least, size int) {
+	b.Run(work, func(b *testing.B) {
+		var onHost, simulated float64
+		for b.Loop() {
+			idle := p.measure(b, "host", work, least)
+			host, device := p.measure(b, "host", work, size), p.measure(b, "device", work, size)
+			if host.printed != device.printed {
+				b.Fatalf("the host computes %s and the device %s", host.printed, device.printed)
+			}
+			onHost, simulated = onHost+host.cpuSeconds-idle.cpuSeconds, simulated+device.cpuSeconds-idle.cpuSeconds
+		}
+		b.ReportMetric(simulated/onHost, "x-host")
+		b.ReportMetric(simulated/float64(b.N), "cpu-s")
+	})
+}
+
 func BenchmarkSlowdown(b *testing.B) {
 	p := buildSpeedProgram(b)
-	for _, c := range []struct {
-		work  string
-		count int
-	}{{"mix", 1 << 20}, {"stream", 1 << 25}, {"histogram", 1 << 22}} {
-		b.Run(c.work, func(b *testing.B) {
-			var onHost, simulated float64
-			for b.Loop() {
-				idle := p.measure(b, "host", c.work, 1024)
-				host, device := p.measure(b, "host", c.work, c.count), p.measure(b, "device", c.work, c.count)
-				if host.printed != device.printed {
-					b.Fatalf("the host computes %s and the device %s", host.printed, device.printed)
-				}
-				onHost, simulated = onHost+host.cpuSeconds-idle.cpuSeconds, simulated+device.cpuSeconds-idle.cpuSeconds
-			}
-			b.ReportMetric(simulated/onHost, "x-host")
-		})
-	}
+	p.compare(b, "mix", 1024, 1<<20)
+	p.compare(b, "stream", 1024, 1<<25)
+	p.compare(b, "histogram", 1024, 1<<22)
+}
+
+// BenchmarkProducts compares matrix products, race checks included, with three plain loops on the host.
+func BenchmarkProducts(b *testing.B) {
+	p := buildSpeedProgram(b)
+	p.path = testkit.Program(b, "gfx942", "testdata/products.hip", "-O3")
+	p.compare(b, "tiled", 16, 512)
+	p.compare(b, "half", 16, 1024)
+	p.compare(b, "bytes", 16, 1024)
 }
 
 // BenchmarkMemory gives the growth of peak resident memory for each byte more that the program allocates.

@@ -2,6 +2,7 @@ package process
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"sync"
 )
@@ -15,6 +16,11 @@ func (l *leftovers) add(path string) {
 	if file, err := os.Lstat(path); err == nil {
 		l.files.Store(path, file)
 	}
+}
+
+// addOpenMP is for the file in which LLVM's OpenMP, and so PyTorch, marks a process as its own.
+func (l *leftovers) addOpenMP(pid uint64) {
+	l.add(fmt.Sprintf("/dev/shm/__KMP_REGISTERED_LIB_%d_%d", pid, os.Getuid()))
 }
 
 // remove spares another file that has since taken the name.

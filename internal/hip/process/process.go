@@ -87,6 +87,7 @@ func (p *process) serve(ctx context.Context, gpus *queue.GPUs) {
 		cause = nil
 	}
 	p.record(func(o *verdict.Outcome) { o.Stopped(cause) })
+	p.leftovers.addOpenMP(p.link.PID)
 	last, err := p.client.Leave(ending)
 	// Asking first lets the process flush what it has printed.
 	if p.link.Send(shim.Stop()) == nil {
