@@ -100,34 +100,6 @@ func cancelAtomic(r *wave.Request, lane int, held []byte) {
 	}
 }
 
-// patch replaces a part of what a load returns. No instruction may touch that until a wait has covered the load,
-// so it goes into the registers then, by whichever way the rest has come.
-type patch struct {
-	instr        *wave.Instr
-	load         stamp
-	lane, offset int
-	value        []byte
-}
 
-func (v *visit) patch(lane, offset int, value []byte) {
-	v.w.patches = append(v.w.patches, patch{v.r.Instr, v.stamp, lane, offset, value})
-}
 
-func (w *waveState) applyPatches(registers *wave.Wave) {
-	w.patches = slices.DeleteFunc(w.patches, func(p patch) bool {
-		if !w.own.done.covers(p.load) {
-			return false
-		}
-		registers.DeliverBytes(p.instr, p.lane, p.offset, p.value)
-		return true
-	})
-}
 
-// dropOverwrittenPatches is for a load that follows another into the same register with no wait between.
-func (w *waveState) dropOverwrittenPatches(r *wave.Request) {
-	w.patches = slices.DeleteFunc(w.patches, func(p patch) bool {
-		word := p.instr.Destination()
-		word.Reg, word.Count = word.Reg+uint16(p.offset/4), 1
-		return r.Instr.Returns() && r.Lanes>>p.lane&1 != 0 && word.Overlaps(r.Instr.Destination())
-	})
-}

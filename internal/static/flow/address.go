@@ -30,18 +30,37 @@ func (f *Func) InLDS(i int) bool {
 	if in.Op.Space != isa.Flat {
 		return in.Op.Space == isa.LDS
 	}
-	pointer := in.Address()
-	if pointer.Count < 2 {
-		pointer = in.Base()
-	}
 	const nearby = 32
 	steps, found := 0, false
 	f.Trace(func(v *Value) bool {
 		steps++
 		found = found || v.Op == Entry && v.place == special(isa.SharedBase)
 		return !found && steps < nearby && v.Op != Read && !v.IsComparison()
-	}, f.Operand(i, pointer, 1))
+	}, f.aperture(i))
 	return found
+}
+
+// PointsToStack reports whether access i is a flat one that goes to the lane's own stack, as most do at -O0.
+func (f *Func) PointsToStack(i int) bool {
+	if f.Insts[i].Op.Space != isa.Flat {
+		return false
+	}
+	high := f.aperture(i)
+	if high.Op == Select && f.Args(high)[0].Is(0) { // the cast keeps a null pointer null
+		high = f.Args(high)[1]
+	} else if high.Op == Select && f.Args(high)[1].Is(0) {
+		high = f.Args(high)[0]
+	}
+	return high.Op == Entry && high.place == special(isa.PrivateBase)
+}
+
+// aperture returns the high word of a flat access's pointer.
+func (f *Func) aperture(i int) *Value {
+	pointer := f.Insts[i].Address()
+	if pointer.Count < 2 {
+		pointer = f.Insts[i].Base()
+	}
+	return f.Operand(i, pointer, 1)
 }
 
 // Distance returns how many bytes access i lies after access j, if that is a constant.

@@ -66,7 +66,7 @@ func (r *reader) findSteps() {
 			r.add(i, barrier, access.Access{Scope: access.Workgroup})
 		case class != isa.Nop && class != isa.Halt:
 			_, _ = otherCode.WriteString(in.Op.Name)
-			if in.Op.IsAccess() && !r.IsPrivate(i) && !r.readsArgument(i) {
+			if in.Op.IsAccess() && !r.IsPrivate(i) && !r.PointsToStack(i) && !r.readsArgument(i) {
 				r.addAccess(i)
 			}
 		}

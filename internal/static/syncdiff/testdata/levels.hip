@@ -66,3 +66,15 @@ __global__ __launch_bounds__(32) void one_wave(unsigned *out) {
   __syncthreads();
   out[threadIdx.x] = tile[31 - threadIdx.x];
 }
+
+// At -O0 the arguments go to the stack through flat pointers.
+__global__ void exchange(unsigned *mine, unsigned *theirs, unsigned *my_flags, unsigned *their_flags, int rank, unsigned value) {
+  if (value) (rank ? theirs : mine)[threadIdx.x] = value;
+  __syncthreads();
+  if (threadIdx.x < 2) {
+    __scoped_atomic_store_n(&(threadIdx.x ? their_flags : my_flags)[rank], 1u, __ATOMIC_RELEASE, __MEMORY_SCOPE_SYSTEM);
+    while (!__scoped_atomic_load_n(&(rank ? their_flags : my_flags)[threadIdx.x], __ATOMIC_ACQUIRE, __MEMORY_SCOPE_SYSTEM)) {}
+  }
+  __syncthreads();
+  mine[threadIdx.x] += theirs[threadIdx.x];
+}
