@@ -62,6 +62,18 @@ func mergeTargets(findings []finding.Finding, hideNotes bool) (merged []agreeing
 	return merged
 }
 
+// foldPlaces groups the findings of a long report that say the same of different places.
+func foldPlaces(all []agreeing) [][]agreeing {
+	const short = 10
+	if len(all) <= short {
+		return slices.Collect(slices.Chunk(all, 1))
+	}
+	return groupBy(all, func(same agreeing) [5]string {
+		f := same[0]
+		return [5]string{string(f.Kind), string(f.Severity), f.Message, f.Cause, f.Fix}
+	})
+}
+
 // eachAccepted visits the accepted findings, merged over the targets that agree and share their reason.
 func (r *Report) eachAccepted(style Style, visit func(agreeing, Accepted)) {
 	for _, group := range groupBy(r.Accepted, func(a Accepted) string { return fmt.Sprint(a.InSource, a.Reason) }) {

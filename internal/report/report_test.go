@@ -176,3 +176,21 @@ func TestComplete(t *testing.T) {
 		testkit.Equal(t, name, c.r.Complete(), c.want)
 	}
 }
+
+func TestLongReportSaysEachThingOnce(t *testing.T) {
+	r := &report.Report{}
+	for line := 1; line <= 12; line++ {
+		r.Findings = append(r.Findings, finding.Finding{
+			Kind: "cas-loop", Severity: finding.Warning, Target: "gfx90a", Location: at(line), Message: "a loop", Cause: "slow",
+		})
+	}
+	r.Findings[11].Cause = "slower"
+	var text strings.Builder
+	if err := r.Write(&text, report.Style{Format: "text"}); err != nil {
+		t.Fatal(err)
+	}
+	testkit.Equal(t, "the findings shown in full", strings.Count(text.String(), "cause: "), 2)
+	if want := "likewise at testdata/ring.hip:2, :3, :4, :5, :6, :7, :8, :9, :10, :11 on gfx90a"; !strings.Contains(text.String(), want) {
+		t.Errorf("no %q in:\n%s", want, &text)
+	}
+}

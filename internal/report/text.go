@@ -18,8 +18,8 @@ func (r *Report) writeText(w io.Writer, style Style) error {
 	for _, launch := range byLaunch(r.Results) {
 		p.launch(launch, r.ignoreFlag())
 	}
-	for _, same := range mergeTargets(r.Findings, style.HideNotes) {
-		p.finding(same, nil)
+	for _, alike := range foldPlaces(mergeTargets(r.Findings, style.HideNotes)) {
+		p.finding(alike[0], nil, alike[1:]...)
 	}
 	for _, same := range groupBy(r.Unjudged, func(u Unjudged) string { return u.Reason }) {
 		p.unjudged(same)

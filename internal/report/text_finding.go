@@ -22,7 +22,7 @@ func shorten(text string, limit int) string {
 }
 
 // finding prints what is wrong, where, why and what to do. launch is nil where nothing was run.
-func (p *printer) finding(same agreeing, launch launchResults) {
+func (p *printer) finding(same agreeing, launch launchResults, elsewhere ...agreeing) {
 	f := same[0]
 	place := cmp.Or(position(f.Location), f.Input)
 	if launch != nil {
@@ -39,6 +39,7 @@ func (p *printer) finding(same agreeing, launch launchResults) {
 	} else {
 		p.sites(same)
 	}
+	p.likewise(elsewhere)
 	p.labelled("cause", f.Cause)
 	advice := adviceOf(f)
 	p.labelled(advice.Label, advice.Text)
@@ -46,6 +47,23 @@ func (p *printer) finding(same agreeing, launch launchResults) {
 		p.line(part{faint, "replay: " + f.Replay})
 	}
 	p.line()
+}
+
+// likewise names the other places of a finding, with a line for each file, or for each family of kernels that has no lines.
+func (p *printer) likewise(elsewhere []agreeing) {
+	home := func(same agreeing) string {
+		if f := same[0]; f.Location.File == "" && len(f.Sites) > 0 {
+			return f.Sites[0].Family()
+		}
+		return cmp.Or(same[0].Location.File, same[0].Input)
+	}
+	for _, together := range groupBy(elsewhere, home) {
+		text := "in " + shorten(home(together[0]), longestName)
+		if together[0][0].Location.File != "" {
+			text = "at " + home(together[0]) + strings.Join(distinct(together, func(same agreeing) string { return fmt.Sprint(":", same[0].Location.Line) }), ", ")
+		}
+		p.line(part{faint, "   likewise "}, part{plain, text + onTargets(slices.Concat(together...).targets())})
+	}
 }
 
 // otherKernels names those in which runs showed the same lines.

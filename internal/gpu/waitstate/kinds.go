@@ -97,6 +97,7 @@ var kindsByName = map[kinds]string{
 	getreg:       "s_getreg_*",
 	usesM0:       "s_movrel* s_sendmsg* s_ttracedata ds_*_addtid_* ds_gws_* ds_ordered_count v_interp_*",
 	shiftsResult: "v_cvt_scalef32_*pk_fp4_*",
+	saluReads:    "s_bitset* s_cmov* s_addk* s_mulk*", // their own result
 }
 
 func matches(name, patterns string) bool {

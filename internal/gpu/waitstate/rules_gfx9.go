@@ -7,26 +7,22 @@ import (
 	"github.com/wavecheck/wavecheck/internal/gpu/target"
 )
 
-// Where LLVM asks more than AMD's own generated kernels keep to.
-const (
-	onlyLLVM        = "LLVM pads this pair, but AMD's ISA guides do not list it"
-	productBetween  = "the product between them probably holds the second up for long enough"
-	multiplyBetween = "a multiplication between them may take long enough"
-)
-
 // gfx9Rules hold from gfx900 to gfx950.
 var gfx9Rules = []rule{
 	{first: writesSGPR, second: vmem, link: readsScalarResult, need: 5, reason: "a memory instruction does not wait for an SGPR that a vector instruction writes"},
 	{
-		first: writesEXEC, second: vmem, link: always, need: 5, doubt: onlyLLVM,
+		first: writesEXEC, second: vmem, link: always, need: 5, doubts: []doubt{onlyLLVM},
 		reason: "a memory instruction may not wait for EXEC if a vector instruction writes it",
 	},
 	{first: writesSGPR, second: selectsLane, link: selectsByResult, need: 4, reason: "a lane select does not wait for an SGPR that a vector instruction writes"},
 	{first: writesSGPR, second: divFmas, link: writesVCC, need: 4, reason: "it does not wait for VCC if a vector instruction writes it"},
 	{first: writesVGPR | mfma, second: dpp, link: readsResult, need: 2, reason: "a vector result is not forwarded to DPP"},
 	{first: writesEXEC, second: dpp, link: always, need: 5, reason: "EXEC is not forwarded to DPP"},
-	{first: writesM0, second: usesM0, link: always, need: 1, reason: "it does not wait for M0"},
 	{first: setreg, second: setreg | getreg, link: sameHardwareRegister, need: 2, reason: "a hardware register takes time to change"},
+}
+
+func m0Rule(doubts ...doubt) rule {
+	return rule{first: writesM0, second: usesM0, link: always, need: 1, reason: "it does not wait for M0", doubts: doubts}
 }
 
 const storeReadsLate = "a store of over 8 bytes is still reading its data"
@@ -51,7 +47,7 @@ const (
 var gfx908Rules = []rule{
 	{first: writesEXEC, second: mfma | accWrite, link: always, need: 4, reason: execNotToMatrix},
 	{
-		first: writesVGPR, second: mfma | accWrite, need: 2, reason: notToMatrixUnit, excusedBy: mfma, doubt: productBetween,
+		first: writesVGPR, second: mfma | accWrite, need: 2, reason: notToMatrixUnit, doubts: []doubt{productBetween},
 		link: func(p pair) bool { return p.first.Dst[0].File == isa.Vector && namesResult(p) },
 	},
 	{first: mfma, second: mfma, link: multipliesResult, need: 4, reason: resultIsLate, supersededBy: mfma},
@@ -61,13 +57,13 @@ var gfx908Rules = []rule{
 	},
 	{
 		first: mfma, second: accRead, link: namesResult, need: 18, vary: passesPlus(2), reason: resultIsLate, supersededBy: mfma,
-		excusedBy: slow, doubt: multiplyBetween,
+		doubts: []doubt{multiplyBetween},
 	},
 	{first: mfma, second: accWrite, link: overwritesResult, need: 15, vary: passesPlus(-1), reason: resultIsLate, supersededBy: mfma},
 	{first: mfma, second: accWrite, link: overwritesAccumulator, need: 13, vary: passesPlus(-3), reason: accumulatorIsLate},
 	{first: accWrite, second: mfma, link: accumulatesOnResult, need: 1, reason: agprIsLate},
 	{first: accWrite, second: mfma | accRead, link: multipliesResult, need: 3, reason: agprIsLate},
-	{first: accWrite, second: accWrite, link: overwritesResult, need: 3, reason: agprIsLate, doubt: onlyLLVM},
+	{first: accWrite, second: accWrite, link: overwritesResult, need: 3, reason: agprIsLate, doubts: []doubt{onlyLLVM}},
 	{first: accRead, second: memory, link: namesResult, need: 2, reason: "what it has read is not forwarded to a memory instruction"},
 	{
 		first: writesVGPR, second: memory, link: across(accRead|accWrite, namesResult), need: 2,
@@ -82,14 +78,17 @@ func (c cdna) rules() []rule {
 	return []rule{
 		{first: writesEXEC, second: mfma, link: always, need: 4, reason: execNotToMatrix},
 		{
-			first: writesVGPR, second: mfma, need: 2, reason: notToMatrixUnit, excusedBy: mfma, doubt: productBetween,
+			first: writesVGPR, second: mfma, need: 2, reason: notToMatrixUnit, doubts: []doubt{productBetween},
 			link: func(p pair) bool { return !p.first.kinds.has(dot) && (namesResult(p) || accumulatesOnResult(p)) },
 		},
-		{first: mfma, second: mfma, link: accumulatesOnResult, need: 18, vary: c.toAccumulator, reason: resultIsLate, supersededBy: mfma},
+		{
+			first: mfma, second: mfma, link: accumulatesOnResult, need: 18, vary: c.toAccumulator, reason: resultIsLate, supersededBy: mfma,
+			doubts: []doubt{productBetween},
+		},
 		{first: mfma, second: mfma, link: multipliesResult, need: 20, vary: c.toReader, reason: resultIsLate, supersededBy: mfma},
 		{
 			first: mfma, second: plainVALU | memory, link: usesResult, need: 20, vary: c.toReader, reason: resultIsLate, supersededBy: mfma,
-			excusedBy: slow, doubt: multiplyBetween,
+			doubts: []doubt{multiplyBetween, vectorAfterDoubles},
 		},
 		{first: mfma, second: plainVALU | memory, link: overwritesResult, need: 20, vary: c.toWriter, reason: resultIsLate, supersededBy: mfma},
 		{
@@ -167,6 +166,7 @@ var gfx90aRules = []rule{{
 }}
 
 var gfx942Rules = []rule{
+	m0Rule(),
 	{
 		first: trans, second: valu, need: 1, reason: "a transcendental result is not forwarded to other vector instructions",
 		link: func(p pair) bool { return !p.second.kinds.has(trans) && readsResult(p) },
@@ -174,7 +174,7 @@ var gfx942Rules = []rule{
 	{first: shiftsResult, second: valu, link: touchesResult, need: 1, reason: "a result that goes into part of a register is not forwarded"},
 	{first: writesSGPR, second: readsSGPR, link: readsScalarResultAsData, need: 2, reason: "a vector instruction does not wait for an SGPR that another writes"},
 	{
-		first: writesSGPR, second: readsSGPR, link: selectsWithResult, need: 2, doubt: onlyLLVM,
+		first: writesSGPR, second: readsSGPR, link: selectsWithResult, need: 2, doubts: []doubt{onlyLLVM},
 		reason: "it may not wait for a mask that a vector instruction writes",
 	},
 	{first: writesVGPR, second: readsLane, link: resultIsSource0, need: 1, reason: "a vector result is not forwarded to a read of one lane"},
@@ -210,11 +210,11 @@ func replayRule(unit kinds) rule {
 func rulesBeforeGFX10(t *target.Target) []rule {
 	switch {
 	case t.Name == "gfx908":
-		return slices.Concat(gfx9Rules, []rule{wideStoreRule}, gfx908Rules)
+		return slices.Concat(gfx9Rules, []rule{wideStoreRule, m0Rule(bufferIntoLDS)}, gfx908Rules)
 	case t.Family == target.GFX9:
-		return slices.Concat(gfx9Rules, []rule{wideStoreRule})
+		return slices.Concat(gfx9Rules, []rule{wideStoreRule, m0Rule(bufferIntoLDS)})
 	case t.Family == target.GFX90A:
-		return slices.Concat(gfx9Rules, []rule{wideStoreRule}, cdna{}.rules(), gfx90aRules)
+		return slices.Concat(gfx9Rules, []rule{wideStoreRule, m0Rule(bufferIntoLDS)}, cdna{}.rules(), gfx90aRules)
 	case isGFX950(t):
 		return slices.Concat(gfx9Rules, cdna{fromGFX942: true, fromGFX950: true}.rules(), gfx942Rules, gfx950Rules)
 	}

@@ -45,7 +45,7 @@ type Watch struct {
 }
 
 // remembered are the kinds that any rule looks for between a pair.
-const remembered = trans | mfma | dgemm | accRead | accWrite | slow
+const remembered = trans | mfma | dgemm | accRead | accWrite | slow | plainVALU
 
 // Over reports whether no later instruction can come too soon.
 func (w Watch) Over() bool { return w.alive == 0 }
@@ -211,6 +211,9 @@ func (c *Code) supersedes(later, first int) bool {
 	result := c.Insts[first].Dst[0]
 	if carry := c.Insts[first].Dst[1]; carry.File == isa.Scalar && result.File != isa.Scalar {
 		result = carry
+	}
+	if result.Is(isa.Scalar, isa.VCC) {
+		result.Count = 1 // a wave of 32 lanes writes only the low half, and LLVM takes that for the whole
 	}
 	return covers(c.Insts[later].Dst[0], result) || covers(c.Insts[later].Dst[1], result)
 }

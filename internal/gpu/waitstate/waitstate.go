@@ -30,19 +30,7 @@ type rule struct {
 	// supersededBy are those that do so by writing the whole of the first one's result again.
 	supersededBy kinds
 
-	// doubt is why the rule may ask too much: always or, with excusedBy, if such an instruction can make up the lack.
-	doubt     string
-	excusedBy kinds
-}
-
-// mostExcused is how many wait states one slow instruction can make up.
-const mostExcused = 3
-
-func (r *rule) doubtOf(p pair, missing int) string {
-	if r.excusedBy != 0 && (!p.between.has(r.excusedBy) || missing > mostExcused) {
-		return ""
-	}
-	return r.doubt
+	doubts []doubt
 }
 
 // unit is what a rule counts.

@@ -61,12 +61,17 @@ func (st *Stepper) count(w *Wavefront, f flight) {
 	}
 	if full {
 		w.flights = slices.DeleteFunc(w.flights, func(old flight) bool {
-			return old.age >= capacity && (!old.unordered || old.pending == 0 && !old.loadsRegisters())
+			return old.age >= capacity && (old.endsOnFullCounter() || old.pending == 0 && !old.loadsRegisters())
 		})
 	}
 	if f.serial = w.Serial; f.matters() {
 		w.flights = append(w.flights, f)
 	}
+}
+
+// endsOnFullCounter holds for a flat access on the vector counter too, as LLVM has it, although no partial wait covers that.
+func (f *flight) endsOnFullCounter() bool {
+	return !f.unordered || f.instr.Op.Space == isa.Flat && f.counter != access.LDSCounter
 }
 
 func (f *flight) matters() bool { return f.pending > 0 || f.loadsRegisters() || f.usesLDS || f.watched }

@@ -16,11 +16,13 @@ import (
 func TestFlatAccessesAndInvalidatesOnTheCounters(t *testing.T) {
 	const load, flat, lds, use = "global_load_dword v2, v[0:1], off;", "flat_load_dword v3, v[0:1];", "ds_read_b32 v2, v0;", "; v_not_b32 v4, v2"
 	requireWrong(t, "gfx942", "missing-wait", map[string]string{
-		"wrong_behind_flat":     load + flat + "s_waitcnt vmcnt(1)" + use,
-		"wrong_lds_behind_flat": lds + flat + "s_waitcnt lgkmcnt(1)" + use,
-		"wrong_behind_scalar":   lds + "s_load_dword s4, s[0:1], 0; s_waitcnt lgkmcnt(1)" + use,
-		"behind_invalidate":     load + "buffer_inv sc1; s_waitcnt vmcnt(1)" + use,
-		"behind_flat_and_load":  load + flat + "global_load_dword v5, v[0:1], off; s_waitcnt vmcnt(1)" + use,
+		"wrong_behind_flat":         load + flat + "s_waitcnt vmcnt(1)" + use,
+		"wrong_lds_behind_flat":     lds + flat + "s_waitcnt lgkmcnt(1)" + use,
+		"wrong_behind_scalar":       lds + "s_load_dword s4, s[0:1], 0; s_waitcnt lgkmcnt(1)" + use,
+		"behind_invalidate":         load + "buffer_inv sc1; s_waitcnt vmcnt(1)" + use,
+		"full_of_flat":              flat + "s_waitcnt lgkmcnt(0);" + strings.Repeat("flat_store_dword v[0:1], v0;", 63) + "v_not_b32 v4, v3",
+		"wrong_nearly_full_of_flat": flat + "s_waitcnt lgkmcnt(0);" + strings.Repeat("flat_store_dword v[0:1], v0;", 62) + "v_not_b32 v4, v3",
+		"behind_flat_and_load":      load + flat + "global_load_dword v5, v[0:1], off; s_waitcnt vmcnt(1)" + use,
 	})
 	requireWrong(t, "gfx1030", "missing-wait", map[string]string{"behind_flat": load + flat + "s_waitcnt vmcnt(1)" + use})
 }

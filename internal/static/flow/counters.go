@@ -91,6 +91,8 @@ func (f *Func) followBlock(flight *Flight, from position, end int, visit func(in
 	wanted.add(flight.Touching)
 	everyAccess, capacity := flight.Touching.File == isa.None, flight.Counter.Capacity(f.Target)
 	later := from.later
+	// A flat access that may report early is told from later ones only by a full counter, as LLVM has it.
+	isEarlyFlat := flight.Unordered && f.Insts[flight.Inst].Op.Space == isa.Flat && flight.Counter != access.LDSCounter
 	for i := from.inst; i < end; i++ {
 		s := &f.summaries[i]
 		if s.has(waits) && s.waits.Covers(flight.Counter, flight.Unordered, later) {
@@ -102,7 +104,7 @@ func (f *Func) followBlock(flight *Flight, from position, end int, visit func(in
 		if (s.touches.meets(wanted) || everyAccess && s.has(inMemory)) && !visit(i) {
 			return 0, stopped
 		}
-		if s.inOrderOn>>flight.Counter&1 != 0 && !flight.Unordered {
+		if s.inOrderOn>>flight.Counter&1 != 0 && !flight.Unordered || isEarlyFlat && s.counter == flight.Counter {
 			if later++; later >= capacity {
 				return 0, covered // a full counter waits for its oldest entry
 			}
