@@ -59,8 +59,13 @@ func (p *page) refine(offsets uint64) {
 	shift := uint8(bits.TrailingZeros64(offsets))
 	by, before := p.shift-shift, len(p.index)
 	p.index, p.shift = slices.Grow(p.index, before<<by-before)[:before<<by], shift
-	for i := before - 1; i >= 0; i-- {
-		fill(p.index[i<<by:][:1<<by], p.index[i])
+	for end := before; end > 0; {
+		start, entry := end-1, p.index[end-1]
+		for start > 0 && p.index[start-1] == entry {
+			start--
+		}
+		fill(p.index[start<<by:end<<by], entry)
+		end = start
 	}
 	for i := range p.entries {
 		p.entries[i].granules <<= by

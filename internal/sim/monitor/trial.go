@@ -99,7 +99,3 @@ func cancelAtomic(r *wave.Request, lane int, held []byte) {
 		}
 	}
 }
-
-
-
-
