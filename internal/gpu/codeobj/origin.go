@@ -17,6 +17,7 @@ type Origin struct {
 	limited    bool // a fence that orders only some address spaces
 	isStep     bool // false for the start of a block, and for a barrier
 	isBarrier  bool
+	finished   int // when a depth-first walk left it; only a step back to the head of a loop leads to a later one
 	block      *Origin
 	next, prev []*Origin
 }
@@ -135,26 +136,12 @@ func (origin *Origin) LeadsTo(other *Origin) bool {
 }
 
 // FencesBetween returns the fences on the ways from one access to another, but for those that order only LDS.
-// Either may be nil, and the ways then start or end at the nearest plain access to memory.
+// The ways go round a loop only if they must. Either access may be nil, and the ways then start at the nearest plain
+// store, or end at the nearest plain access.
 func FencesBetween(earlier, later *Origin) (fences []Operation) {
-	reach := func(from, to *Origin, step func(*Origin) []*Origin) map[*Origin]bool {
-		reached := map[*Origin]bool{}
-		for pending := slices.Clone(step(from)); len(pending) > 0; pending = pending[1:] {
-			o := pending[0]
-			isEnd := o == from || o == to || to == nil && o.isStep && o.Kind < Fence && o.Order == NotAtomic
-			if !reached[o] && !isEnd {
-				pending = append(pending, step(o)...)
-			}
-			reached[o] = true
-		}
-		return reached
-	}
-	var after, before map[*Origin]bool
-	if earlier != nil {
-		after = reach(earlier, later, func(o *Origin) []*Origin { return o.next })
-	}
-	if later != nil {
-		before = reach(later, earlier, func(o *Origin) []*Origin { return o.prev })
+	after, before := reachable(earlier, later, true, false), reachable(later, earlier, false, false)
+	if earlier == nil || later == nil || !after[later] {
+		after, before = reachable(earlier, later, true, true), reachable(later, earlier, false, true)
 	}
 	// Two waves may have taken different branches, or be in different functions.
 	if earlier != nil && later != nil && !after[later] {
@@ -169,4 +156,28 @@ func FencesBetween(earlier, later *Origin) (fences []Operation) {
 		}
 	}
 	return fences
+}
+
+// reachable returns what lies after or before an access, as far as another.
+func reachable(from, to *Origin, forwards, roundLoops bool) map[*Origin]bool {
+	if from == nil {
+		return nil
+	}
+	reached := map[*Origin]bool{}
+	for pending := []*Origin{from}; len(pending) > 0; pending = pending[1:] {
+		at, steps := pending[0], pending[0].prev
+		if forwards {
+			steps = at.next
+		}
+		for _, o := range steps {
+			if goesOn := (at.finished > o.finished) == forwards && at != o; reached[o] || !goesOn && !roundLoops {
+				continue
+			}
+			isPlain := o.isStep && o.Order == NotAtomic && (o.Kind == Store || forwards && o.Kind < Fence)
+			if reached[o] = true; o != from && o != to && (to != nil || !isPlain) {
+				pending = append(pending, o)
+			}
+		}
+	}
+	return reached
 }

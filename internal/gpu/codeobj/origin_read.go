@@ -23,6 +23,7 @@ type originReader struct {
 	symbol string
 	blocks map[string]*Origin
 	last   *Origin
+	clock  int
 }
 
 func readOrigins(module string) map[string][]*Origin {
@@ -37,12 +38,29 @@ func readOrigins(module string) map[string][]*Origin {
 			r.symbol, r.blocks = match[1], map[string]*Origin{}
 			r.last = r.block("")
 		} else if line[0] == '}' {
+			r.finish(r.blocks[""])
+			for _, o := range r.functions[r.symbol] { // where the first block has a label
+				r.finish(o.block)
+			}
 			r.last = nil
 		} else if r.last != nil {
 			r.take(line)
 		}
 	}
 	return r.functions
+}
+
+// finish numbers the steps that follow one, each after all that it leads on to.
+func (r *originReader) finish(o *Origin) {
+	if o == nil || o.finished != 0 {
+		return
+	}
+	o.finished = -1
+	for _, next := range o.next {
+		r.finish(next)
+	}
+	r.clock++
+	o.finished = r.clock
 }
 
 func (r *originReader) block(label string) *Origin {
