@@ -56,6 +56,50 @@ __global__ void k(volatile int *slot) {
   }
 }`, `test.hip:7 of workgroup \d sets slot\[\d\] = 1, but the store at test.hip:8 .* overwrites that`, []finding.Action{finding.KeepAwaitedValue}, 7},
 
+		"a barrier's count is reset before the last arrival has seen it": {"gfx942", `
+__device__ unsigned arrived;
+// wavecheck: grid=2 block=1
+__global__ void k() {
+  atomicAdd(&arrived, 1);
+  while (atomicAdd(&arrived, 0) != 2) {}
+  if (blockIdx.x == 0) atomicExch(&arrived, 0);
+}`, `test.hip:5 of workgroup \d sets arrived = 2, but the atomic at test.hip:7 .* overwrites that`, []finding.Action{finding.KeepAwaitedValue}, 0},
+
+		"a helper is named with its calls": {"gfx942", `
+__device__ unsigned data[64], flag;
+__device__ void put(unsigned *f, int order) { __scoped_atomic_store_n(f, 1u, order, __MEMORY_SCOPE_DEVICE); }
+__device__ void unlock() { put(&flag, __ATOMIC_RELAXED); }
+// wavecheck: grid=2 block=1
+__global__ void k() {
+  if (blockIdx.x == 0) { data[threadIdx.x] = 42; unlock(); }
+  else if (__scoped_atomic_load_n(&flag, __ATOMIC_ACQUIRE, __MEMORY_SCOPE_DEVICE)) assert(data[threadIdx.x] == 42);
+}`, `\nthe store at test.hip:3 is called from test.hip:4, from test.hip:7$`, []finding.Action{finding.MakeRelease}, 0},
+
+		"a fence in a later turn of a loop is no release": {"gfx942", `
+// wavecheck: grid=2 block=1 args=(data, flag, 1, 1)
+// wavecheck: buffer data u32[64]
+// wavecheck: buffer flag u32[2]
+__global__ void k(unsigned *data, unsigned *flag, int turns, int some) {
+  if (blockIdx.x == 1) {
+    if (__scoped_atomic_load_n(flag, __ATOMIC_ACQUIRE, __MEMORY_SCOPE_DEVICE)) assert(data[threadIdx.x] == 42);
+    return;
+  }
+#pragma unroll 1
+  for (int i = 0; i < turns; i++) {
+    if (i < some) data[threadIdx.x + i] = 42;
+    if (i % 3 == threadIdx.x) atomicExch(flag + i, 1);
+    __threadfence();
+  }
+}`, `^nothing (writes|waits)`, []finding.Action{finding.MakeRelease}, 0},
+
+		"lanes lose each other's updates": {"gfx942", `
+// wavecheck: grid=1 block=4 args=(bins)
+// wavecheck: buffer bins u32[2]
+// wavecheck: expect bins = 2
+__global__ void k(unsigned *bins) {
+  bins[threadIdx.x % 2]++;
+}`, `^lanes 0, 2 of workgroup 0 both load bins\[0\]`, []finding.Action{finding.UpdateAtomically}, 0},
+
 		"a loop that waits for nothing has no load to blame": {"gfx942", `
 // wavecheck: grid=1 block=1 args=(1)
 __global__ void k(unsigned n) {

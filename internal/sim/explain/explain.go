@@ -95,7 +95,7 @@ func (x *explainer) at(a model.Actor, in *wave.Instr) {
 }
 
 func (x *explainer) finish() finding.Finding {
-	x.Cause = x.cause
+	x.Cause = x.cause + x.callers(x.remedies)
 	x.Advise(x.remedies...)
 	if x.Trace == nil {
 		var omitted int

@@ -57,6 +57,9 @@ func diagnoseAddress(f *model.Fault) diagnosis {
 func (x *explainer) wrongValue(failed model.Actor) {
 	x.miss = x.findMiss(failed, false)
 	lost, exchange := x.lostUpdate(), x.exchangeInRegisters(failed)
+	if lost == nil && x.miss == nil && exchange == nil {
+		lost = x.lostAmongLanes()
+	}
 	switch {
 	case lost != nil && (x.miss == nil || !x.miss.isHandOver()):
 		x.miss, x.diagnosis = nil, *lost

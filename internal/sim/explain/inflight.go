@@ -30,7 +30,7 @@ func (r reading) signalOutrunsOtherWave() bool {
 func (r reading) otherWaveIsLate() diagnosis {
 	h := r.handOver()
 	late, signaller := r.Actor(h.earlier.Actor), r.Actor(h.signal.Actor)
-	if r.barrier == nil || r.barrier.at > h.signal.at {
+	if r.barrier == nil || r.barrier.at > h.signal.at || !r.opensBetween(h.earlier, h.signal) {
 		d := says("nothing makes %s wait for %s of %s before %s", signaller, h.earlier.phrase(), late, h.signal.phrase()).
 			fixedBy(r.remedy(finding.AddBarrier, h.signal, h.earlier))
 		if h.signal.origin() != nil && !r.hasRelease() {

@@ -18,13 +18,19 @@ func (x *explainer) link(m *miss) {
 				if e.at >= m.read.at || !e.reads() || !sameGroup(e.Actor, m.read.Actor) || !e.common(m.write).Empty() || e.isDeliberate() != deliberate {
 					continue
 				}
-				if signal := x.signalSeenBy(e, m, direct); signal != nil {
+				if signal := x.signalSeenBy(e, m, direct); signal != nil && !x.comesOnlyAfter(e, m.read) {
 					m.signal, m.flag = signal, e
 					return
 				}
 			}
 		}
 	}
+}
+
+// comesOnlyAfter reports whether both the source and the machine code have one access after another of its wave.
+func (x *explainer) comesOnlyAfter(e, earlier *event) bool {
+	return sameWave(e.Actor, earlier.Actor) && e.Serial > earlier.Serial && e.origin() != nil && earlier.origin() != nil &&
+		x.leadsTo(earlier, e) && !x.leadsTo(e, earlier)
 }
 
 // signalSeenBy returns the write by which the writer's side may have vouched for a miss's write to a read, or nil.

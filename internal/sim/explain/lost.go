@@ -43,6 +43,14 @@ func (x *explainer) lostUpdate() *diagnosis {
 	return nil
 }
 
+// isSameUpdate reports whether a load's wave goes on to store the bytes that it shares with another's store, by the
+// same line of source. No barrier can part two waves that both do h[bin]++.
+func (x *explainer) isSameUpdate(load, store *event) bool {
+	return store.Kind == model.Stored && load.where().Location == store.where().Location && x.first(load.at, x.count, func(e *event) bool {
+		return e.Kind == model.Stored && e.Actor == load.Actor && e.Instr == store.Instr && e.common(store).Overlaps(load.Bytes)
+	}) != nil
+}
+
 // unlockAfter returns the write that gives a word back the value from which a load's workgroup had taken it, or nil.
 func (x *explainer) unlockAfter(load *event) *event {
 	taken := x.last(load.at, func(e *event) bool {

@@ -235,7 +235,7 @@ func (x *explainer) classifyOverrun(read *event) miss {
 		}
 		return m
 	case sameGroup(m.write.Actor, read.Actor) && !x.opensBetween(read, m.write) && !read.isDeliberate():
-		if x.isMeantBefore(read, m.write) {
+		if x.isMeantBefore(read, m.write) && !x.isSameUpdate(read, m.write) {
 			m.how = overwritten
 			return m
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/gpu/access"
+	"github.com/wavecheck/wavecheck/internal/gpu/isa"
 	"github.com/wavecheck/wavecheck/internal/sim/model"
 	"github.com/wavecheck/wavecheck/internal/sim/monitor"
 	"github.com/wavecheck/wavecheck/internal/sim/plan"
@@ -48,6 +49,7 @@ func race(m *model.Machine, f *search.Failure, outputs []plan.Range) (finding.Fi
 		found.Cause, found.Trace = x.cause+"\n"+harm.String(), x.Trace
 		found.Advise(x.remedies...)
 	}
+	found.Cause += x.callers(found.Remedies)
 	return found, nil
 }
 
@@ -115,7 +117,7 @@ func (x *explainer) findRace(suspect *monitor.Suspect) (r monitor.Race) {
 	}
 	x.end = max(first.at, second.at) + 1
 	r = monitor.Race{
-		Earlier: x.party(second), Later: x.party(first), Scope: scopeBetween(first.Actor, second.Actor),
+		Earlier: x.racer(second, suspect), Later: x.racer(first, suspect), Scope: scopeBetween(first.Actor, second.Actor),
 		Subject: x.subject(&event{Event: model.Event{Actor: first.Actor, Addr: suspect.Line, LDS: suspect.LDS, Bytes: suspect.Bytes}}, suspect.Bytes),
 	}
 	x.evidence = []*event{first, second}
@@ -145,7 +147,7 @@ func (x *explainer) findLink(r *monitor.Race, first, second *event, suspect *mon
 		if m.signal != nil && !m.signal.maySignal() {
 			m.how, m.signal = unordered, nil
 		}
-		if x.miss = &m; m.how < unordered && (m.isHandOver() || r.Scope == access.Workgroup || x.updateOf(first) == nil) {
+		if x.miss = &m; m.how < unordered && (m.isHandOver() || r.Scope == access.Workgroup && !x.isSameUpdate(first, m.write) || x.updateOf(first) == nil) {
 			x.diagnosis = x.diagnoseMiss(&m)
 			return
 		}
@@ -162,6 +164,8 @@ func (x *explainer) findLink(r *monitor.Race, first, second *event, suspect *mon
 		r.Link = monitor.NoBarrier
 		if sameWave(first.Actor, second.Actor) {
 			r.Link, r.Wait = monitor.NoWait, ""
+		} else if d := x.outOfStep(first, second); d != nil {
+			x.diagnosis = *d
 		}
 		// The barrier goes before the access that comes later in its wave's program.
 		if x.isMeantBefore(first, second) || !x.isMeantBefore(second, first) && first.writes() {
@@ -193,6 +197,15 @@ func (x *explainer) updateOf(e *event) *event {
 		return e
 	}
 	return nil
+}
+
+// racer is party for an access to a suspect's bytes, which a load into LDS writes.
+func (x *explainer) racer(e *event, suspect *monitor.Suspect) monitor.Party {
+	p := x.party(e)
+	if suspect.LDS && e.Instr != nil && e.Instr.Has(isa.LDSDirect) {
+		p.Place.What = loadIntoLDS
+	}
+	return p
 }
 
 func (x *explainer) party(e *event) monitor.Party {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/gpu/access"
+	"github.com/wavecheck/wavecheck/internal/sim/model"
 )
 
 // These causes are for two accesses that nothing was meant to order, or that lack a barrier.
@@ -34,6 +35,20 @@ func (r reading) unordered() diagnosis {
 		return d.fixedBy(r.remedy(finding.AddBarrier, r.read, r.write))
 	}
 	return d.fixedBy(r.remedy(finding.AwaitFlag, r.read, r.write))
+}
+
+// outOfStep recognises two accesses that a barrier parts in the source, by waves that have come from different barriers.
+func (x *explainer) outOfStep(one, other *event) *diagnosis {
+	lastBarrier := func(e *event) *event {
+		return x.last(x.issueOf(e).at, func(b *event) bool { return b.Kind == model.Arrived && sameWave(b.Actor, e.Actor) })
+	}
+	a, b := lastBarrier(one), lastBarrier(other)
+	if a == nil || b == nil || a.place() == b.place() || one.origin() == nil || other.origin() == nil || x.leadsTo(one, other) || x.leadsTo(other, one) {
+		return nil
+	}
+	return new(says("the waves have taken different ways, so %s of %s has opened together with %s of %s, and nothing parts %s from %s",
+		a.phrase(), x.Actor(a.Actor), b.phrase(), x.Actor(b.Actor), one.phrase(), other.phrase()).
+		fixedBy(finding.Remedy{Action: finding.ReachSameBarriers}).citing(a, b, one, other))
 }
 
 // missingWait recognises a wait that the program seems to mean, and that does not hold the reader back.

@@ -171,7 +171,9 @@ func (x *explainer) erased(w *waiter) *diagnosis {
 		return nil
 	}
 	awaited := x.last(eraser.at, changes)
-	if awaited == nil || sameWave(awaited.Actor, w.Actor) || w.poll.missed(awaited).Empty() ||
+	// The waiter's own write is what it waits for only where that has let another wave through, as the last arrival at a barrier does.
+	letsOtherGo := func(e *event) bool { return e.reads() && e.Instr == w.poll.Instr && e.saw(awaited) }
+	if awaited == nil || sameWave(awaited.Actor, w.Actor) && x.first(awaited.at, eraser.at, letsOtherGo) == nil || w.poll.missed(awaited).Empty() ||
 		x.first(awaited.at, eraser.at+1, func(e *event) bool { return e.reads() && sameWave(e.Actor, w.Actor) && e.saw(awaited) }) != nil {
 		return nil
 	}

@@ -41,7 +41,7 @@ func PartyAt(actor string, o *codeobj.Object, in *isa.Inst) Party {
 
 var (
 	nouns = map[isa.Class]string{isa.Load: "load", isa.Store: "store", isa.Atomic: "atomic"}
-	verbs = map[string]string{"load": "loads", "store": "stores", "atomic": "updates", "read": "reads", "write": "writes"}
+	verbs = map[string]string{"load": "loads", "store": "stores", "load into LDS": "stores", "atomic": "updates", "read": "reads", "write": "writes"}
 )
 
 func (p Party) isInstruction() bool { return p.Site.Instruction != "" }
