@@ -20,7 +20,11 @@ func adviceOf(f finding.Finding) adviceView {
 	case finding.Sampled:
 		return adviceView{"fix", f.Fix + " (tried: no bug found, but not every run was searched)"}
 	case finding.Untried:
-		return adviceView{"hint", f.Fix}
+		text := f.Fix
+		for _, a := range f.Attempts {
+			text += "\nnot tried: " + a.Result
+		}
+		return adviceView{"hint", text}
 	case finding.Refuted:
 		const shown = 3
 		return adviceView{"tried", Attempts(f.Attempts, shown)}

@@ -81,5 +81,10 @@ func (o *Outcome) Judge(f *finding.Finding) {
 		f.Proof, f.Attempts = finding.Refuted, o.Attempts
 	default:
 		f.Proof = finding.Untried
+		// An attempt that quotes a remedy, and no code, says what stood in its way.
+		f.Attempts = slices.DeleteFunc(slices.Clone(o.Attempts), func(a finding.Attempt) bool {
+			return !slices.ContainsFunc(f.Remedies, func(r finding.Remedy) bool { return r.String() == a.What })
+		})
+		f.Attempts = slices.CompactFunc(f.Attempts, func(a, b finding.Attempt) bool { return a.Result == b.Result })
 	}
 }

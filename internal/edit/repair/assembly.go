@@ -36,7 +36,7 @@ func (e *editor) addLines(at finding.Place, lines []string) []way {
 	lead := assemblyLead.FindStringSubmatch(line)
 	separator := cmp.Or(line[len(strings.TrimRight(line, "\r\n")):], "\n") + lead[1]
 	start := len(strings.Join(text[:at.Line-1], "")) + len(lead[0])
-	return []way{{{f, patch.Edit{Start: start, End: start, Text: strings.Join(lines, separator) + separator}}}}
+	return []way{{{file: f, Edit: patch.Edit{Start: start, End: start, Text: strings.Join(lines, separator) + separator}}}}
 }
 
 var assemblyLead = regexp.MustCompile(`^\x{feff}?(?:[ \t]*[\w.$]+:)*([ \t]*)`)

@@ -39,15 +39,36 @@ func (e *editor) addBarrier(earlier, later chain, earlierWrites bool) (ways []wa
 		consider(earlier, later, pointsAfter)
 	}
 	slices.SortStableFunc(candidates, func(a, b candidate) int { return a.cost - b.cost })
+	splits := e.split(earlier, later)
+	var unlikely []way
 	for _, c := range candidates {
-		ways = append(ways, c.insert(e.source, e.barrierIn(c.Statement))...)
+		inserted := c.insert(e.source, e.barrierIn(c.Statement))
+		// Around both accesses, a barrier only parts the turns of a loop, which may have one for that.
+		if c.cost >= outsideBoth || splits != nil && earlier.holds(c.Statement) && later.holds(c.Statement) && e.turnsAreParted(c.Statement) {
+			unlikely = append(unlikely, inserted...)
+		} else {
+			ways = append(ways, inserted...)
+		}
 	}
-	return ways
+	first := min(len(ways), 1)
+	return slices.Concat(ways[:first], splits, ways[first:], unlikely)
 }
+
+// turnsAreParted reports whether the innermost loop around a statement holds a barrier.
+func (e *editor) turnsAreParted(s *cxx.Statement) bool {
+	for loop := range s.Parent.Outwards() {
+		if loop.Kind == cxx.Loop {
+			return e.holdsBarrier(loop)
+		}
+	}
+	return false
+}
+
+// The detours of a point.
+const outsideBoth, inCallee = 100, 1
 
 // detour is 0 for a point that lies between the two accesses in their own function, and else how much less likely it is to.
 func detour(p point, at site, other chain, depth int) int {
-	const outsideBoth, inCallee = 100, 1
 	// Beside the statement that holds both accesses, only a loop around it brings control back to them.
 	if other.holds(p.Statement) && p.Holds(at.Token) {
 		if p.Kind == cxx.Loop || p.loops() == 0 {

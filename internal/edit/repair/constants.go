@@ -21,14 +21,18 @@ func constantAt(t cxx.Token, families []*family) (constant, bool) {
 		if !ok {
 			continue
 		}
-		first := t
-		for first.Prev().Is("::") {
-			first = first.Prev().Prev()
-		}
-		isTested := first.Prev().Is("==", "!=", "case") || t.Next().Is("==", "!=")
+		isTested := beforeName(t).Is("==", "!=", "case") || t.Next().Is("==", "!=")
 		return constant{t, f, value}, !isTested && (f != quotedScopes || strings.HasPrefix(t.Parent().Prev().Text(), "__builtin_amdgcn_"))
 	}
 	return constant{}, false
+}
+
+// beforeName returns the token before a name and its qualifiers.
+func beforeName(t cxx.Token) cxx.Token {
+	for t.Prev().Is("::") {
+		t = t.Prev().Prev()
+	}
+	return t.Prev()
 }
 
 // constantsIn lists those of a span, but for the bodies of its lambdas. The least deeply nested come first.
@@ -60,43 +64,66 @@ func join(a, b codeobj.Order) codeobj.Order {
 	return max(a, b)
 }
 
-// raiseOrder strengthens an order that a call passes, by itself or under a name. takesOrder is set if it passes any.
-func (s *source) raiseOrder(at cxx.Token, order codeobj.Order) (ways []way, takesOrder bool) {
+// passedOrder is an order that a call passes, by itself or under a name.
+type passedOrder struct {
+	constant
+	use  cxx.Span
+	name *cxx.Decl // nil if the call spells it
+}
+
+func (s *source) ordersPassed(at cxx.Token) (passed []passedOrder) {
 	_, name, opener, ok := at.Call()
 	if !ok {
-		return nil, false
+		return nil
 	}
 	closer, _ := opener.Match()
 	for _, c := range s.constantsIn(cxx.Through(name, closer), orderFamilies) {
-		if raised := join(codeobj.Order(c.value), order); int(raised) != c.value {
-			ways = append(ways, s.set(c, int(raised))...)
-		}
-		takesOrder = true
+		passed = append(passed, passedOrder{constant: c})
 	}
 	for _, argument := range opener.Inside().SplitExpressions() {
 		for _, d := range s.named(argument) {
 			for _, c := range s.constantsIn(d.Value, orderFamilies) {
-				ways, takesOrder = append(ways, s.raiseNamedOrder(argument, d, c, order)...), true
+				passed = append(passed, passedOrder{c, argument, d})
 			}
 		}
 	}
-	return ways, takesOrder
+	return passed
+}
+
+// passesOrder reports whether the first order of a call includes another.
+func (s *source) passesOrder(at cxx.Token, order codeobj.Order) bool {
+	passed := s.ordersPassed(at)
+	return len(passed) > 0 && int(join(codeobj.Order(passed[0].value), order)) == passed[0].value
+}
+
+// raiseOrder strengthens an order that a call passes. takesOrder is set if it passes any.
+func (s *source) raiseOrder(at cxx.Token, order codeobj.Order) (ways []way, takesOrder bool) {
+	passed := s.ordersPassed(at)
+	for _, p := range passed {
+		switch raised := int(join(codeobj.Order(p.value), order)); {
+		case raised == p.value:
+		case p.name == nil:
+			ways = append(ways, s.set(p.constant, raised)...)
+		default:
+			ways = append(ways, s.raiseNamedOrder(p.use, p.name, p.constant, raised)...)
+		}
+	}
+	return ways, len(passed) > 0
 }
 
 // raiseNamedOrder changes the name's definition if nothing else uses it, and else this one use.
-func (s *source) raiseNamedOrder(use cxx.Span, d *cxx.Decl, c constant, order codeobj.Order) []way {
-	raised := int(join(codeobj.Order(c.value), order))
-	if raised == c.value {
-		return nil
-	}
+func (s *source) raiseNamedOrder(use cxx.Span, d *cxx.Decl, c constant, raised int) []way {
 	here, everywhere := s.replace(use, strings.Replace(d.Value.Source(), c.Text(), c.family.names[raised], 1)), s.set(c, raised)
-	if len(s.uses(d)) == 1 {
+	switch {
+	case d.Value.Has("?"): // whose condition may mean nothing at the use
+		return everywhere
+	case len(s.uses(d)) == 1:
 		return slices.Concat(everywhere, here)
 	}
 	return slices.Concat(here, everywhere)
 }
 
-// named returns the constants and macros that an expression may be, if it is only a name.
+// named returns the constants and macros that an expression may be, if it is only a name. Each is one value, or a choice.
 func (s *source) named(expression cxx.Span) []*cxx.Decl {
 	name, called, ok := expression.Name()
 	if !ok || called {
@@ -104,6 +131,7 @@ func (s *source) named(expression cxx.Span) []*cxx.Decl {
 	}
 	return slices.DeleteFunc(s.declarations(name, cxx.Variable, cxx.Macro), func(d *cxx.Decl) bool {
 		const longestConstant = 7 // tokens, as in cuda::std::memory_order::relaxed
-		return d.Value.Len() == 0 || d.Value.Len() > longestConstant || d.Value.Has("(")
+		_, _, isChoice := d.Value.Choice()
+		return d.Value.Len() == 0 || !isChoice && (d.Value.Len() > longestConstant || d.Value.Has("("))
 	})
 }

@@ -22,6 +22,7 @@ type file struct {
 type edit struct {
 	file *file
 	patch.Edit
+	serves finding.Action // MakeRelease or MakeAcquire, if it is for that alone
 }
 
 // change is the answer to one failure. It is kept or dropped as a whole.
@@ -72,6 +73,30 @@ func (d draft) without(c *change) draft {
 	return slices.DeleteFunc(slices.Clone(d), func(p piece) bool { return p.change == c })
 }
 
+// withoutHalf drops the release or the acquire of a change that has both.
+func (d draft) withoutHalf(c *change, half, other finding.Action) (rest draft, ok bool) {
+	smaller := &change{answers: c.answers}
+	for _, r := range c.remedies {
+		if r.Action == finding.MakeAcquireRelease {
+			r.Action = other
+		}
+		if r.Action != half {
+			smaller.remedies = append(smaller.remedies, r)
+		}
+	}
+	for _, p := range d {
+		switch {
+		case p.change != c:
+			rest = append(rest, p)
+		case p.serves == "":
+			return nil, false
+		case p.serves == other:
+			rest = append(rest, piece{p.edit, smaller})
+		}
+	}
+	return rest, len(rest) < len(d) && slices.Contains(rest.changes(), smaller)
+}
+
 // origin returns where a byte of the draft's text lies in the user's. One that a piece has written lies at its start.
 func (d draft) origin(f *file, offset int) (original int, written bool) {
 	for _, p := range d {
@@ -112,11 +137,11 @@ func (d draft) add(e edit, c *change) (next draft) {
 			next = append(next, p)
 			continue
 		}
-		placed := edit{p.file, patch.Edit{Start: p.Start + shift, End: p.Start + shift + len(p.Text)}}
+		placed := edit{file: p.file, Edit: patch.Edit{Start: p.Start + shift, End: p.Start + shift + len(p.Text)}}
 		switch shift += p.growth(); {
 		case placed.overlaps(e):
 			whole.Start, whole.End, swallowed = min(whole.Start, placed.Start), max(whole.End, placed.End), swallowed+p.growth()
-			if p.change != c {
+			if whole.serves = ""; p.change != c {
 				return d.merging(p.change, c).add(e, c)
 			}
 		case placed.Start < e.Start || placed.End == e.Start && e.End > e.Start:

@@ -2,6 +2,7 @@ package repair
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -118,6 +119,7 @@ type layout struct {
 	startsLine, endsLine   bool
 	startOfLine, endOfLine int // of its first line, and of its last
 	inMacro                bool
+	backslash              int // its column, if the statement is the last on a line of a macro that goes on
 }
 
 func layoutOf(st *cxx.Statement) layout {
@@ -135,6 +137,9 @@ func layoutOf(st *cxx.Statement) layout {
 	l.startsLine = lead == l.indent
 	isComment := strings.HasPrefix(rest, "//") && !strings.HasSuffix(rest, `\`) || strings.HasPrefix(rest, "/*") && strings.Index(rest, "*/") == len(rest)-2
 	l.endsLine = rest == "" || isComment
+	if l.inMacro && l.startsLine && rest == `\` {
+		l.backslash = l.endOfLine - strings.LastIndexAny(text[:l.endOfLine], "\r\n") - 1
+	}
 	return l
 }
 
@@ -145,7 +150,9 @@ func (l layout) lines(lines []string) string {
 		if text.WriteString(l.newline); line[0] != '#' {
 			text.WriteString(l.indent)
 		}
-		text.WriteString(line)
+		if text.WriteString(line); l.backslash > 0 {
+			fmt.Fprintf(&text, " %*s", max(l.backslash-len(l.indent+line)-1, 1), `\`)
+		}
 	}
 	return text.String()
 }
@@ -155,6 +162,8 @@ func (l layout) before(st *cxx.Statement, lines []string, ownLines bool) (at int
 	switch {
 	case len(lines) == 0:
 		return start, ""
+	case l.backslash > 0:
+		return l.startOfLine, strings.TrimPrefix(l.lines(lines), l.newline) + l.newline
 	case l.startsLine && !l.inMacro:
 		return aboveItsRemarks(st, l.startOfLine), strings.TrimPrefix(l.lines(lines), l.newline) + l.newline
 	case ownLines:
@@ -168,7 +177,7 @@ func (l layout) after(st *cxx.Statement, lines []string, ownLines bool) (at int,
 	switch {
 	case len(lines) == 0:
 		return end, ""
-	case l.endsLine && !l.inMacro:
+	case l.endsLine && !l.inMacro, l.backslash > 0:
 		return l.endOfLine, l.lines(lines)
 	case ownLines:
 		return end, l.lines(lines) + l.newline + l.indent

@@ -13,13 +13,17 @@ import (
 type mutant struct {
 	patch.Change
 
-	line     int
-	function string // that holds it, if one does
-	old, new string
+	line, column int
+	function     string // that holds it, if one does
+	old, new     string
 }
 
 func (m mutant) String() string {
-	return fmt.Sprintf("%s:%d %s -> %s", filepath.Base(m.Path), m.line, m.old, m.new)
+	return fmt.Sprintf("%s:%d:%d %s -> %s", filepath.Base(m.Path), m.line, m.column, m.old, m.new)
+}
+
+func (m mutant) in(source, target string) string {
+	return fmt.Sprintf("%v in %s on %s", m, filepath.Base(source), target)
 }
 
 var (
@@ -40,7 +44,7 @@ func mutantsOf(path, text string) (mutants []mutant) {
 	for t := range cxx.NewFile(path, text).All().Tokens() {
 		add := func(span cxx.Span, replacement string) {
 			start, end := span.Bytes()
-			m := mutant{patch.Apply(path, text, []patch.Edit{{Start: start, End: end, Text: replacement}}), t.Line(), "", span.Source(), replacement}
+			m := mutant{patch.Apply(path, text, []patch.Edit{{Start: start, End: end, Text: replacement}}), t.Line(), t.Column(), "", span.Source(), replacement}
 			if d := t.Definition(); d != nil {
 				m.function = d.Name.Text()
 			}
@@ -50,7 +54,8 @@ func mutantsOf(path, text string) (mutants []mutant) {
 		if t.Prev().Is("::") {
 			name, before = t.Prev().Prev().Text()+"::"+name, t.Prev().Prev().Prev()
 		}
-		if before.Is("==", "!=") {
+		// On a GPU, wavesync's host_order is relaxed whatever it is given.
+		if before.Is("==", "!=") || t.Parent().Prev().Is("host_order") {
 			continue
 		}
 		for _, weaker := range weakerOrders[name] {

@@ -18,12 +18,18 @@ func (e *editor) strengthen(place finding.Place, other chain, order codeobj.Orde
 			return ways
 		}
 	}
+	whole := at
 	at, raised := e.raiseOutermost(at, order)
+	// A function that is given the order, and does not keep it, is mended once for all its callers.
+	var callee chain
+	if len(at) < len(whole) && e.passesOrder(at[len(at)-1].Token, order) {
+		callee = whole[len(at):][:1]
+	}
 	switch order {
 	case codeobj.Release:
-		return slices.Concat(e.mendFences(at, false, order, scope), raised, e.fenceBefore(at, other, order, scope))
+		return slices.Concat(e.mendFences(at, false, order, scope), raised, e.fenceBefore(callee, nil, order, scope), e.fenceBefore(at, other, order, scope))
 	case codeobj.Acquire:
-		mended, fenced := e.mendFences(at, true, order, scope), e.fenceAfter(at, other, order, scope)
+		mended, fenced := e.mendFences(at, true, order, scope), slices.Concat(e.fenceAfter(callee, nil, order, scope), e.fenceAfter(at, other, order, scope))
 		if len(at) > 0 && spinAround(at[len(at)-1], other, e.source) != nil && len(fenced) > 0 {
 			return slices.Concat(mended, fenced[:1], raised, fenced[1:]) // which empties the caches once, and not at each turn
 		}
@@ -67,7 +73,7 @@ func (e *editor) mendFences(c chain, after bool, order codeobj.Order, scope acce
 
 // neighbours returns some statements from a point onwards, or back from it, nearest first.
 func (p point) neighbours(onwards bool, most int) []*cxx.Statement {
-	if p.Parent.Kind != cxx.Block {
+	if p.Parent == nil || p.Parent.Kind != cxx.Block {
 		return nil
 	}
 	i := slices.Index(p.Parent.Children, p.Statement)
@@ -161,7 +167,7 @@ func (e *editor) fenceAfter(c, later chain, order codeobj.Order, scope access.Sc
 func (e *editor) fenceAt(points []point, order codeobj.Order, scope access.Scope) (ways []way) {
 	var others []way
 	for _, p := range points {
-		spellings := e.fences(p.File, order, scope)
+		spellings := e.fences(p.First(), order, scope)
 		ways = append(ways, p.insert(e.source, spellings[0])...)
 		for _, fence := range spellings[1:] {
 			others = append(others, p.insert(e.source, fence)...)
@@ -172,10 +178,11 @@ func (e *editor) fenceAt(points []point, order codeobj.Order, scope access.Scope
 
 func (e *editor) fenceAround(c chain, scope access.Scope) (ways []way) {
 	for _, at := range e.likeliestFirst(c) {
-		if s := at.statement; s.Kind == cxx.Simple && !isJump(s) {
-			ways = append(ways, e.surround(s, e.fences(at.File, codeobj.Release, scope)[:1], e.fences(at.File, codeobj.Acquire, scope)[:1])...)
+		if s := at.statement; s.Kind == cxx.Simple && !isJump(s) && s.Parent.Kind != cxx.Block {
+			ways = append(ways, e.surround(s, e.fences(at.Token, codeobj.Release, scope)[:1], e.fences(at.Token, codeobj.Acquire, scope)[:1])...)
 		} else {
-			ways = append(ways, together(e.fenceBefore(chain{at}, nil, codeobj.Release, scope), e.fenceAfter(chain{at}, nil, codeobj.Acquire, scope))...)
+			release, acquire := e.fenceBefore(chain{at}, nil, codeobj.Release, scope), e.fenceAfter(chain{at}, nil, codeobj.Acquire, scope)
+			ways = append(ways, together(serving(finding.MakeRelease, release), serving(finding.MakeAcquire, acquire))...)
 		}
 	}
 	return ways
@@ -195,9 +202,5 @@ func (e *editor) addFullFence(store, load chain, scope access.Scope) []way {
 }
 
 func (e *editor) isSeqCst(c chain) bool {
-	if len(c) == 0 {
-		return false
-	}
-	ways, takesOrder := e.raiseOrder(c[len(c)-1].Token, codeobj.SeqCst)
-	return takesOrder && ways == nil
+	return len(c) > 0 && e.passesOrder(c[len(c)-1].Token, codeobj.SeqCst)
 }

@@ -137,7 +137,7 @@ func (r *repairer) options(t *trial, from option) (options []option) {
 	for _, v := range t.failures() {
 		e := &editor{source: text, object: v.spec.Kernel().Object, note: r.note}
 		passedOver := 0 // findings that had edits
-		for _, f := range v.objections() {
+		for _, f := range barriersFirst(v.objections()) {
 			failure := fmt.Sprintf("%p %s", v.unit, e.identify(&f))
 			if slices.Contains(from.history, failure) {
 				continue
@@ -156,43 +156,16 @@ func (r *repairer) options(t *trial, from option) (options []option) {
 	return options
 }
 
-// minimise drops each change that the others make needless. If it is cut short, it returns what it has.
-func (r *repairer) minimise(ctx context.Context, best *trial) (*trial, error) {
-	changes := best.draft.changes()
-	r.Trials += len(changes)
-	for _, c := range changes {
-		if rest := best.draft.without(c); len(rest) > 0 && !c.endsDataRace() && !r.failed(rest) {
-			t, err := r.try(ctx, rest, c.answers)
-			if err != nil {
-				return best, err
-			}
-			if t.passes() && t.verified() >= best.verified() {
-				best = t
-			}
+// barriersFirst puts off the failures between workgroups. While a workgroup's own waves race, they can cause any other.
+func barriersFirst(findings []finding.Finding) []finding.Finding {
+	rank := func(f finding.Finding) int {
+		if f.Kind == finding.Race && len(f.Remedies) == 1 && f.Advises(finding.AddBarrier) {
+			return 0
 		}
+		return 1
 	}
-	return best, nil
-}
-
-// endsDataRace reports whether a change makes an access atomic towards one that it has met. The language needs that,
-// even where every target forgives it.
-func (c *change) endsDataRace() bool {
-	return slices.ContainsFunc(c.remedies, func(r finding.Remedy) bool {
-		return r.Action == finding.MakeAtomic || r.Action == finding.WidenScope && slices.Contains([]string{"load", "store", "atomic"}, r.At.What)
-	})
-}
-
-func (r *repairer) failed(d draft) bool {
-	return slices.ContainsFunc(r.attempts, func(a finding.Attempt) bool { return a.What == d.String() })
-}
-
-func (t *trial) verified() (count int) {
-	for _, v := range t.verdicts {
-		if v.result.Verdict == finding.Verified {
-			count++
-		}
-	}
-	return count
+	slices.SortStableFunc(findings, func(a, b finding.Finding) int { return rank(a) - rank(b) })
+	return findings
 }
 
 func (r *repairer) note(what, result string) {

@@ -98,27 +98,19 @@ func typeAndValue(d *cxx.Decl) cxx.Span {
 	return whole
 }
 
-// isChosen reports whether a scope is one of several that the code chooses from, as a library does for its callers.
-func (s *source) isChosen(t cxx.Token) bool {
-	if t.Prev().Is("?", ":") || t.Next().Is(":") {
-		return true
-	}
-	for st := s.statement(t); st != nil; st = st.Parent {
-		if st.Kind == cxx.If && strings.Contains(strings.ToLower(st.Head.Source()), "scope") {
-			return true
-		}
-	}
-	return false
-}
-
 // widenAll changes the narrow scopes of a span together, since a type may be spelled twice.
 func (s *source) widenAll(span cxx.Span, scope access.Scope) []way {
 	var all way
 	for t := range span.Tokens() {
 		c, ok := constantAt(t, scopeFamilies)
 		inLambda := span.Holds(t.Parent()) && t.Parent().Is("{") && t.Parent().Prev().Is("]")
-		if ok && c.value < int(scope) && !inLambda && !s.isChosen(t) {
+		if !ok || c.value >= int(scope) || inLambda {
+			continue
+		}
+		if meant, isChosen := s.chosenFor(t); !isChosen {
 			all = append(all, slices.Concat(s.set(c, int(scope))...)...)
+		} else if meant >= scope {
+			all = append(all, slices.Concat(s.set(c, int(meant))...)...)
 		}
 	}
 	if all == nil {

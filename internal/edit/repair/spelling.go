@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -81,20 +82,33 @@ func writes(f *cxx.File, spellings ...string) bool {
 	return false
 }
 
-// fences spells a fence in the ways of a file, likeliest first.
-func (s *source) fences(f *cxx.File, order codeobj.Order, scope access.Scope) []string {
-	portable := threadFences.names[scope] + "();"
+// fences spells a fence in the ways of the code around a token, likeliest first.
+func (s *source) fences(at cxx.Token, order codeobj.Order, scope access.Scope) []string {
+	f, portable := at.File, threadFences.names[scope]+"();"
 	builtin := fmt.Sprintf("__builtin_amdgcn_fence(%s, %s);", builtinOrders.names[order], quotedScopes.names[scope])
-	library := func(namespace string) string {
-		return fmt.Sprintf("%[1]sfence<%[1]sscope::%[2]s>(%[1]sorder::%[3]s);", namespace, scope, namedOrders.names[order])
+	library := func(namespace string) []string {
+		fixedScope, fixedOrder := namespace+"scope::"+scope.String(), namespace+"order::"+namedOrders.names[order]
+		// Code that is given its scope or its order passes them on.
+		given := fmt.Sprintf("%sfence<%s>(%s);", namespace, cmp.Or(parameterAt(at, "scope"), fixedScope), cmp.Or(parameterAt(at, "order"), fixedOrder))
+		return slices.Compact([]string{given, fmt.Sprintf("%sfence<%s>(%s);", namespace, fixedScope, fixedOrder)})
 	}
 	switch usesLibrary := len(s.Mentions("WAVESYNC_BEGIN_NAMESPACE")) > 0 || f.Mentions("<wavesync/"); {
 	case usesLibrary && f.Mentions("wavesync::"):
-		return []string{library("wavesync::"), portable}
+		return append(library("wavesync::"), portable)
 	case usesLibrary:
-		return []string{library(""), library("wavesync::"), portable}
+		return slices.Concat(library(""), library("wavesync::"), []string{portable})
 	case s.isCUDA, writes(f, threadFences.names...) && !writes(f, "__builtin_amdgcn_fence"):
 		return []string{portable}
 	}
 	return []string{builtin}
+}
+
+// parameterAt names the innermost parameter of a type, of the function or a template around a token, if there is one.
+func parameterAt(at cxx.Token, typeName string) (name string) {
+	for t := range at.File.All().Before(at).Tokens() {
+		if d := t.Declares(); d != nil && (d.Kind == cxx.Parameter || d.Kind == cxx.TemplateParameter) && t.Prev().Is(typeName) && d.Owner != nil && d.Owner.Value.Holds(at) {
+			name = t.Text()
+		}
+	}
+	return name
 }

@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -73,7 +74,11 @@ func (t *trial) leavesOnlyHarmlessRaces() bool {
 
 var errTrials = errors.New("the trials ran out")
 
-// try checks the launch that is likeliest to fail by itself, since most drafts end there.
+// The budget of a first look at a draft. Most failures are shallow, and most small launches are verified within it.
+const glanceStates, glanceSamples = 5000, 32
+
+// try checks the launch that is likeliest to fail by itself, since most drafts end there. Only a draft that has
+// passed a glance at every launch gets the whole budget.
 func (r *repairer) try(ctx context.Context, d draft, likeliest *unit) (*trial, error) {
 	if r.trials++; r.trials > r.Trials {
 		return nil, errTrials
@@ -84,33 +89,45 @@ func (r *repairer) try(ctx context.Context, d draft, likeliest *unit) (*trial, e
 	}
 	defer b.close()
 	r.units = slices.Insert(slices.DeleteFunc(r.units, func(u *unit) bool { return u == likeliest }), 0, likeliest)
-	t := &trial{draft: d}
-	for rest, size := r.units, 1; len(rest) > 0 && t.passes(); size = min(r.Check.Workers, len(rest)) {
-		if err := r.checkSome(ctx, b, t, rest[:size]); err != nil {
-			return nil, err
-		}
-		rest = rest[size:]
+	t, glance := &trial{draft: d}, r.Check
+	glance.States = min(cmp.Or(glance.States, glanceStates), glanceStates)
+	glance.Samples, glance.TriesSmaller = min(cmp.Or(glance.Samples, glanceSamples), glanceSamples), false
+	if err := r.checkAll(ctx, b, t, r.units, glance); err != nil || !t.passes() {
+		return t, err
 	}
-	return t, context.Cause(ctx)
+	var cut []*unit
+	t.verdicts = slices.DeleteFunc(t.verdicts, func(v verdict) bool {
+		if v.result.Verdict == finding.NoBugFound {
+			cut = append(cut, v.unit)
+		}
+		return v.result.Verdict == finding.NoBugFound
+	})
+	return t, r.checkAll(ctx, b, t, cut, r.Check)
 }
 
-func (r *repairer) checkSome(ctx context.Context, b *builder, t *trial, units []*unit) error {
-	var specs []*launch.Spec
-	if specs, t.unbuilt = b.launches(ctx, units); t.unbuilt != nil {
-		return nil
-	}
-	options := r.Check
+// checkAll stops at the first launch that fails.
+func (r *repairer) checkAll(ctx context.Context, b *builder, t *trial, units []*unit, options check.Options) error {
 	if options.Accepts != nil {
 		options.Accepts = func(f finding.Finding) bool {
 			f.Location = t.draft.asWritten(f.Location)
 			return r.Check.Accepts(f)
 		}
 	}
-	results, err := batch.Run(ctx, specs, options, unwatched{})
-	for i, result := range results {
-		t.verdicts = append(t.verdicts, verdict{units[i], specs[i], result, options.Accepts, r.settled})
+	for size := 1; len(units) > 0 && t.passes(); size = min(r.Check.Workers, len(units)) {
+		var specs []*launch.Spec
+		if specs, t.unbuilt = b.launches(ctx, units[:size]); t.unbuilt != nil {
+			break
+		}
+		results, err := batch.Run(ctx, specs, options, unwatched{})
+		if err != nil {
+			return err
+		}
+		for i, result := range results {
+			t.verdicts = append(t.verdicts, verdict{units[i], specs[i], result, options.Accepts, r.settled})
+		}
+		units = units[size:]
 	}
-	return err
+	return context.Cause(ctx)
 }
 
 type unwatched struct{}

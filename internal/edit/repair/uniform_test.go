@@ -44,16 +44,24 @@ func FuzzWays(f *testing.F) {
 	f.Add("__global__ void k(int *p) { if (*p) do p[1] += 2; while (f(p, __ATOMIC_RELAXED)); else { __builtin_amdgcn_s_barrier(); } }")
 	f.Add("#define M(x) x = 1; *x\nvoid f() { M(a); switch (b) { case 1: x++; } [&] { asm(\"\"); }(); if (v > x) x = v; }")
 	f.Add("void f() { if ; do } void g() { for ( { else * } void h() { a. ; ::; case }")
+	f.Add("#define N N + M\n#define M N\n__global__ void k(int *s) { int t = threadIdx.x; if (t < N) { int v = t; s[t] += s[v]; s[1] = 0; } }")
+	f.Add("int S = S == scope::agent ? scope::wave : scope::wave; void f() { g(S); switch (S) { case scope::agent: return scope::wave; } }")
 	f.Fuzz(func(_ *testing.T, text string) {
 		s, parsed := sourceOf(text)
 		e := &editor{source: s, object: &codeobj.Object{Target: target.Must("gfx942")}}
+		var earlier []chain
 		for token := range parsed.All().Tokens() {
 			st := s.statement(token)
 			if st == nil || token.Text() == "" {
 				continue
 			}
 			c := e.expand(chain{{token, st}}, "load")
-			for _, w := range slices.Concat(
+			var pairs []way
+			for _, other := range earlier[max(len(earlier)-12, 0):] {
+				pairs = slices.Concat(pairs, e.split(other, c), e.resetFirst(c, other, access.Agent))
+			}
+			earlier = append(earlier, c)
+			for _, w := range slices.Concat(pairs,
 				e.addBarrier(c, c, true), e.addWaveBarriers(c), e.fenceBarrier(c), e.addFullFence(c, c, access.Agent), e.widen(c, access.System),
 				e.makeAtomic(c, codeobj.AcqRel, access.Agent), e.makeVolatile(c), e.updateAtomically(c, access.Agent),
 				e.fenceAround(c, access.Agent), e.addWait(c, nil, "s_nop 0", access.Agent), e.endAssemblyWith(c, []string{"s_nop 0"}),

@@ -135,7 +135,8 @@ func (j *judge) assigned(d *cxx.Decl) (worst spread) {
 }
 
 func isAssigning(t cxx.Token) bool {
-	return t.Is("=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "++", "--") ||
+	isComparison := t.Is("=") && t.Prev().Is(">") && !t.Prev().Prev().Is(">") // the lexer leaves > alone, for templates
+	return !isComparison && t.Is("=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "++", "--") ||
 		t.Is("<<") && t.Next().Is("=") || t.Is(">") && t.Next().Is(">") && t.Next().Next().Is("=")
 }
 
@@ -151,7 +152,7 @@ func endOfExpression(t cxx.Token) cxx.Token {
 }
 
 // mayBeChangedBy reports whether a mention takes a variable's address, or binds a reference to it.
-func (j *judge) mayBeChangedBy(use cxx.Token) bool {
+func (s *source) mayBeChangedBy(use cxx.Token) bool {
 	if use.Prev().Is("&") && use.Prev().Prev().Is("(", ",", "=") {
 		return true
 	}
@@ -165,8 +166,8 @@ func (j *judge) mayBeChangedBy(use cxx.Token) bool {
 	if opener, paired := callee.Match(); paired && callee.Is(">") {
 		callee = opener.Prev()
 	}
-	position := slices.IndexFunc(use.Parent().Inside().SplitExpressions(), func(s cxx.Span) bool { return s.Holds(use) })
-	return slices.ContainsFunc(j.declarations(callee, cxx.Function, cxx.Prototype, cxx.Macro), func(d *cxx.Decl) bool {
+	position := slices.IndexFunc(use.Parent().Inside().SplitExpressions(), func(argument cxx.Span) bool { return argument.Holds(use) })
+	return slices.ContainsFunc(s.declarations(callee, cxx.Function, cxx.Prototype, cxx.Macro), func(d *cxx.Decl) bool {
 		return slices.ContainsFunc(d.Parts, func(p *cxx.Decl) bool {
 			return p.Position == position && (d.Kind == cxx.Macro && isAssignedIn(d.Value, p.Name.Text()) || p.Specifiers.Has("&", "&&") && !p.Specifiers.Has("const"))
 		})

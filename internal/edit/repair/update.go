@@ -18,7 +18,7 @@ func (e *editor) updateAtomically(c chain, scope access.Scope) (ways []way) {
 	}
 	at := c[len(c)-1]
 	a, ok := assignmentAt(at)
-	if !ok {
+	if !ok || e.isValueOfMacro(at.statement) {
 		return nil
 	}
 	whole := a.whole
@@ -43,6 +43,17 @@ func (e *editor) updateAtomically(c chain, scope access.Scope) (ways []way) {
 		ways = append(ways, call("Add", "-("+operand+")")...) // there is no atomicSub for every type
 	}
 	return ways
+}
+
+// isValueOfMacro reports whether a statement is all of a macro whose value is used, which an atomic's would differ from.
+func (e *editor) isValueOfMacro(s *cxx.Statement) bool {
+	return s.Parent.Kind == cxx.MacroBody && !s.Last().Is(";") && slices.ContainsFunc(e.uses(s.First().Definition()), func(use cxx.Token) bool {
+		last := use
+		if closer, isCall := use.Next().Match(); isCall {
+			last = closer
+		}
+		return !cxx.Discarded(use, last)
+	})
 }
 
 func same(a, b cxx.Span) bool {

@@ -29,7 +29,7 @@ func (e *editor) addWait(earlier, later chain, instruction string, scope access.
 	// A release that is one operation has no room for the wait, so a fence goes before both.
 	for _, at := range e.likeliestFirst(later) {
 		if before := pointsBefore(at); len(before) > 0 && earlier.holds(at.statement) {
-			ways = append(ways, before[0].insert(e.source, slices.Insert(slices.Clone(lines), 1, e.fences(at.File, codeobj.Release, scope)[0])...)...)
+			ways = append(ways, before[0].insert(e.source, slices.Insert(slices.Clone(lines), 1, e.fences(at.Token, codeobj.Release, scope)[0])...)...)
 		}
 	}
 	return ways

@@ -47,6 +47,8 @@ func (e *editor) ways(r finding.Remedy) (ways []way, isEdit bool) {
 		return e.makeVolatile(at), true
 	case finding.UpdateAtomically:
 		return e.updateAtomically(at, scope), true
+	case finding.KeepAwaitedValue:
+		return e.resetFirst(at, other, scope), true
 	case finding.WaitInSameAsm, finding.AddPadding:
 		return e.addInstructions(r), true
 	case finding.AddWait:
@@ -69,6 +71,9 @@ func (e *editor) answer(remedies []finding.Remedy) []way {
 		if reason := e.obstacle(r, len(ways) > 0); isEdit && reason != "" {
 			e.note(e.draft.remediesAsWritten(r)[0].String(), reason)
 		}
+		if r.Action == finding.MakeRelease || r.Action == finding.MakeAcquire {
+			ways = serving(r.Action, ways)
+		}
 		if all == nil {
 			all = ways
 		} else if ways != nil {
@@ -76,6 +81,15 @@ func (e *editor) answer(remedies []finding.Remedy) []way {
 		}
 	}
 	return all[:min(len(all), mostWays)]
+}
+
+func serving(action finding.Action, ways []way) []way {
+	for _, w := range ways {
+		for i := range w {
+			w[i].serves = action
+		}
+	}
+	return ways
 }
 
 // obstacle says what keeps a remedy from being carried out in its own place, if anything does.
@@ -111,7 +125,8 @@ func together(first, second []way) (both []way) {
 func (w way) and(other way) (way, bool) {
 	both := slices.Clone(w)
 	for _, e := range other {
-		if slices.Contains(w, e) {
+		if i := slices.IndexFunc(w, func(own edit) bool { return own.file == e.file && own.Edit == e.Edit }); i >= 0 {
+			both[i].serves = ""
 			continue
 		}
 		if slices.ContainsFunc(w, e.overlaps) {
