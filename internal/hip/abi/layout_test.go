@@ -45,6 +45,7 @@ func TestLayoutOfStructures(t *testing.T) {
 		{abi.ArrayDescriptor{}, "Flags", 32, 40},
 		{abi.Array{}, "Flags", 60, 64},
 		{abi.AccessWindow{}, "Size", 24, 32},
+		{abi.Properties{}, "MaxTexture3D", 456, 1472},
 		{abi.Properties{}, "PageableMemoryAccess", 672, 1472},
 	} {
 		structure := reflect.TypeOf(c.value)

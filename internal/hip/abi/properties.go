@@ -31,7 +31,13 @@ type Properties struct {
 	MultiProcessorCount               int32    `attribute:"63 10015"`
 	_                                 [2]int32
 	CanMapHostMemory                  int32 `attribute:"3"`
-	_                                 [40]int32
+	_                                 int32
+	MaxTexture1D                      int32 `attribute:"39"`
+	_                                 [2]int32
+	MaxTexture2D                      [2]int32 `attribute:"43"`
+	_                                 [7]int32
+	MaxTexture3D                      [3]int32 `attribute:"49"`
+	_                                 [24]int32
 	_                                 int64
 	ConcurrentKernels                 int32 `attribute:"8"`
 	_                                 int32
@@ -81,6 +87,7 @@ const (
 	attributeLastCommon      = 92
 	attributeFirstAMD        = 10000
 	attributeStreamWaitValue = 10013
+	attributeImages          = 10014
 	attributeFineGrain       = 10016
 	attributeDies            = 10018
 	attributeMaxVGPRs        = 10019
@@ -91,6 +98,7 @@ const (
 func (p *Properties) Attributes() map[int32]int32 {
 	values := map[int32]int32{
 		attributeVirtualMemory: 1, attributeStreamWaitValue: 1, attributeFineGrain: 1, attributeDies: 1, attributeMaxVGPRs: 256,
+		attributeImages: min(p.MaxTexture1D, 1),
 	}
 	for attribute := range int32(attributeLastAMD + 1) {
 		if attribute <= attributeLastCommon || attribute >= attributeFirstAMD {
@@ -129,7 +137,9 @@ type OldProperties struct {
 	_, CanMapHostMemory, GCNArch                                       int32
 	GCNArchName                                                        [256]byte
 	_, CooperativeLaunch, CooperativeMultiDeviceLaunch                 int32
-	_                                                                  [7]int32
+	_, MaxTexture1D                                                    int32
+	MaxTexture2D                                                       [2]int32
+	MaxTexture3D                                                       [3]int32
 	_                                                                  [2]int64
 	MemPitch, TextureAlignment, TexturePitchAlignment                  int64
 	_                                                                  [9]int32

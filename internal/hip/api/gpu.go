@@ -52,6 +52,9 @@ func (g *gpu) properties(ordinal int32) *abi.Properties {
 		HostNativeAtomicSupported: 1, PageableMemoryAccess: flag(g.pages()),
 		GlobalL1CacheSupported: 1, LocalL1CacheSupported: 1, CooperativeLaunch: 1, CooperativeMultiDeviceLaunch: 1,
 	}
+	if side := int32(mostAlongAxis); g.HasImages() {
+		p.MaxTexture1D, p.MaxTexture2D, p.MaxTexture3D = side, [2]int32{side, side}, [3]int32{side, side, side}
+	}
 	p.Major, p.Minor = g.Version()
 	copy(p.Name[:], g.productName())
 	copy(p.UUID[:], fmt.Sprintf("wavecheck-%06d", ordinal))

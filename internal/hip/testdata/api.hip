@@ -57,6 +57,9 @@ CASE(properties) {
   SAME(maxSharedMemoryPerMultiProcessor, MaxSharedMemoryPerMultiprocessor, 65536);
   SAME(memoryBusWidth, MemoryBusWidth, 4096);
   SAME(l2CacheSize, L2CacheSize, 4 << 20);
+  SAME(maxTexture3D[2], MaxTexture3DDepth, p.major == 9 ? 0 : 16384);
+  OK(hipDeviceGetAttribute(&value, hipDeviceAttributeImageSupport, 1));
+  EQUAL(value, p.major != 9);
   SAME(textureAlignment, TextureAlignment, 256);
   SAME(pciBusID, PciBusId, 2);
   SAME(cooperativeLaunch, CooperativeLaunch, 1);
