@@ -101,7 +101,10 @@ func intentOf(f *flow.Func, i int, role Reason, lds bool) (intent Intent) {
 	if role != Plain && intent.Reason == Plain {
 		intent.widen(role, access.System)
 	}
-	intent.Awaited = role == Poll
+	// Another GPU's write can hide from such a poll only in L2, and then the loop stalls. RCCL polls uncached memory so.
+	if intent.Awaited = role == Poll; intent.Awaited && intent.Scope == access.Agent {
+		intent.Scope = access.System
+	}
 	intent.Unmarked = intent.Reason == Plain && in.Op.Class == isa.Store && !known && (lds || !marksStores(f.Target))
 	return intent
 }

@@ -281,6 +281,30 @@ CASE(other_wave_releases) {
   }
 }
 
+__global__ void poll_as_agent(int *flag, int *started) {
+  while (__hip_atomic_load(flag, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT) == 0) {
+    __hip_atomic_store(started, 1, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_SYSTEM);
+  }
+}
+
+__global__ void answer_poll(int *flag, int *started) {
+  while (__hip_atomic_load(started, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_SYSTEM) == 0) {}
+  __hip_atomic_store(flag, 1, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_SYSTEM);
+}
+
+CASE(polls_peer) {
+  int *flag, *started = pinned_ints(1);
+  *started = 0;
+  OK(hipExtMallocWithFlags((void **)&flag, sizeof(int), operands[0] ? hipDeviceMallocUncached : hipDeviceMallocDefault));
+  OK(hipMemset(flag, 0, sizeof(int)));
+  OK(hipDeviceSynchronize());
+  answer_poll<<<1, 1>>>(flag, started);
+  OK(hipSetDevice(1));
+  OK(hipDeviceEnablePeerAccess(0, 0));
+  poll_as_agent<<<1, 1>>>(flag, started);
+  OK(hipDeviceSynchronize());
+}
+
 CASE(uses_peer) {
   int *memory = device_ints(1);
   OK(hipDeviceEnablePeerAccess(1, 0));
