@@ -31,7 +31,7 @@ func (k *Kernel) SharedElementAt(offset uint64) Element {
 }
 
 // inferSharedLayout does what the back end does, since LLVM's debug information gives these variables no place.
-// It gives up unless the variables fill the kernel's LDS, as the optimiser may have removed or split one.
+// It gives up unless the variables, or just one choice of the kernel's own, fill its LDS, as the optimiser may have split one.
 func (k *Kernel) inferSharedLayout() []sharedVariable {
 	d := k.Object.debug()
 	d.Lock()
@@ -53,7 +53,27 @@ func (k *Kernel) inferSharedLayout() []sharedVariable {
 			return layout
 		}
 	}
-	return nil
+	return layOutSurvivors(own, uint64(k.LDSSize))
+}
+
+// layOutSurvivors is for a kernel that leaves some of its variables unused, as the instances of a template do.
+func layOutSurvivors(variables []sharedVariable, staticSize uint64) (found []sharedVariable) {
+	const mostVariables = 10
+	for choice := 1; len(variables) <= mostVariables && choice < 1<<len(variables); choice++ {
+		var chosen []sharedVariable
+		for i, v := range variables {
+			if choice>>i&1 != 0 {
+				chosen = append(chosen, v)
+			}
+		}
+		switch layout := layOut(chosen, staticSize); {
+		case layout != nil && found != nil:
+			return nil
+		case layout != nil:
+			found = layout
+		}
+	}
+	return found
 }
 
 func (o *Object) isKernelEntry(u *unit, offset dwarf.Offset) bool {

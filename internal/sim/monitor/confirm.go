@@ -108,13 +108,14 @@ func (w *Watch) dueRaces() (due []*race) {
 	return due
 }
 
-// isPartOf reports whether a race is that of the load of a lost update, which is then reported in its place.
+// isPartOf reports whether a race is that of the load or the stores of a lost update, which is then reported in its place.
 func (r *race) isPartOf(update *race) bool {
 	if update.gap.link != LostUpdate || r == update {
 		return false
 	}
 	sites := []*site{r.earlier.site, r.later.site}
-	return slices.Contains(sites, update.gap.in) && (slices.Contains(sites, update.later.site) || slices.Contains(sites, update.earlier.site))
+	isOfStores := r.earlier.site == r.later.site && r.gap.link != LostUpdate
+	return (isOfStores || slices.Contains(sites, update.gap.in)) && (slices.Contains(sites, update.later.site) || slices.Contains(sites, update.earlier.site))
 }
 
 func (w *Watch) dueReads() (due []*undefinedRead) {

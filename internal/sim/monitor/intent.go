@@ -21,6 +21,8 @@ type Intent struct {
 	Unmarked bool
 	// Awaited is set for a load that a loop waits on, whatever its reason.
 	Awaited bool
+	// Updates is set for the load of a volatile update.
+	Updates bool
 }
 
 // Reason is what makes an access deliberate.
@@ -77,6 +79,11 @@ func intentsOf(f *flow.Func) map[uint64]intentBySpace {
 	for _, i := range f.Memory {
 		if f.Insts[i].Op.IsAccess() {
 			intents[f.Insts[i].Addr] = intentBySpace{intentOf(f, i, roles[i], false), intentOf(f, i, roles[i], true)}
+		}
+	}
+	for _, load := range volatileUpdates(f) {
+		if roles[load] == Plain {
+			intents[f.Insts[load].Addr] = intentBySpace{global: Intent{Updates: true}}
 		}
 	}
 	for i := range f.Insts {
@@ -156,53 +163,4 @@ func markedScope(t *target.Target, in *isa.Inst, a access.Access) access.Scope {
 		return access.Wave
 	}
 	return a.Scope
-}
-
-// rolesOfLoads finds the polls and the first guesses of a function.
-func rolesOfLoads(f *flow.Func) map[int]Reason {
-	roles := map[int]Reason{}
-	for _, i := range f.Memory {
-		if f.Insts[i].Op.Atomic == isa.AtomicCmpSwap {
-			for _, load := range guesses(f, i) {
-				roles[load] = FirstGuess
-			}
-		}
-	}
-	polls := pollsOfSleepers(f)
-	for _, spin := range f.Spins() {
-		for _, test := range spin.Tests {
-			polls = append(polls, test.Reads...)
-		}
-	}
-	for _, poll := range polls {
-		for _, load := range turnsOf(f, poll) {
-			roles[load] = Poll
-		}
-	}
-	return roles
-}
-
-// guesses returns the loads of a compare-and-swap's own word that its expected value is computed from.
-func guesses(f *flow.Func, swap int) (loads []int) {
-	expected, _ := f.Swapped(swap)
-	f.Trace(func(v *flow.Value) bool {
-		if v.Op == flow.Read && (f.Overlap(v.Inst, swap) || f.MayAlias(v.Inst, swap) || f.MayAlias(swap, v.Inst)) {
-			loads = append(loads, v.Inst)
-		}
-		return v.Op != flow.Read
-	}, expected...)
-	return loads
-}
-
-// turnsOf returns a poll, and the copies of it that a compiler puts before the loop.
-func turnsOf(f *flow.Func, poll int) []int {
-	earlier := f.Memory[:max(0, slices.Index(f.Memory, poll))]
-	const nearby = 8 // accesses and fences
-	loads := []int{poll}
-	for _, i := range earlier[max(0, len(earlier)-nearby):] {
-		if f.Insts[i].Op.Class == isa.Load && f.Dominates(i, poll) && f.Overlap(i, poll) {
-			loads = append(loads, i)
-		}
-	}
-	return loads
 }

@@ -65,7 +65,7 @@ func (v *visit) gapInGroup(a stamp, index int) gap {
 		return gap{}
 	case !known.done.covers(a) && byBarrier:
 		return gap{true, NoWait, g.barrier, v.site}
-	case !known.done.covers(a):
+	case !known.done.covers(a) && !a.isBy(v.releaseOf(a, index)):
 		return gapAt(NoRelease, v.releaseOf(a, index))
 	case !a.traits.has(writes) || v.hits&access.FirstLevel == 0 || !g.kernel.CachePerWave || v.w.freshView.of(index).done.covers(a):
 		return gap{}
@@ -142,7 +142,9 @@ func closeness(g gap) int {
 func (v *visit) gapThrough(r *release, a stamp, index int, other *work) gap {
 	m, p := v.watch.monitor, r.progressOf(index)
 	isPeer := other.device != v.work.device && controlsL2(v.l.st)
-	isHidden := !p.done.covers(a) || a.traits.has(staysInDie) && !p.leftDie.covers(a) ||
+	// Whoever has read a signal has seen that write itself take effect.
+	isSignal := r.wave == index && a.isBy(r.site) && a.count == r.own.issued[a.traits.counter()]
+	isHidden := !p.done.covers(a) && !isSignal || a.traits.has(staysInDie) && !p.leftDie.covers(a) ||
 		isPeer && a.traits.has(staysInDevice) && !p.leftDevice.covers(a) && m.device(other.device).writtenBackAt < r.tick
 	switch {
 	case !p.issued.covers(a) && (r.wave == index || r.wave == model.NoWave || r.site.intent.Unmarked && !r.site.polled.Load()):

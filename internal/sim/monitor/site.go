@@ -84,6 +84,8 @@ type stamp struct {
 	traits traits
 }
 
+func (a stamp) isBy(s *site) bool { return s != nil && uint32(a.traits>>traitBits) == s.id }
+
 // traits holds what ordering an access depends on, below the number of its site.
 type traits uint32
 

@@ -111,6 +111,11 @@ func (v *visit) suspectRace(a stamp, gap gap, scope access.Scope, c *cell) {
 	}
 	b, old := v.stamp, v.valueOf(c.write)
 	change := alteration{at: v.work.keyOf(b), address: v.from}
+	for _, p := range []party{r.earlier, r.later} {
+		if p.site != nil && p.site.intent.Updates && r.lacksAnyChain() {
+			r.gap = gapAt(LostUpdate, p.site)
+		}
+	}
 	var theirs, ours []byte
 	if b.traits.has(writes) {
 		ours = v.written(v.from, v.to)
@@ -161,9 +166,13 @@ func (v *visit) scalarAt(value []byte, address uint64) []byte {
 	return nil
 }
 
+func (r *race) lacksAnyChain() bool {
+	return r.gap.link == NoChain || r.gap.link == NoBarrier && r.gap.via == nil
+}
+
 // findLostUpdate recognises two stores by their wave's own load of the same bytes.
 func (v *visit) findLostUpdate(r *race, c *cell) {
-	if r.gap.link != NoChain && (r.gap.link != NoBarrier || r.gap.via != nil) || v.r == nil || v.r.Instr.Op.Class != isa.Store {
+	if !r.lacksAnyChain() || v.r == nil || v.r.Instr.Op.Class != isa.Store {
 		return
 	}
 	for _, load := range &c.others {

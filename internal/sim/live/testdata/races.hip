@@ -12,6 +12,38 @@ __global__ void lost_update(unsigned *total) {
 }
 // want lost_update: error race update-atomically
 
+// wavecheck: grid=8 block=128 args=(b)
+// wavecheck: buffer b u32[1024]
+__global__ void volatile_update(volatile unsigned *total) {
+  if (threadIdx.x != 0) return;
+  unsigned ticket = *total;
+  *total = ticket + 1;
+  total[64 + blockIdx.x] = ticket;
+}
+// want volatile_update: error race update-atomically
+
+// wavecheck: grid=8 block=128 args=(b)
+// wavecheck: buffer b u32[1024]
+__global__ void volatile_turns(volatile unsigned *turn) {
+  if (threadIdx.x != 0) return;
+  while (*turn != blockIdx.x) {}
+  *turn = *turn + 1;
+}
+// want volatile_turns:
+
+// wavecheck: grid=2 block=128 args=(b)
+// wavecheck: buffer b u32[1024]
+__global__ void flag_read_again(unsigned *b) {
+  if (threadIdx.x % 64 != 0) return;
+  if (blockIdx.x + threadIdx.x == 0) {
+    __scoped_atomic_store_n(b, 7, __ATOMIC_RELEASE, AGENT);
+    return;
+  }
+  while (!__scoped_atomic_load_n(b, __ATOMIC_ACQUIRE, AGENT)) {}
+  b[64 + 128 * blockIdx.x + threadIdx.x] = b[threadIdx.x % 64];
+}
+// want flag_read_again:
+
 // wavecheck: grid=4 block=128 args=(b)
 // wavecheck: buffer b u32[1024]
 __global__ void mirror(unsigned *out) {

@@ -1,0 +1,92 @@
+package monitor
+
+import (
+	"slices"
+
+	"github.com/wavecheck/wavecheck/internal/gpu/access"
+	"github.com/wavecheck/wavecheck/internal/gpu/isa"
+	"github.com/wavecheck/wavecheck/internal/static/flow"
+)
+
+// rolesOfLoads finds the polls and the first guesses of a function.
+func rolesOfLoads(f *flow.Func) map[int]Reason {
+	roles := map[int]Reason{}
+	for _, i := range f.Memory {
+		if f.Insts[i].Op.Atomic == isa.AtomicCmpSwap {
+			for _, load := range guesses(f, i) {
+				roles[load] = FirstGuess
+			}
+		}
+	}
+	polls := pollsOfSleepers(f)
+	for _, spin := range f.Spins() {
+		for _, test := range spin.Tests {
+			polls = append(polls, test.Reads...)
+		}
+	}
+	for _, poll := range polls {
+		for _, load := range turnsOf(f, poll) {
+			roles[load] = Poll
+		}
+	}
+	return roles
+}
+
+// guesses returns the loads of a compare-and-swap's own word that its expected value is computed from.
+func guesses(f *flow.Func, swap int) (loads []int) {
+	expected, _ := f.Swapped(swap)
+	f.Trace(func(v *flow.Value) bool {
+		if v.Op == flow.Read && (f.Overlap(v.Inst, swap) || f.MayAlias(v.Inst, swap) || f.MayAlias(swap, v.Inst)) {
+			loads = append(loads, v.Inst)
+		}
+		return v.Op != flow.Read
+	}, expected...)
+	return loads
+}
+
+// turnsOf returns a poll, and the copies of it that a compiler puts before the loop.
+func turnsOf(f *flow.Func, poll int) []int {
+	earlier := f.Memory[:max(0, slices.Index(f.Memory, poll))]
+	const nearby = 8 // accesses and fences
+	loads := []int{poll}
+	for _, i := range earlier[max(0, len(earlier)-nearby):] {
+		if f.Insts[i].Op.Class == isa.Load && f.Dominates(i, poll) && f.Overlap(i, poll) {
+			loads = append(loads, i)
+		}
+	}
+	return loads
+}
+
+// volatileUpdates returns the load of each `*p += x` on a volatile. Its scope does not make the update atomic.
+func volatileUpdates(f *flow.Func) (loads []int) {
+	for _, store := range f.Memory {
+		if f.Insts[store].Op.Class != isa.Store || !isVolatile(f, store) {
+			continue
+		}
+		f.Trace(func(v *flow.Value) bool {
+			if v.Op == flow.Read && f.Straight(v.Inst, store) && f.Overlap(v.Inst, store) && isVolatile(f, v.Inst) {
+				loads = append(loads, v.Inst)
+			}
+			return v.Op != flow.Read && v.Block == f.BlockOf(store)
+		}, f.Operand(store, f.Insts[store].Data(), 0))
+	}
+	return loads
+}
+
+// isVolatile tells a load or a store to global memory that the source does not make atomic. Without source, the wait that
+// follows every volatile access shows that.
+func isVolatile(f *flow.Func, i int) bool {
+	op := f.Insts[i].Op
+	if op.Class == isa.Atomic || op.Space != isa.Global && op.Space != isa.Flat || f.Access(i).Nontemporal {
+		return false
+	}
+	if scope, known := scopeInSource(f, i); known {
+		return scope == access.Wave
+	}
+	next := slices.IndexFunc(f.Insts[i+1:], func(in isa.Inst) bool { return in.Op.Class != isa.Nop })
+	if next < 0 {
+		return false
+	}
+	limit, named := f.Access(i + 1 + next).Waits.Limit(f.Access(i).Counter)
+	return named && limit == 0
+}
