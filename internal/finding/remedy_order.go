@@ -6,7 +6,7 @@ import "fmt"
 var (
 	// AddBarrier goes before At, and after Other.
 	AddBarrier = define("add-barrier", func(r Remedy) string {
-		return fmt.Sprintf("put __syncthreads() between %s and %s", r.Other, r.At)
+		return fmt.Sprintf("put %s between %s and %s", r.At.barrier(), r.Other, r.At)
 	})
 	// AddWaveBarrier keeps the compiler from moving At past what other lanes of its wave do.
 	AddWaveBarrier = define("add-wave-barrier", func(r Remedy) string {
@@ -35,14 +35,14 @@ var (
 	})
 	// MakeRelease orders Other, if it is known, before At.
 	MakeRelease = define("make-release", func(r Remedy) string {
-		return fmt.Sprintf("make %s a release at %s scope", r.At.with(r.Subject), r.Scope)
+		return fmt.Sprintf("make %s a release at %s scope", r.At.with(r.Subject), r.Scope) + r.inTriton("release")
 	})
 	// MakeAcquire orders Other, if it is known, after At.
 	MakeAcquire = define("make-acquire", func(r Remedy) string {
-		return fmt.Sprintf("make %s an acquire at %s scope", r.At, r.Scope)
+		return fmt.Sprintf("make %s an acquire at %s scope", r.At, r.Scope) + r.inTriton("acquire")
 	})
 	MakeAcquireRelease = define("make-acquire-release", func(r Remedy) string {
-		return fmt.Sprintf("make %s both a release and an acquire at %s scope", r.At.with(r.Subject), r.Scope)
+		return fmt.Sprintf("make %s both a release and an acquire at %s scope", r.At.with(r.Subject), r.Scope) + r.inTriton("acq_rel")
 	})
 	// AddFence keeps the store Other before the load At, which no release and acquire do.
 	AddFence = define("add-fence", func(r Remedy) string {
@@ -50,6 +50,9 @@ var (
 	})
 	// WidenScope is for an access or a fence.
 	WidenScope = define("widen-scope", func(r Remedy) string {
+		if r.At.isTriton() {
+			return fmt.Sprintf("give %s scope=%q", r.At, tritonScopes[r.Scope])
+		}
 		return fmt.Sprintf("give %s %s scope; it is compiled with a narrower one, so check its scope constant", r.At, r.Scope)
 	})
 	// AddWait puts the instruction Subject after Other and before At.

@@ -19,7 +19,7 @@ var (
 	// Initialise is for the LDS or private variable Subject.
 	Initialise = define("initialise", func(r Remedy) string {
 		if r.Scope != "" {
-			return fmt.Sprintf("write %s first, with a __syncthreads() before %s", r.Subject, r.At)
+			return fmt.Sprintf("write %s first, with a %s before %s", r.Subject, r.At.barrier(), r.At)
 		}
 		return fmt.Sprintf("give %s a value before %s", r.Subject, r.At)
 	})
