@@ -221,9 +221,16 @@ func (l *Listener) completeAcquires(g *groupState, w *waveState) {
 // learnFromSiblings adds to a wave's view the releases of its own workgroup that it has just learnt of.
 func (g *groupState) learnFromSiblings(w *waveState, before *clock) {
 	var learnt view
+	// A wave's latest known release holds all that its earlier ones do.
+	unheard := uint64(1)<<len(g.waves) - 1 - 1<<w.index
 	g.releases.each(func(r *release) bool {
-		if r.wave == w.index || !w.known.knows(r) || r.wave != model.NoWave && before.knows(r) {
-			return true
+		if r.wave != model.NoWave && unheard>>r.wave&1 == 0 || !w.known.knows(r) {
+			return unheard != 0
+		}
+		if r.wave != model.NoWave {
+			if unheard &^= 1 << r.wave; before.knows(r) {
+				return unheard != 0
+			}
 		}
 		if learnt == nil {
 			learnt = w.view.editable(len(g.waves))
@@ -231,7 +238,7 @@ func (g *groupState) learnFromSiblings(w *waveState, before *clock) {
 		if learnt.join(r.view); r.wave != model.NoWave {
 			learnt[r.wave].join(&r.own)
 		}
-		return true
+		return unheard != 0
 	})
 	if learnt != nil {
 		w.view = learnt
