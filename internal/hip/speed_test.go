@@ -6,14 +6,15 @@ import (
 	"path/filepath"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/wavecheck/wavecheck/internal/testkit"
 )
 
 // usage is what one command cost, the processes that it waited for included.
 type usage struct {
-	printed               string
-	cpuSeconds, peakBytes float64
+	printed                        string
+	seconds, cpuSeconds, peakBytes float64
 }
 
 type speedProgram struct{ wavecheck, path string }
@@ -30,18 +31,19 @@ func buildSpeedProgram(b *testing.B) speedProgram {
 // measure runs the host build under wavecheck too, since the real runtime may not load here.
 func (p speedProgram) measure(b *testing.B, where, work string, count int) usage {
 	command := exec.CommandContext(b.Context(), p.wavecheck, "run", p.path, where, work, fmt.Sprint(count))
+	start := time.Now()
 	printed, err := command.Output()
 	if err != nil {
 		b.Fatal(err)
 	}
 	state := command.ProcessState
-	return usage{string(printed), (state.UserTime() + state.SystemTime()).Seconds(), float64(state.SysUsage().(*syscall.Rusage).Maxrss << 10)}
+	return usage{string(printed), time.Since(start).Seconds(), (state.UserTime() + state.SystemTime()).Seconds(), float64(state.SysUsage().(*syscall.Rusage).Maxrss << 10)}
 }
 
-// compare gives the simulator's CPU time as a multiple of the host build's. Each is without what a run of the least size takes.
+// compare gives the simulator's time, elapsed and of all cores, as a multiple of the host build's. Each is without what a run of the least size takes.
 func (p speedProgram) compare(b *testing.B, work string, least, size int) {
 	b.Run(work, func(b *testing.B) {
-		var onHost, simulated float64
+		var onHost, simulated, elapsed float64
 		for b.Loop() {
 			idle := p.measure(b, "host", work, least)
 			host, device := p.measure(b, "host", work, size), p.measure(b, "device", work, size)
@@ -49,8 +51,10 @@ func (p speedProgram) compare(b *testing.B, work string, least, size int) {
 				b.Fatalf("the host computes %s and the device %s", host.printed, device.printed)
 			}
 			onHost, simulated = onHost+host.cpuSeconds-idle.cpuSeconds, simulated+device.cpuSeconds-idle.cpuSeconds
+			elapsed += device.seconds - idle.seconds
 		}
-		b.ReportMetric(simulated/onHost, "x-host")
+		b.ReportMetric(elapsed/onHost, "x-host")
+		b.ReportMetric(simulated/onHost, "x-host-cpu")
 		b.ReportMetric(simulated/float64(b.N), "cpu-s")
 	})
 }
