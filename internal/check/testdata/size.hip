@@ -117,3 +117,69 @@ KERNEL count_meets_the_flag() {
     assert(!(raised & (spins == 211)));
   }
 }
+
+// wavecheck: grid=16 block=256 resident=3
+KERNEL ticket_lock_in_few_slots() { take_turns<true>(); }
+
+// wavecheck: grid=4 block=128 resident=2
+// want *: race
+KERNEL unlock_without_barrier_in_few_slots() { take_turns<false>(); }
+
+// Each lane waits for a line of data and flags, as in RCCL's LL protocol.
+typedef unsigned Packet __attribute__((ext_vector_type(4)));
+
+template <bool Whole> __device__ void exchange(Packet **inboxes, unsigned *quit, unsigned rank) {
+  Packet *out = &inboxes[1 - rank][threadIdx.x], in;
+  if (Whole) __builtin_nontemporal_store(Packet{7, 1, 8, 1}, out);
+  for (int i = 3; !Whole && i >= 0; i--) STORE((unsigned *)out + i, i % 2 ? 1 : 7 + i / 2, RELAXED, SYSTEM);
+  int spins = 0;
+  do {
+    KEEP_ORDER;
+    in = __builtin_nontemporal_load(&inboxes[rank][threadIdx.x]);
+    if (++spins == 1000000 && (spins = 0, LOAD(quit, RELAXED, SYSTEM))) return;
+  } while (in.y != 1 || in.w != 1);
+  assert(in.x == 7 && in.z == 8);
+}
+
+// wavecheck: devices=2 grid=1 block=128 args=(inboxes, quit, device)
+// wavecheck: buffer inbox u32[4*block] home=each kind=uncached
+// wavecheck: buffer inboxes ptr[2] = inbox@each home=each
+// wavecheck: buffer quit u32 kind=host
+KERNEL packets(Packet **inboxes, unsigned *quit, unsigned rank) { exchange<true>(inboxes, quit, rank); }
+
+// wavecheck: devices=2 grid=1 block=16 args=(inboxes, quit, device)
+// wavecheck: buffer inbox u32[4*block] home=each kind=uncached
+// wavecheck: buffer inboxes ptr[2] = inbox@each home=each
+// wavecheck: buffer quit u32 kind=host
+// want *: assertion
+KERNEL flags_ahead_of_their_data(Packet **inboxes, unsigned *quit, unsigned rank) { exchange<false>(inboxes, quit, rank); }
+
+template <int Release> __device__ void all_reduce(unsigned **stages, unsigned **signals, unsigned rank) {
+  unsigned t = threadIdx.x, *mine = signals[rank], *theirs = signals[t % 4], sum = 0;
+  stages[rank][t] = rank + 1;
+  __syncthreads();
+  if (t < 4) {
+    __scoped_atomic_thread_fence(Release, SYSTEM);
+    DRAIN; // clang 22 leaves out the wait for this write-back
+    STORE(&theirs[rank], 1, RELAXED, SYSTEM);
+    while (!LOAD(&mine[t], ACQUIRE, SYSTEM)) {}
+  }
+  __syncthreads();
+  for (int peer = 0; peer < 4; peer++) sum += stages[peer][t];
+  assert(sum == 10);
+}
+
+// wavecheck: devices=4 grid=1 block=128 args=(stages, signals, device)
+// wavecheck: buffer stage u32[block] home=each kind=fine
+// wavecheck: buffer signal u32[4] home=each kind=uncached
+// wavecheck: buffer stages ptr[4] = stage@each home=each
+// wavecheck: buffer signals ptr[4] = signal@each home=each
+KERNEL four_gpus(unsigned **stages, unsigned **signals, unsigned rank) { all_reduce<RELEASE>(stages, signals, rank); }
+
+// wavecheck: devices=4 grid=1 block=128 args=(stages, signals, device)
+// wavecheck: buffer stage u32[block] home=each kind=fine
+// wavecheck: buffer signal u32[4] home=each kind=uncached
+// wavecheck: buffer stages ptr[4] = stage@each home=each
+// wavecheck: buffer signals ptr[4] = signal@each home=each
+// want *: assertion
+KERNEL four_gpus_without_release(unsigned **stages, unsigned **signals, unsigned rank) { all_reduce<RELAXED>(stages, signals, rank); }

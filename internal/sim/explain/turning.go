@@ -58,6 +58,9 @@ func (p *prober) after(taken int) *model.State {
 	return s
 }
 
+// A wave that spins on its own runs this many instructions in one step, which then costs as much as many others.
+const longStep, longStepCost = 2048, 256
+
 func (p *prober) samplePasses(taken int) bool {
 	if p.effort -= taken; p.effort <= 0 {
 		return false
@@ -70,8 +73,9 @@ func (p *prober) samplePasses(taken int) bool {
 		s := p.Fork(start)
 		walker := search.NewWalker(p.Stepper, s, seed)
 		for s.Fault == nil && !s.Ended() && p.effort > 0 {
-			p.effort--
-			if _, stuck := walker.Next(); stuck != "" {
+			before := p.Instructions
+			_, stuck := walker.Next()
+			if p.effort -= 1 + longStepCost*int((p.Instructions-before)/longStep); stuck != "" {
 				break
 			}
 		}

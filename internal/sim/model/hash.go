@@ -25,6 +25,16 @@ func (st *Stepper) Hash(s *State) (key, identity uint64) {
 		key = Mix(key, maphash.String(ldsSeed, string(f.Kind)))
 	}
 	identity = key
+	for i := range s.Work {
+		c := &s.Work[i]
+		for _, id := range c.waiting {
+			own := Mix(uint64(c.ID), uint64(id)<<8)
+			if identity += own; st.Policy.Interchangeable(&unstarted) {
+				own = c.Kernel().startHashes()[id]
+			}
+			key += own
+		}
+	}
 	for _, g := range s.Workgroups {
 		own := Mix(st.hashGroup(g), uint64(g.ID))
 		identity += own
@@ -34,6 +44,23 @@ func (st *Stepper) Hash(s *State) (key, identity uint64) {
 		key += own
 	}
 	return key, identity
+}
+
+// unstarted stands for a workgroup that waits for a slot.
+var unstarted Group
+
+// hashStarts gives equal hashes to the workgroups whose waves start alike.
+func (k *Kernel) hashStarts() []uint64 {
+	hashes := make([]uint64, k.Groups)
+	for id := range hashes {
+		hashes[id] = uint64(k.Stream)
+		for index := range k.GroupWaves {
+			registers := k.newWave(id, index)
+			hashes[id] = Mix(hashes[id], registers.Hash())
+			registers.Release()
+		}
+	}
+	return hashes
 }
 
 // MemoryHash is equal for states whose memory is.
@@ -55,9 +82,6 @@ func (st *Stepper) HashGroupWith(s *State, group, wave int, registers uint64) ui
 
 func (st *Stepper) hashStream(h uint64, c *Stream) uint64 {
 	h = Mix(Mix(h, uint64(c.ID)), uint64(len(c.Operations))<<32|uint64(c.Started))
-	for _, id := range c.waiting {
-		h = Mix(h, uint64(id))
-	}
 	for _, p := range c.units {
 		h = Mix(h, p.offset)
 	}

@@ -1,6 +1,8 @@
 package model
 
 import (
+	"iter"
+
 	"github.com/wavecheck/wavecheck/internal/gpu/access"
 	"github.com/wavecheck/wavecheck/internal/sim/plan"
 	"github.com/wavecheck/wavecheck/internal/sim/wave"
@@ -77,6 +79,20 @@ func (m *Machine) Copies(s *State, line uint64) (copies []Copy) {
 		add(Actor{Device: device, Group: NoGroup}, &l2.CachedLines, access.DeviceL2)
 	}
 	return copies
+}
+
+// Uncached returns a line as a workgroup's loads find it if they pass every cache that can go stale.
+func (st *Stepper) Uncached(s *State, g *Group, line uint64) Line { return st.view(s, g, line, nil) }
+
+// UncoveredLoads yields, oldest first, the instructions whose registers the wave must not touch yet, with their counters.
+func (w *Wavefront) UncoveredLoads() iter.Seq2[*wave.Instr, access.Counter] {
+	return func(yield func(*wave.Instr, access.Counter) bool) {
+		for i := range w.flights {
+			if f := &w.flights[i]; f.loadsRegisters() && !yield(f.instr, f.counter) {
+				return
+			}
+		}
+	}
 }
 
 // StaleBytes returns the bytes for which a cache may answer a load with something else than its L2 holds, and the

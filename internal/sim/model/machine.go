@@ -6,6 +6,7 @@ package model
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/gpu/access"
@@ -58,6 +59,8 @@ type Kernel struct {
 	tgSplit      bool
 	CachePerWave bool // the waves of a workgroup may have different first-level caches
 	SharesQueue  bool // they have one queue of vector requests
+
+	startHashes func() []uint64 // by workgroup
 
 	Notes any // the policy's own
 }
@@ -157,7 +160,7 @@ func (m *Machine) place(d *plan.Dispatch, stream, order int) *Kernel {
 		CachePerWave: code.TgSplit() || code.WGPMode(),
 	}
 	k.SharesQueue = !k.CachePerWave && m.Target.Family != target.GFX1250
-	k.Slots = k.Groups
+	k.Slots, k.startHashes = k.Groups, sync.OnceValue(k.hashStarts)
 	if d.Resident > 0 {
 		k.Slots = min(d.Resident, k.Groups)
 	}

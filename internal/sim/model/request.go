@@ -19,6 +19,9 @@ type Request struct {
 	rank uint32
 }
 
+// Ranked reports whether the requests of other waves may have to wait for this one.
+func (r Request) Ranked() bool { return r.rank != 0 }
+
 // Transfer is the part of a memory instruction that takes effect at once. It never changes.
 type Transfer struct {
 	Piece
@@ -174,9 +177,11 @@ func (st *Stepper) Awaited(g *Group, w *Wavefront, in *wave.Instr) (Place, bool)
 // DrainsCU reports whether rule 8 makes a wait cover the earlier requests of the whole CU. On gfx90a a release has
 // no write-back to do that.
 func (m *Machine) DrainsCU(k *Kernel, in *wave.Instr) bool {
-	if m.Target.Family != target.GFX90A || !k.SharesQueue {
-		return false
-	}
 	limit, ok := in.Access.Waits.Limit(access.LoadCounter)
-	return ok && limit == 0
+	return m.MayDrainCU(k) && ok && limit == 0
+}
+
+// MayDrainCU reports whether any wait of a kernel does so.
+func (m *Machine) MayDrainCU(k *Kernel) bool {
+	return m.Target.Family == target.GFX90A && k.SharesQueue
 }

@@ -30,6 +30,7 @@ type Stepper struct {
 	downwards   bool
 	uncounted   bool // the policy skips the counters of the wave that is running
 	workspace   *wave.Workspace
+	earlier     int
 	pauses      pauses
 	prepared    wave.Request
 	maintaining access.Access
@@ -61,6 +62,9 @@ func (st *Stepper) Trial() *Stepper {
 // State returns the state that a step is changing, for a policy or a listener.
 func (st *Stepper) State() *State { return st.state }
 
+// Earlier returns that of the step which is being taken, for Listener.OnPerform.
+func (st *Stepper) Earlier() int { return st.earlier }
+
 // Step is one thing that can happen next. It holds for the state that listed it, and for forks of that.
 type Step struct {
 	Name
@@ -68,6 +72,8 @@ type Step struct {
 	Stale     bool // a load returns other bytes than its L2 holds
 	Downwards bool // colliding lanes act in falling order
 	Replayed  bool // Take is to follow Pauses
+	// Earlier, if not 0, is a policy's number for bytes that a load could have read some steps ago. No run can hold such a step.
+	Earlier int
 
 	group, request, choice int
 }
@@ -145,7 +151,7 @@ func (st *Stepper) takeInGroup(g *Group, step *Step) {
 	case Resume:
 		st.resume(g, st.ownWave(g, step.Wave))
 	default:
-		st.downwards = step.Downwards
+		st.downwards, st.earlier = step.Downwards, step.Earlier
 		st.performQueued(g, st.ownWave(g, step.Wave), step.request, step.choice)
 	}
 	st.runWaves(g)

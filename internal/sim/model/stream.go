@@ -74,21 +74,23 @@ func (st *Stepper) startGroup(streamID, id int) {
 		}
 		st.emit(g, nil, Event{Kind: Started})
 	}
-	width, height := int(k.Grid[0]), int(k.Grid[1])
-	start := wave.Start{
-		Kernel: k.Kernel, Kernarg: k.Kernarg, Packet: k.Packet, Queue: k.Queue, Arguments: k.Arguments,
-		Group: [3]uint32{uint32(id % width), uint32(id / width % height), uint32(id / width / height)},
-		Size:  k.Block, ScratchBytes: k.ScratchBytes,
-	}
-	for start.Index = range k.GroupWaves {
-		registers := wave.New(k.program, &start)
-		g.Waves = append(g.Waves, &Wavefront{Registers: registers, Index: start.Index, stamp: s.stamp, registersStamp: s.stamp})
+	for index := range k.GroupWaves {
+		g.Waves = append(g.Waves, &Wavefront{Registers: k.newWave(id, index), Index: index, stamp: s.stamp, registersStamp: s.stamp})
 	}
 	s.Workgroups = append(s.Workgroups, g)
 	for _, l := range st.listeners {
 		l.OnStart(g)
 	}
 	st.runWaves(g)
+}
+
+func (k *Kernel) newWave(group, index int) *wave.Wave {
+	width, height := int(k.Grid[0]), int(k.Grid[1])
+	return wave.New(k.program, &wave.Start{
+		Kernel: k.Kernel, Kernarg: k.Kernarg, Packet: k.Packet, Queue: k.Queue, Arguments: k.Arguments,
+		Group: [3]uint32{uint32(group % width), uint32(group / width % height), uint32(group / width / height)},
+		Size:  k.Block, ScratchBytes: k.ScratchBytes, Index: index,
+	})
 }
 
 func (st *Stepper) fillSlot() bool {

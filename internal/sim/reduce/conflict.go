@@ -22,13 +22,17 @@ type effect struct {
 
 // needRivals adds the items whose order with an effect matters.
 func (d *dependences) needRivals(e *effect) {
-	d.widenForCaches(e)
+	if e.line != nil {
+		d.widenForCaches(e)
+		d.widenForAwaits(e)
+	}
 	start, end := 0, len(d.items)
 	if e.onlyOwnCaches() {
 		// Only its own workgroup can see LDS, or a store that stays in its die.
 		start, end = d.first[e.group], d.first[e.group+1]
 	} else {
 		d.needOuterRivals(e)
+		d.needUnstarted(e.conflictsWith)
 	}
 	mayGoStale := e.fills != 0 && (e.writes != 0 || willBeWritten(d.s, &e.line.LineUse))
 	for i := start; i < end; i++ {
@@ -62,9 +66,6 @@ func (d *dependences) isStaleInL2(e *effect, it *item) bool {
 
 // widenForCaches accounts for a cache taking a whole line: a fill reads every word that any load will.
 func (d *dependences) widenForCaches(e *effect) {
-	if e.line == nil {
-		return
-	}
 	cached := e.line.Cached.Words()
 	if d.st.Model.WarmCaches && e.writes&cached != 0 {
 		e.fills = cached

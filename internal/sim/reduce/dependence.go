@@ -3,8 +3,6 @@ package reduce
 import (
 	"slices"
 
-	"github.com/wavecheck/wavecheck/internal/sim/wave"
-
 	"github.com/wavecheck/wavecheck/internal/gpu/access"
 	"github.com/wavecheck/wavecheck/internal/sim/model"
 )
@@ -16,7 +14,8 @@ type dependences struct {
 	s         *model.State
 	knowledge *Knowledge
 	items     []item
-	first     []int // index of the first item of each group, and of the first after them
+	first     []int             // index of the first item of each group, and of the first after them
+	awaited   []*model.Transfer // the loads of all awaits
 	needs     Needs
 }
 
@@ -26,6 +25,7 @@ type item struct {
 	wave    int
 	index   int // of the request or the line
 	enabled bool
+	blocked bool // by another request
 	blocker model.Place
 }
 
@@ -49,9 +49,9 @@ type Needs struct {
 
 // Reset describes a state. It returns false if its steps cannot be told apart.
 func (d *dependences) Reset(st *model.Stepper, s *model.State) bool {
-	d.st, d.s, d.items, d.first = st, s, d.items[:0], d.first[:0]
+	d.st, d.s, d.items, d.first, d.awaited = st, s, d.items[:0], d.first[:0], d.awaited[:0]
 	p, ok := st.Policy.(*policy)
-	if !ok || !p.Forecast || s.HasWaitingGroups() {
+	if !ok || !p.Forecast {
 		return false
 	}
 	d.knowledge = p.knowledge
@@ -60,8 +60,7 @@ func (d *dependences) Reset(st *model.Stepper, s *model.State) bool {
 		for _, w := range g.Waves {
 			d.items = append(d.items, item{kind: waveItem, group: index, wave: w.Index, enabled: w.CanResume()})
 			for i := range w.Queue {
-				blocker, blocked := st.Blocker(g, w.Index, i)
-				d.items = append(d.items, item{requestItem, index, w.Index, i, !blocked, blocker})
+				d.addRequest(index, w, i)
 			}
 		}
 		for i := range g.Dirty {
@@ -78,6 +77,18 @@ func (d *dependences) Reset(st *model.Stepper, s *model.State) bool {
 		}
 	}
 	return true
+}
+
+func (d *dependences) addRequest(group int, w *model.Wavefront, index int) {
+	g, it := d.s.Workgroups[group], item{kind: requestItem, group: group, wave: w.Index, index: index}
+	if a := awaitIn(g, w, index); a != nil {
+		it.blocker, it.blocked = awaitBlocker(d.st, g, w, index)
+		it.enabled, d.awaited = !it.blocked && len(a.choices) > 0, append(d.awaited, w.Queue[index].Transfer)
+	} else {
+		it.blocker, it.blocked = d.st.Blocker(g, w.Index, index)
+		it.enabled = !it.blocked
+	}
+	d.items = append(d.items, it)
 }
 
 // Len is the number of items.
@@ -122,7 +133,7 @@ func (d *dependences) Needs(i int) *Needs {
 		d.needWakeUp(it)
 	case it.kind == barrierItem:
 		d.needArrival(it.group)
-	case it.kind == requestItem && !it.enabled:
+	case it.blocked:
 		d.need(d.itemAt(it.group, it.blocker))
 	case it.kind == requestItem:
 		d.needRivalsOfRequest(i)
@@ -147,11 +158,13 @@ func (d *dependences) needAccess(i, slot int) {
 	if it := &d.items[i]; it.kind == waveItem {
 		g := d.s.Workgroups[it.group]
 		if w := g.Waves[it.wave]; len(g.Waves) > 1 && !w.Admitted && future(w, slot).wanted[levelIndex(beforeBarrier)] == 0 {
-			i = d.first[it.group+1] - 1
+			i = d.barrierOf(it.group)
 		}
 	}
 	d.need(i)
 }
+
+func (d *dependences) barrierOf(group int) int { return d.first[group+1] - 1 }
 
 func (d *dependences) needArrival(group int) {
 	for _, w := range d.s.Workgroups[group].Waves {
@@ -167,18 +180,6 @@ func (d *dependences) itemAt(group int, p model.Place) int {
 		i += 1 + len(w.Queue)
 	}
 	return i + 1 + p.Request
-}
-
-// needTurn is for a wave that can resume. It matters to others only if it had to wait for its turn.
-func (d *dependences) needTurn(it *item) {
-	g := d.s.Workgroups[it.group]
-	if w := g.Waves[it.wave]; w.WaitsForTurn() {
-		in := w.Registers.Next()
-		if a := d.st.AccessOf(g.Kernel, in); in.Class != wave.Cache || a.WritesBack != 0 || a.Invalidates&d.knowledge.cachedLevels != 0 {
-			d.needGroup(it.group)
-			d.needs.Everything = a.Invalidates&access.DeviceL2 != 0
-		}
-	}
 }
 
 // needWakeUp is for a wave that waits.
@@ -209,8 +210,12 @@ func (d *dependences) needRivalsOfRequest(i int) {
 	g := d.s.Workgroups[it.group]
 	w := g.Waves[it.wave]
 	t := w.Queue[it.index].Transfer
+	if a := awaitIn(g, w, it.index); a != nil {
+		d.needForAwait(i, a)
+		return
+	}
 	if g.Reveals(w, it.index) {
-		d.needGroup(it.group)
+		d.needFollowers(it, w.Queue[:it.index])
 	}
 	if d.knowledge.hasOrdered {
 		d.needReadersAndWriters(i)

@@ -13,8 +13,11 @@ import (
 // ldsSlots is how many of a footprint's slots stand for LDS. Blocks beyond them share slots.
 const ldsSlots = 4
 
-// orderedSlots is how many stand for the ordered lines, which get one bit each and share those beyond.
-const orderedSlots = 8
+// Some slots stand for the ordered lines. The first lines that are read get one each. All others get one bit, and share it if need be.
+const (
+	wholeOrderedSlots, splitOrderedSlots = 4, 8
+	orderedSlots                         = wholeOrderedSlots + splitOrderedSlots
+)
 
 // use is what is done to the 4-byte words of the lines in one slot.
 type use struct {
@@ -40,6 +43,8 @@ func (u use) inverted() use {
 	}
 	return use{^u.reads, ^u.writes, ^u.fills, u.wanted}
 }
+
+func (u use) conflicts(v use) bool { return u.writes&(v.reads|v.writes)|u.reads&v.writes != 0 }
 
 // then adds a later use, which comes after some caches were invalidated.
 func (u use) then(later use, invalidated access.Caches) use {

@@ -10,9 +10,8 @@ import (
 // forecast is the graph of the states that single waves have been seen in, whatever the other waves did.
 // It gives each the footprint of all that can follow it.
 type forecast struct {
-	nodes   map[uint64]*forecastNode // by the wave's hash
-	adopted int
-	grew    bool
+	nodes map[uint64]*forecastNode // by the wave's hash
+	grew  bool
 }
 
 type forecastNode struct {
@@ -80,10 +79,10 @@ func (p *policy) updateForecasts(s *model.State) {
 
 func (p *policy) updateForecast(k *model.Kernel, w *model.Wavefront) {
 	// Different dispatches may run one kernel on different arguments.
-	key := model.Mix(p.st.HashWave(w), uint64(k.Stream)<<32|uint64(k.Order))
-	from, to, issued := forecastOf(w), p.knowledge.forecast.nodes[key], nothingIssued
-	if to == nil {
-		to = &forecastNode{key: key, learned: nothingIssued}
+	key := model.Mix(p.st.HashWave(w), dispatchKey(k))
+	from, to, issued := forecastOf(w), p.knowledge.forecast.find(key), nothingIssued
+	if from == nil && k.Slots < k.Groups {
+		from = p.knowledge.forecast.find(startKey(k))
 	}
 	m, moved := w.Notes.(*moving)
 	if moved {
@@ -102,10 +101,16 @@ func knowsMove(from, to *forecastNode, issued *footprint) bool {
 		from.learned.including(issued, 0) == from.learned
 }
 
-func (f *forecast) node(key uint64) *forecastNode {
-	if f.nodes[key] == nil {
-		f.nodes[key] = &forecastNode{key: key, learned: nothingIssued}
+// find returns the node with a key, or a new one that is no part of the graph.
+func (f *forecast) find(key uint64) *forecastNode {
+	if known := f.nodes[key]; known != nil {
+		return known
 	}
+	return &forecastNode{key: key, learned: nothingIssued}
+}
+
+func (f *forecast) node(key uint64) *forecastNode {
+	f.nodes[key] = f.find(key)
 	return f.nodes[key]
 }
 
@@ -141,7 +146,7 @@ func (f *forecast) adopt() {
 	for _, n := range f.nodes {
 		n.adopted = n.learned
 	}
-	f.adopted, f.grew = len(f.nodes), false
+	f.grew = false
 }
 
 // futureOf returns all that a wave may yet issue, or nil if that is not known.
@@ -150,6 +155,13 @@ func futureOf(w *model.Wavefront) *footprint {
 		return node.adopted
 	}
 	return nil
+}
+
+// LacksForecast reports whether some wave is in a state that was new at the last adoption, and so may do anything.
+func LacksForecast(s *model.State) bool {
+	return slices.ContainsFunc(s.Workgroups, func(g *model.Group) bool {
+		return slices.ContainsFunc(g.Waves, func(w *model.Wavefront) bool { return !w.Stopped() && forecastOf(w) != nil && futureOf(w) == nil })
+	})
 }
 
 // future returns what a wave may yet issue on a slot.

@@ -70,11 +70,8 @@ func closedBy(s *model.State, g *model.Group, w *model.Wavefront, t *model.Trans
 	}
 }
 
-// OnPerform closes what a signal vouches for. From here on, a cache that held the old line is all that can go wrong.
-func (p *policy) OnPerform(g *model.Group, w *model.Wavefront, t *model.Transfer) {
-	if p.isTrial() || !isSignal(t) {
-		return
-	}
+// closeAll closes what a signal vouches for. From here on, a cache that held the old line is all that can go wrong.
+func (p *policy) closeAll(g *model.Group, w *model.Wavefront, t *model.Transfer) {
 	if slices.ContainsFunc(notesOf(g).open, func(a openAccess) bool { return a.isSignalledBy(w, t) }) {
 		p.closeOpen(g, w, t)
 	}
@@ -129,7 +126,7 @@ func (p *policy) leaveOldLines(a *openAccess, writer *model.Kernel, except *mode
 			continue
 		}
 		for level := range eachLevel(levelsIn(g.Kernel) & a.line.Levels) {
-			if p.matters(g, a.line, level, allWaves) {
+			if p.matters(g, staleLine{a.line, a.bytes, level, allWaves}) {
 				p.ownNotes(p.st.OwnGroup(index)).addStale(a, level, allWaves)
 			}
 		}
@@ -153,12 +150,20 @@ func (d *dependences) needReadersAndWriters(item int) {
 	closes := false
 	for a := range closedBy(d.s, g, w, w.Queue[it.index].Transfer) {
 		slot := &closed[a.line.slot-d.knowledge.firstOrderedSlot]
-		*slot, closes = slot.then(useOf(a.line.bit, a.writes != 0, 0), 0), true
+		*slot, closes = slot.then(useOf(a.line.bitsOf(a.bytes), a.writes != 0, 0), 0), true
 	}
 	if !closes {
 		return
 	}
 	d.needOuterRivals(&effect{group: it.group})
+	d.needUnstarted(func(later *footprint) bool {
+		for slot, u := range closed {
+			if u.conflicts(later.at(d.knowledge.firstOrderedSlot + slot)) {
+				return true
+			}
+		}
+		return false
+	})
 	for i := range d.items {
 		other := &d.items[i]
 		if other.kind != waveItem || other.group == it.group && other.wave == it.wave {
@@ -174,7 +179,7 @@ func (d *dependences) needReadersAndWriters(item int) {
 				d.needWaves(other.group) // any of them may be the one that invalidates
 				break
 			}
-			if u.writes&(later.reads|later.writes)|u.reads&later.writes != 0 && !(other.group == it.group && d.isKnownToAll(it)) {
+			if u.conflicts(later) && !(other.group == it.group && d.isKnownToAll(it)) {
 				d.needAccess(i, slot)
 			}
 		}

@@ -24,10 +24,11 @@ type Knowledge struct {
 	lines    map[uint64]*lineRecord
 	touches  map[lineTouch]usage
 	overlaps map[uint64]likeness // the ordered lines on which an access has met an open one
-	intents  monitor.Intents
+	intents  *monitor.Intents
 	lds      ldsRecord
 	stores   unreadStores
 	loops    loops
+	awaits   *awaits
 	forecast *forecast // nil until forecasts are asked for
 
 	cachedLevels     access.Caches // that may hold a shared line
@@ -43,7 +44,10 @@ type Knowledge struct {
 
 // NewKnowledge returns knowledge of nothing.
 func NewKnowledge() *Knowledge {
-	return &Knowledge{lines: map[uint64]*lineRecord{}, touches: map[lineTouch]usage{}, overlaps: map[uint64]likeness{}, lds: newLDSRecord(), loops: newLoops()}
+	return &Knowledge{
+		lines: map[uint64]*lineRecord{}, touches: map[lineTouch]usage{}, overlaps: map[uint64]likeness{}, intents: &monitor.Intents{},
+		lds: newLDSRecord(), loops: newLoops(), awaits: newAwaits(nil),
+	}
 }
 
 // ForSampling returns knowledge of nothing that takes no line to be ordered, so that a few schedules show all that is shared.
@@ -70,6 +74,8 @@ type notes struct {
 	stores      map[*wave.Instr]bool // whether what they wrote is read
 	overlaps    map[uint64]likeness
 
+	brokenAwaits        []*wave.Instr
+	loops               []*pollingLoop // of the awaits that have begun
 	invalidatesOutwards bool
 }
 
@@ -106,13 +112,23 @@ func (k *Knowledge) Absorb(st *model.Stepper) {
 	for _, site := range n.unbounded {
 		k.sharingGrew = k.lds.learnUnbounded(site) || k.sharingGrew
 	}
+	for _, load := range n.brokenAwaits {
+		k.awaits.learned[load] = true
+	}
+	knownLoops := len(k.awaits.used)
+	for _, loop := range n.loops {
+		k.awaits.used[loop] = true
+	}
+	if len(n.touches) > 0 || len(k.awaits.used) > knownLoops {
+		k.checkConstants()
+	}
 	for i := range n.moves {
 		k.forecast.learn(&n.moves[i])
 	}
 	clear(n.touches)
 	clear(n.ldsTouches)
 	clear(n.stores)
-	n.unbounded, n.accompanied, n.moves = nil, nil, n.moves[:0]
+	n.unbounded, n.accompanied, n.brokenAwaits, n.loops, n.moves = nil, nil, nil, nil, n.moves[:0]
 }
 
 // SharingOutdated reports whether more is shared than the steppers knew.
@@ -120,19 +136,13 @@ func (k *Knowledge) SharingOutdated() bool {
 	return k.sharingGrew || k.loadsGrew || len(k.overlaps) > 0
 }
 
-// LoopsOutdated reports whether the steppers take back other counters than they should.
-func (k *Knowledge) LoopsOutdated() bool { return k.loops.grew }
+// LoopsOutdated reports whether the steppers take back other counters, or leave out other turns, than they should.
+func (k *Knowledge) LoopsOutdated() bool {
+	return k.loops.grew || len(k.awaits.learned) > len(k.awaits.adopted)
+}
 
 // ForecastOutdated reports whether a wave has done something that its forecast left out.
 func (k *Knowledge) ForecastOutdated() bool { return k.forecast != nil && k.forecast.grew }
-
-// ForecastSize counts the wave states that have an adopted forecast, and those that have none yet.
-func (k *Knowledge) ForecastSize() (adopted, missing int) {
-	if k.forecast == nil {
-		return 0, 0
-	}
-	return k.forecast.adopted, len(k.forecast.nodes) - k.forecast.adopted
-}
 
 // LearnForecasts makes steppers note what waves go on to do, which costs them a hash at each step.
 func (k *Knowledge) LearnForecasts() {
@@ -144,14 +154,15 @@ func (k *Knowledge) LearnForecasts() {
 // Adopt makes steppers act on all that has been absorbed. States made before it must not be used again.
 func (k *Knowledge) Adopt() {
 	k.shareOverlaps()
-	k.adoptLines()
+	moved := k.adoptLines()
 	k.lds.adopted = maps.Clone(k.lds.shared)
 	if k.sharingGrew {
 		k.loops = newLoops()
 	}
 	k.loops.adopt()
+	k.awaits.adopt(k.sharingGrew)
 	renamed := k.stores.adopt(k.sharingGrew)
-	if k.forecast != nil && (k.sharingGrew || renamed) {
+	if k.forecast != nil && (k.sharingGrew || renamed || moved) {
 		k.forecast = newForecast()
 	} else if k.forecast != nil {
 		k.forecast.adopt()

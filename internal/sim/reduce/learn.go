@@ -29,6 +29,7 @@ func (k *Knowledge) learnTouch(touch lineTouch, u usage) {
 		}
 	}
 	record.all = record.all.or(u)
+	record.noteDispatch(touch.agent, u)
 	if record.all.leavesOut != 0 && !record.unordered && slices.ContainsFunc(record.agents, func(other agent) bool {
 		return other.runsWith(touch.agent) && u.isOutOfScope(k.touches[lineTouch{touch.line, other}], touch.agent, other)
 	}) {
@@ -47,13 +48,22 @@ func (k *Knowledge) learnTouch(touch lineTouch, u usage) {
 	k.classify(record)
 }
 
+func (r *lineRecord) noteDispatch(by agent, u usage) {
+	i := slices.IndexFunc(r.dispatches, func(d dispatchUse) bool { return d.stream == by.stream && d.order == by.order })
+	if i < 0 {
+		i, r.dispatches = len(r.dispatches), append(r.dispatches, dispatchUse{stream: by.stream, order: by.order})
+	}
+	d := &r.dispatches[i]
+	d.reads, d.writes = d.reads || !u.read.Empty(), d.writes || !u.written.Empty()
+}
+
 // classify brings what is learned of a line up to date, and notes whether the steppers have acted on less.
 func (k *Knowledge) classify(record *lineRecord) {
 	line, adopted := &record.learned, &record.adopted
 	line.shared = record.conflicts && (record.unordered || k.ordersNothing)
 	line.ordered, line.Contended = record.conflicts && !line.shared, line.shared && record.withinCU && record.accompanied
 	line.alone = line.shared && record.withinCU && !record.accompanied
-	line.personal = !record.conflicts && !record.all.read.Empty() && !record.all.written.Empty()
+	line.personal = !record.conflicts && slices.ContainsFunc(record.dispatches, func(d dispatchUse) bool { return d.reads && d.writes })
 	line.unread = !line.shared && record.all.read.Empty()
 
 	line.slot, line.bit, line.Notes = adopted.slot, adopted.bit, adopted.Notes
@@ -93,11 +103,12 @@ func (k *Knowledge) orderNothing() {
 }
 
 // maxSlots bounds the size of a footprint. Further lines share slots, which only costs reduction.
-const maxSlots = 48
+const maxSlots = 512
 
-func (k *Knowledge) adoptLines() {
+// adoptLines reports whether any line has a new place in the footprints.
+func (k *Knowledge) adoptLines() (moved bool) {
 	addrs := slices.Sorted(maps.Keys(k.lines))
-	shared, ordered := 0, 0
+	shared, whole, split := 0, 0, 0
 	for _, addr := range addrs {
 		if line := &k.lines[addr].learned; line.shared {
 			line.slot = ldsSlots + shared%maxSlots
@@ -107,14 +118,20 @@ func (k *Knowledge) adoptLines() {
 	k.firstOrderedSlot = ldsSlots + min(shared, maxSlots) + 1
 	for _, addr := range addrs {
 		record := k.lines[addr]
-		if line := &record.learned; line.ordered {
-			line.slot, line.bit = k.firstOrderedSlot+ordered/32%orderedSlots, 1<<(ordered%32)
-			ordered++
+		before := record.adopted
+		if line := &record.learned; line.ordered && !line.unread && whole < wholeOrderedSlots {
+			line.slot, line.bit = k.firstOrderedSlot+whole, 0
+			whole++
+		} else if line.ordered {
+			line.slot, line.bit = k.firstOrderedSlot+wholeOrderedSlots+split/32%splitOrderedSlots, 1<<(split%32)
+			split++
 		}
 		record.learned.Notes = &record.adopted
 		record.adopted = record.learned
+		moved = moved || record.adopted.slot != before.slot || record.adopted.bit != before.bit
 	}
-	k.hasOrdered = ordered > 0
+	k.hasOrdered = whole+split > 0
+	return moved
 }
 
 // barrierSlot stands for a wave's next barrier. The levels that are wanted there may not have been invalidated before it.

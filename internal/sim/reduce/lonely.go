@@ -46,8 +46,17 @@ func (l *lonelyWave) step() bool {
 	if l.steps = l.st.WaveSteps(l.s, l.s.GroupOf(l.name), l.name.Wave, l.steps[:0]); len(l.steps) == 0 {
 		return false
 	}
-	l.st.Take(l.s, &l.steps[0])
+	// A loop need not wait for the wave's earlier stores.
+	l.st.Take(l.s, &l.steps[max(0, slices.IndexFunc(l.steps, l.isNoWrite))])
 	return l.s.Activity() == before
+}
+
+func (l *lonelyWave) isNoWrite(step model.Step) bool {
+	if step.Verb != model.Perform {
+		return true
+	}
+	_, t := l.s.RequestOf(&step)
+	return t.Instr.Returns()
 }
 
 // turn reports whether the wave comes back to the requests that it had.
@@ -57,6 +66,22 @@ func (l *lonelyWave) turn(shape uint64) bool {
 			return false
 		}
 		if l.wave().HashApartFromRegisters() == shape {
+			return true
+		}
+	}
+	return false
+}
+
+// comeRound runs the wave until it has been round a loop twice, and has just issued the requests of the next turn.
+func (l *lonelyWave) comeRound() bool {
+	visits := map[uint64]int{}
+	for range longestTurn {
+		was := len(l.wave().Queue)
+		if !l.step() || l.wave().Stopped() {
+			return false
+		}
+		shape := l.wave().HashApartFromRegisters()
+		if visits[shape]++; visits[shape] > 2 && len(l.wave().Queue) >= was {
 			return true
 		}
 	}
@@ -76,16 +101,18 @@ func (l *lonelyWave) reach(known map[*wave.Instr][]*waitingLoop) *wave.Instr {
 	return nil
 }
 
-func (l *lonelyWave) leavesAfterALook(ctx context.Context, turns *wave.Turns) bool {
-	// An abort check comes once in a million turns or so.
-	const mostTurns, turnsAfterLook = 1 << 21, 4
-	looked, left := false, mostTurns
+func (l *lonelyWave) leavesAfterALook(ctx context.Context, loop *waitingLoop) bool {
+	// An abort check comes once in a million polls or so.
+	const mostPolls, turnsAfterLook = 1 << 21, 4
+	looked, polls, left := false, 0, turnsAfterLook
 	l.st.Executed = func(_ model.Actor, in *wave.Instr, _ uint64) {
-		if !looked && in.Class == wave.Memory && in.Op.Class == isa.Load && !turns.Ran(in) && !l.isConstant {
-			looked, left = true, turnsAfterLook
+		if in.Class == wave.Memory && loop.turns.Ran(in) {
+			polls++
+		} else if in.Class == wave.Memory && in.Op.Class == isa.Load && !l.isConstant {
+			looked = true
 		}
 	}
-	for shape := l.wave().HashApartFromRegisters(); left > 0 && ctx.Err() == nil; left-- {
+	for shape := l.wave().HashApartFromRegisters(); loop.HasLimit && polls < mostPolls && left > 0 && ctx.Err() == nil; left -= int(flag(looked)) {
 		if !l.turn(shape) {
 			return looked && l.s.Fault == nil
 		}

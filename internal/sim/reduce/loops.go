@@ -2,6 +2,7 @@ package reduce
 
 import (
 	"context"
+	"iter"
 	"maps"
 	"slices"
 
@@ -94,6 +95,40 @@ func (k *Knowledge) LearnLoop(st *model.Stepper, before, after *model.State, nam
 	}
 }
 
+// WithLoopsOf returns knowledge for trials that has adopted the loops in which the waves of a state wait, and no others.
+func (k *Knowledge) WithLoopsOf(m *model.Machine, s *model.State) *Knowledge {
+	own := *k
+	own.loops = newLoops()
+	for name := range runningWaves(s) {
+		l := own.newLonelyWave(m, s, name)
+		if !m.IsAssumed(model.LongWaits) || !l.comeRound() {
+			continue
+		}
+		if at := l.wave().Registers.Next(); k.loops.exact[at] {
+			continue
+		} else if loop := own.followLoop(m, l.s, name); loop != nil {
+			own.loops.learned[at] = append(own.loops.learned[at], loop)
+		}
+	}
+	own.loops.adopt()
+	return &own
+}
+
+// KnowsLoops reports whether any counters are taken back.
+func (k *Knowledge) KnowsLoops() bool { return len(k.loops.adopted) > 0 }
+
+func runningWaves(s *model.State) iter.Seq[model.Name] {
+	return func(yield func(model.Name) bool) {
+		for _, g := range s.Workgroups {
+			for _, w := range g.Waves {
+				if !w.Stopped() && !yield(model.Name{Stream: g.Kernel.Stream, Group: g.ID, Wave: w.Index}) {
+					return
+				}
+			}
+		}
+	}
+}
+
 func (k *Knowledge) followLoop(m *model.Machine, s *model.State, name model.Name) *waitingLoop {
 	first := waveOf(s, name)
 	object := s.Workgroups[s.GroupOf(name)].Kernel.Kernel.Object
@@ -127,17 +162,12 @@ func (k *Knowledge) followLoop(m *model.Machine, s *model.State, name model.Name
 // without a look has timed out, which is the hang that it guards against.
 func (k *Knowledge) GivesUpLater(ctx context.Context, st *model.Stepper, s *model.State) (forgot bool) {
 	tried := map[*wave.Instr]bool{}
-	for _, g := range s.Workgroups {
-		for _, w := range g.Waves {
-			if w.Stopped() {
-				continue
-			}
-			l := k.newLonelyWave(st.Machine, s, model.Name{Stream: g.Kernel.Stream, Group: g.ID, Wave: w.Index})
-			if at := l.reach(k.loops.adopted); at != nil && !tried[at] {
-				if tried[at] = true; l.leavesAfterALook(ctx, k.loops.adopted[at][0].turns) {
-					delete(k.loops.learned, at)
-					k.loops.exact[at], k.loops.grew, forgot = true, true, true
-				}
+	for name := range runningWaves(s) {
+		l := k.newLonelyWave(st.Machine, s, name)
+		if at := l.reach(k.loops.adopted); at != nil && !tried[at] {
+			if tried[at] = true; l.leavesAfterALook(ctx, k.loops.adopted[at][0]) {
+				delete(k.loops.learned, at)
+				k.loops.exact[at], k.loops.grew, forgot = true, true, true
 			}
 		}
 	}

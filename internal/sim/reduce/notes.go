@@ -16,6 +16,7 @@ type groupNotes struct {
 	open       []openAccess
 	writeBacks []writeBack
 	stale      []staleLine
+	awaits     []awaiting
 }
 
 // stateNotes is what they keep with a whole state.
@@ -58,7 +59,7 @@ func (p *policy) thisStep() *step {
 func (p *policy) ownNotes(g *model.Group) *groupNotes {
 	n := notesOf(g)
 	if n.step != p.thisStep() {
-		n = &groupNotes{p.step, n.epoch, n.pinned, slices.Clone(n.open), slices.Clone(n.writeBacks), slices.Clone(n.stale)}
+		n = &groupNotes{p.step, n.epoch, n.pinned, slices.Clone(n.open), slices.Clone(n.writeBacks), slices.Clone(n.stale), slices.Clone(n.awaits)}
 		g.Notes = n
 	}
 	return n
@@ -100,7 +101,7 @@ func (p *policy) tidy(s *model.State) {
 
 func (p *policy) tidyGroup(g *model.Group) {
 	n := notesOf(g)
-	isDead := func(s staleLine) bool { return !p.matters(g, s.line, s.level, s.waves) }
+	isDead := func(s staleLine) bool { return !p.matters(g, s) }
 	if n.step != p.step && !g.Drained() && !slices.ContainsFunc(n.stale, isDead) {
 		return
 	}
@@ -112,6 +113,7 @@ func (p *policy) tidyGroup(g *model.Group) {
 			n.stale = withStale(n.stale, s)
 		}
 	}
+	n.open = slices.DeleteFunc(n.open, func(a openAccess) bool { return a.writes == 0 && !p.mayBeWritten(&a) })
 	if g.Drained() {
 		for i := range n.open {
 			p.abandon(g.Kernel, &n.open[i])
@@ -121,6 +123,14 @@ func (p *policy) tidyGroup(g *model.Group) {
 	if n.join(); len(n.open) == 0 {
 		n.writeBacks = nil
 	}
+}
+
+// mayBeWritten reports whether any wave may yet write what an open access has read. Nothing else could meet it.
+func (p *policy) mayBeWritten(a *openAccess) bool {
+	s, bits := p.st.State(), a.line.bitsOf(a.bytes)
+	return !p.Forecast || s.HasWaitingGroups() || len(s.Work) > 1 && hasOuterWork(s) || slices.ContainsFunc(s.Workgroups, func(g *model.Group) bool {
+		return slices.ContainsFunc(g.Waves, func(w *model.Wavefront) bool { return future(w, a.line.slot).writes&bits != 0 })
+	})
 }
 
 // join makes one of the open accesses to a line that have come equally far.
@@ -173,6 +183,9 @@ func (p *policy) HashNotes(g *model.Group) (sum uint64) {
 	}
 	for _, b := range n.writeBacks {
 		sum += model.Mix(uint64(b.levels), b.hashIn(g))
+	}
+	for _, a := range n.awaits {
+		sum += model.Mix(a.key, uint64(a.chosen)<<8|uint64(a.wave))
 	}
 	return sum + hashStale(n.stale)
 }

@@ -127,7 +127,7 @@ func (p *policy) open(g *model.Group, w *model.Wavefront, t *model.Transfer, pie
 	}
 	notes.open = append(notes.open, a)
 	if p.learnsForecasts() {
-		p.footprintOf(w).addUse(a.line.slot, useOf(a.line.bit, a.writes != 0, meaning.Hits))
+		p.footprintOf(w).addUse(a.line.slot, useOf(a.line.bitsOf(a.bytes), a.writes != 0, meaning.Hits))
 	}
 }
 

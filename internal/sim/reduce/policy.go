@@ -20,6 +20,8 @@ type Reduction struct {
 	Unread bool
 	// Counters keeps the loops that wait from counting their turns.
 	Counters bool
+	// Awaits leaves out the turns of a loop that polls several words. It needs Forecast and Counters.
+	Awaits bool
 }
 
 // These bound the history of a line that is written again and again while a cache may hold it.
@@ -49,6 +51,9 @@ func (k *Knowledge) NewStepper(m *model.Machine, r Reduction) *model.Stepper {
 	}
 	if k.everything {
 		return m.NewStepper(all)
+	}
+	if r.Awaits && k.awaits.machine != m {
+		k.awaits = newAwaits(m)
 	}
 	p := &policy{AllowAll: all, Reduction: r, machine: m, knowledge: k}
 	p.st = m.NewStepper(p)
@@ -91,6 +96,15 @@ func (p *policy) OnQueue(g *model.Group, w *model.Wavefront, t *model.Transfer) 
 	}
 	if !p.isTrial() && isSignal(t) && len(notesOf(g).open) > 0 && !atSplitBarrier(w) {
 		p.attachSignal(g, w, t)
+	}
+}
+
+func (p *policy) OnPerform(g *model.Group, w *model.Wavefront, t *model.Transfer) {
+	if p.Awaits {
+		p.performAwaited(g, w, t)
+	}
+	if !p.isTrial() && isSignal(t) {
+		p.closeAll(g, w, t)
 	}
 }
 
@@ -154,6 +168,9 @@ func (p *policy) OnEnd(g *model.Group, w *model.Wavefront) {
 func (p *policy) AfterStep(s *model.State) {
 	if p.Counters && len(p.knowledge.loops.adopted) > 0 {
 		p.takeBackCounters(s)
+	}
+	if p.Awaits {
+		p.updateAwaits(s)
 	}
 	if p.learnsForecasts() {
 		p.updateForecasts(s)

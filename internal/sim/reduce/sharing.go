@@ -17,7 +17,7 @@ type sharedLine struct {
 	// If two agents that can run together touch a byte of a line, and one of them writes it, the line is taken to be
 	// ordered until some run shows otherwise, and is then shared.
 	ordered, shared bool
-	personal        bool // neither, but both read and written
+	personal        bool // neither, but one dispatch both reads and writes it
 	alone           bool // waves of one CU conflict on it, but no request for it has been seen in company
 	unread          bool
 
@@ -26,8 +26,11 @@ type sharedLine struct {
 	commutes  bool   // all its writes can happen in any order
 	heldDirty bool   // a write can stay in an L2
 	slot      int    // its place in a footprint
-	bit       uint32 // and within that slot, if it is ordered
+	bit       uint32 // and within that slot, if it is ordered and has to share it
 }
+
+// bitsOf returns what stands for some bytes of an ordered line in its slot.
+func (l *sharedLine) bitsOf(bytes model.Bytes) uint32 { return cmp.Or(l.bit, bytes.Words()) }
 
 func factsOf(line *model.LineUse) *sharedLine { return line.Notes.(*sharedLine) }
 
@@ -110,9 +113,16 @@ type lineRecord struct {
 	learned, adopted    sharedLine
 	all                 usage
 	agents              []agent
+	dispatches          []dispatchUse
 	conflicts, withinCU bool // two agents do; they can be waves of one CU
 	accompanied         bool // a wave has gone on to other accesses while its request for the line was queued
 	unordered           bool
+}
+
+// dispatchUse is what all agents of one dispatch do to a line.
+type dispatchUse struct {
+	stream, order int32
+	reads, writes bool
 }
 
 func (k *Knowledge) used(line uint64) *sharedLine {

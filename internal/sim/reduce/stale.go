@@ -63,20 +63,21 @@ func (n *groupNotes) shareInvalidates(g *model.Group) {
 	n.stale = slices.DeleteFunc(n.stale, func(s staleLine) bool { return !isPerWave(g, s.level) && s.waves != allWaves })
 }
 
-// matters reports whether any of some waves may load a line through a cache before that is emptied.
-func (p *policy) matters(g *model.Group, line *sharedLine, level access.Caches, unaware waves) bool {
+// matters reports whether any of some waves may load old bytes through a cache before that is emptied.
+func (p *policy) matters(g *model.Group, s staleLine) bool {
 	if !p.Forecast {
 		return g.Alive > 0
 	}
+	level, unaware, bits := s.level, s.waves, s.line.bitsOf(s.bytes)
 	emptiesFirst := func(w *model.Wavefront) bool {
 		return unaware&only(w) == 0 ||
 			!w.Stopped() && !atSplitBarrier(w) && future(w, p.knowledge.barrierSlot()).wanted[levelIndex(level)] == 0
 	}
 	isEmptyAfterBarrier := !isPerWave(g, level) && slices.ContainsFunc(g.Waves, emptiesFirst)
 	return slices.ContainsFunc(g.Waves, func(w *model.Wavefront) bool {
-		wanted := future(w, line.slot).wanted
-		return unaware&only(w) != 0 && wanted[levelIndex(level)]&line.bit != 0 &&
-			(!isEmptyAfterBarrier || w.Admitted || wanted[levelIndex(beforeBarrier)]&line.bit != 0)
+		wanted := future(w, s.line.slot).wanted
+		return unaware&only(w) != 0 && wanted[levelIndex(level)]&bits != 0 &&
+			(!isEmptyAfterBarrier || w.Admitted || wanted[levelIndex(beforeBarrier)]&bits != 0)
 	})
 }
 

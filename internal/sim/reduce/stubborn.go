@@ -27,9 +27,19 @@ type knownNeeds struct {
 
 // Steps appends the steps to explore. They are all of them, unless the stepper has forecasts.
 func (r *Stubborn) Steps(st *model.Stepper, s *model.State, steps []model.Step) []model.Step {
+	if steps, found := finishAwait(st, s, steps); found {
+		return steps
+	}
+	return withAwaits(st, s, r.choose(st, s, steps))
+}
+
+func (r *Stubborn) choose(st *model.Stepper, s *model.State, steps []model.Step) []model.Step {
 	d := &r.dependences
 	if !d.Reset(st, s) {
 		return st.Steps(s, steps)
+	}
+	if steps, found := d.startSteps(steps); found {
+		return steps
 	}
 	r.needs, r.inSet, r.arena = zeroed(r.needs, d.Len()), zeroed(r.inSet, d.Len()), r.arena[:0]
 	fewest, seeds := math.MaxInt, 0

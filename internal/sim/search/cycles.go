@@ -24,15 +24,17 @@ func (p *pass) judgeCycles() (failure *Failure, undecided bool) {
 		}
 	})
 	kind := finding.Hang
-	if len(trapped) == 0 && g.hasOptional {
+	if len(trapped) == 0 && g.labels&optional != 0 {
 		kind = finding.Stall
 		g.components(owedEdge, func(members []uint32, has func(uint32) bool) { g.markIfTrap(members, has, owedEdge, trapped) })
 	}
 	switch {
 	case len(trapped) > 0:
 		p.traps = slices.Sorted(maps.Keys(trapped))
-		path, _ := g.shortestPath(0, anyEdge, func(id uint32) bool { return trapped[id] })
-		return &Failure{Kind: kind, Run: p.runAlong(path)}, false
+		return &Failure{Kind: kind, Run: p.runToAny(func(id uint32) bool { return trapped[id] })}, false
+	case fairCycle != nil && p.Knowledge.UsedAwaits():
+		p.needsEveryTurn = true
+		return nil, false
 	case fairCycle != nil:
 		return p.livelock(fairCycle), false
 	}
@@ -55,7 +57,7 @@ func (g *graph) hasCycle(members []uint32) bool {
 }
 
 func (g *graph) permutesWithin(members []uint32, has func(uint32) bool) bool {
-	return g.hasPermuting && slices.ContainsFunc(members, func(id uint32) bool {
+	return g.labels&permuting != 0 && slices.ContainsFunc(members, func(id uint32) bool {
 		return slices.ContainsFunc(g.edgesOf(id), func(e edge) bool { return e.label&permuting != 0 && has(e.to) })
 	})
 }

@@ -164,9 +164,11 @@ func (f *Found) keep(k key, failure *Failure) {
 	}
 }
 
+func (f *Found) isNewEnd(s *model.State) bool { return f.KeepsEnds && !f.memories[s.MemoryHash()] }
+
 // addEnd records the final state of a run that has not failed.
 func (f *Found) addEnd(s *model.State, run func() Run) {
-	if !f.KeepsEnds || f.memories[s.MemoryHash()] {
+	if !f.isNewEnd(s) {
 		return
 	}
 	if f.memories == nil {

@@ -14,7 +14,7 @@ type graph struct {
 	edges []edge
 	slots []uint32 // an open hash table of node numbers plus one
 
-	hasOptional, hasPermuting bool
+	labels label // the flags of all edges
 }
 
 type node struct {
@@ -36,7 +36,8 @@ type label uint32
 const (
 	optional   label = 1 << iota
 	permuting        // it leads to another symmetric form of its target
-	labelFlags = optional | permuting
+	earlier          // its load reads what it could have read some steps ago
+	labelFlags = optional | permuting | earlier
 	actorBits  = 0x7fff << 17 // 10 for the workgroup, and 5 for the wave
 )
 
@@ -45,6 +46,9 @@ func labelOf(step *model.Step) label {
 	l := label(within)&^(actorBits|labelFlags) | label(step.Group)<<22 | label(step.Wave)<<17
 	if step.Optional {
 		l |= optional
+	}
+	if step.Earlier != 0 {
+		l |= earlier
 	}
 	return l
 }
@@ -114,6 +118,8 @@ func (g *graph) shortestPath(from uint32, usable func(edge) bool, arrived func(u
 }
 
 func anyEdge(edge) bool { return true }
+
+func replayableEdge(e edge) bool { return e.label&earlier == 0 }
 
 func owedEdge(e edge) bool { return e.label&optional == 0 }
 

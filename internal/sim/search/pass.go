@@ -27,21 +27,25 @@ const (
 // pass is one search under fixed knowledge.
 type pass struct {
 	*Search
-	found       *Found
-	learnsLoops bool
-	grace       int // states to visit before giving up on outdated knowledge
-	start       *model.State
-	traps       []uint32     // a state of each, once cycles are judged
-	prefix      []model.Name // the steps that lead to start
-	graph       *graph
-	workers     []*worker
+	found         *Found
+	learnsLoops   bool
+	usesForecasts bool
+	unforeseen    int // states in which some wave has none
+	grace         int // states to visit before giving up on outdated knowledge
+	start         *model.State
+	traps         []uint32     // a state of each, once cycles are judged
+	prefix        []model.Name // the steps that lead to start
+	graph         *graph
+	workers       []*worker
 
 	frontier  []pending
 	results   []expansion
 	branching int  // steps for each state of the latest batch
 	tooWide   bool // one state's successors alone weigh too much
 	tried     map[key]bool
-	heap      heapGauge
+	// needsEveryTurn is set if awaits have led to something that no run is known to show.
+	needsEveryTurn bool
+	heap           heapGauge
 }
 
 type pending struct {
@@ -76,7 +80,7 @@ type successor struct {
 }
 
 func newPass(s *Search, reduction reduce.Reduction, grace int) *pass {
-	p := &pass{Search: s, found: s.Found, grace: grace, learnsLoops: reduction.Counters && s.Machine.IsAssumed(model.LongWaits), graph: newGraph(), branching: 1, tried: map[key]bool{}}
+	p := &pass{Search: s, found: s.Found, grace: grace, usesForecasts: reduction.Forecast, learnsLoops: reduction.Counters && s.Machine.IsAssumed(model.LongWaits), graph: newGraph(), branching: 1, tried: map[key]bool{}}
 	for range max(s.Workers, 1) {
 		w := &worker{st: s.Knowledge.NewStepper(s.Machine, reduction), overlaps: monitor.Overlaps{Intents: s.Found.Intents}, probed: map[uint64]bool{}}
 		w.st.Executed = s.Executed
@@ -114,9 +118,8 @@ func (p *pass) learn() {
 
 // isWasteful reports whether starting again with what has been learned is better than going on.
 func (p *pass) isWasteful() bool {
-	adopted, missing := p.Knowledge.ForecastSize()
-	return p.Knowledge.LoopsOutdated() && p.States > p.grace/8 ||
-		p.States > p.grace && (p.Knowledge.SharingOutdated() || p.Knowledge.ForecastOutdated() || missing > adopted/4)
+	return p.needsEveryTurn || p.Knowledge.LoopsOutdated() && p.States > p.grace/8 ||
+		p.States > p.grace && (p.Knowledge.SharingOutdated() || p.Knowledge.ForecastOutdated() || p.unforeseen > p.States/4)
 }
 
 func (p *pass) checkBudget(ctx context.Context) error {
@@ -137,6 +140,9 @@ func (p *pass) checkBudget(ctx context.Context) error {
 
 func (p *pass) nextBatch() (batch []pending) {
 	size := min(len(p.frontier), batchSize, 1+maxWeight/(p.branching*weight(p.frontier[0].state)))
+	if p.MaxStates > 0 {
+		size = min(size, 1+(p.MaxStates-p.Total)/p.branching)
+	}
 	if p.States < breadthFirst {
 		batch, p.frontier = p.frontier[:size:size], p.frontier[size:]
 		return batch
@@ -215,9 +221,8 @@ func (p *pass) connect(from uint32, out *expansion) {
 		isNew := next.state != nil && p.admit(next)
 		if g.nodes[next.known].identity != next.identity {
 			next.label |= permuting
-			g.hasPermuting = true
 		}
-		g.hasOptional = g.hasOptional || next.label&optional != 0
+		g.labels |= next.label & labelFlags
 		g.edges = append(g.edges, edge{next.known, next.label})
 		g.nodes[from].edgeCount++
 		if isNew && len(out.successors) > 1 {
@@ -244,6 +249,7 @@ func (p *pass) admit(next *successor) bool {
 	next.known = p.graph.add(node{key: next.key, identity: next.identity, final: final})
 	p.States++
 	p.Total++
+	p.unforeseen += flag(p.usesForecasts && reduce.LacksForecast(next.state))
 	if !final {
 		p.frontier = append(p.frontier, pending{next.known, next.state})
 	}
@@ -253,23 +259,37 @@ func (p *pass) admit(next *successor) bool {
 func (p *pass) judgeFinal(id uint32, s *model.State) {
 	if s.Fault != nil {
 		p.report(faultKey(s.Fault), id)
-	} else if s.Ended() {
+	} else if s.Ended() && p.found.isNewEnd(s) && p.hasRunTo(id) {
 		p.found.addEnd(s, func() Run { return p.runTo(id) })
 	}
 }
 
 // report keeps the pass's first failure of each key, which is the nearest while the pass goes breadth first.
 func (p *pass) report(k key, id uint32) {
-	if !p.tried[k] {
+	if !p.tried[k] && p.hasRunTo(id) {
 		p.tried[k] = true
 		p.found.add(k, &Failure{Kind: k.kind, Run: p.runTo(id)})
 	}
 }
 
-func (p *pass) runTo(id uint32) Run {
-	path, _ := p.graph.shortestPath(0, anyEdge, func(other uint32) bool { return other == id })
-	return p.runAlong(path)
+func (p *pass) hasRunTo(id uint32) bool {
+	if p.graph.labels&earlier != 0 && !p.needsEveryTurn {
+		p.pathTo(func(other uint32) bool { return other == id })
+	}
+	return !p.needsEveryTurn
 }
+
+func (p *pass) pathTo(arrived func(uint32) bool) []edge {
+	path, found := p.graph.shortestPath(0, replayableEdge, arrived)
+	p.needsEveryTurn = p.needsEveryTurn || !found
+	return path
+}
+
+func (p *pass) runTo(id uint32) Run {
+	return p.runToAny(func(other uint32) bool { return other == id })
+}
+
+func (p *pass) runToAny(arrived func(uint32) bool) Run { return p.runAlong(p.pathTo(arrived)) }
 
 // runAlong finds the steps of a path again. Under symmetry they may be other workgroups' than the path's.
 func (p *pass) runAlong(path []edge) Run {

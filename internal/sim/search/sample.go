@@ -27,8 +27,9 @@ type Sampler struct {
 	// Ended counts the schedules that ran to an end or a failure, and Cut those that were too long.
 	Ended, Cut int
 
-	steppers []*model.Stepper
-	effort   uint64 // what one schedule may take, in steps
+	steppers     []*model.Stepper
+	effort       uint64 // what one schedule may take, in steps
+	givesUpLater bool   // a loop that seemed stuck has ended after all
 }
 
 // round is how many schedules run between two lessons. It is fixed, so that results do not depend on the workers.
@@ -44,9 +45,11 @@ const (
 )
 
 type sample struct {
-	steps  []model.Name
-	end    *model.State
-	failed key
+	steps   []model.Name
+	end     *model.State
+	quiet   *model.State // in which it was cut, if little had happened for long
+	failed  key
+	counted bool // as in Failure
 	// sightings holds the first place at which the walk met each pair of instructions that may race.
 	sightings []sighting
 }
@@ -69,6 +72,7 @@ func (p *Sampler) Round(ctx context.Context) (learned bool) {
 	p.Seed += round * p.Stride
 	for i := range samples {
 		p.Knowledge.Absorb(p.steppers[i])
+		p.lookForHang(ctx, &samples[i])
 		p.record(&samples[i])
 	}
 	learned = p.Knowledge.SharingOutdated()
@@ -76,6 +80,15 @@ func (p *Sampler) Round(ctx context.Context) (learned bool) {
 		p.Found.adopt(p.Knowledge)
 	}
 	return learned
+}
+
+// lookForHang is for a schedule that was cut. Its walker looks only after many steps, and knows no loop that counts.
+func (p *Sampler) lookForHang(ctx context.Context, s *sample) {
+	const leastBudget = 64
+	if s.quiet == nil || p.givesUpLater || p.Found.HasError() || p.Knowledge.SharingOutdated() || ctx.Err() != nil {
+		return
+	}
+	s.failed.kind, s.counted, p.givesUpLater = stuckCounting(ctx, p.Knowledge, p.Machine, s.quiet, leastBudget+len(s.steps))
 }
 
 func (p *Sampler) record(s *sample) {
@@ -86,7 +99,7 @@ func (p *Sampler) record(s *sample) {
 	switch {
 	case s.failed.kind != "":
 		if p.Found.wants(s.failed, len(s.steps)) {
-			p.Found.add(s.failed, &Failure{Kind: s.failed.kind, Run: run()})
+			p.Found.add(s.failed, &Failure{Kind: s.failed.kind, Run: run(), counted: s.counted})
 		}
 	case s.end != nil:
 		p.Found.addEnd(s.end, run)
@@ -108,6 +121,9 @@ func (p *Sampler) walk(ctx context.Context, st *model.Stepper, seed uint64) (res
 	for s.Fault == nil && !s.Ended() {
 		spent := uint64(len(result.steps)) + st.Instructions/instructionsPerStep
 		if spent >= p.effort || len(result.steps) >= maxSteps || ctx.Err() != nil {
+			if walker.wasMostlyQuiet() {
+				result.quiet = s
+			}
 			return result
 		}
 		step, kind := walker.Next()

@@ -51,7 +51,8 @@ const statesAfterError = 20_000
 // A pass acts on what earlier runs have shown, and is void if it shows more. Such a pass goes on for as long
 // again as the one before, so that all of them together take a small multiple of the last.
 func (s *Search) Run(ctx context.Context) error {
-	reduction := reduce.Reduction{Forecast: !s.Unreduced, Symmetry: !s.Unreduced, Unread: !s.Found.KeepsEnds, Counters: !s.Unreduced}
+	on := !s.Unreduced
+	reduction := reduce.Reduction{Forecast: on, Symmetry: on, Unread: !s.Found.KeepsEnds, Counters: on, Awaits: on}
 	if reduction.Forecast {
 		s.Knowledge.LearnForecasts()
 	}
@@ -59,38 +60,57 @@ func (s *Search) Run(ctx context.Context) error {
 		s.Found.adopt(s.Knowledge)
 		p := newPass(s, reduction, grace)
 		complete, err := p.run(ctx)
-		if err != nil {
+		done := false
+		switch {
+		case err != nil:
+		case complete && !s.isOutdated() && !p.needsEveryTurn:
+			done, err = p.conclude(ctx, &reduction)
+		default:
+			grace = max(grace, 2*s.States)
+		}
+		if p.needsEveryTurn && !s.isOutdated() {
+			reduction.Awaits = false
+		}
+		if done || err != nil {
 			return err
 		}
-		if !complete || s.isOutdated() {
-			grace = max(grace, 2*s.States)
-			continue
-		}
-		failure, undecided := p.judgeCycles()
-		if undecided {
-			reduction.Symmetry = false
-			continue
-		}
-		if failure != nil && failure.Kind == finding.Hang && reduction.Forecast {
-			if failure, err = s.confirmHang(ctx, failure); err != nil {
-				return err
-			}
-			if failure == nil {
-				if reduction.Forecast = s.isOutdated(); reduction.Forecast {
-					p.learnFromTraps(ctx)
-				}
-				continue
-			}
-		}
-		if failure != nil && failure.Kind != finding.Livelock && s.givesUpLater(ctx, failure) {
-			continue
-		}
-		if failure != nil {
-			failure.counted = s.Relied&model.LongWaits != 0
-			s.Found.add(key{kind: failure.Kind}, failure)
-		}
-		return nil
 	}
+}
+
+// conclude looks for runs that do not end in a complete pass. It reports false if another pass must tell, and may
+// then take a reduction away.
+func (p *pass) conclude(ctx context.Context, reduction *reduce.Reduction) (done bool, err error) {
+	failure, undecided := p.judgeCycles()
+	switch {
+	case p.needsEveryTurn:
+		return false, nil
+	case undecided:
+		reduction.Symmetry = false
+		return false, nil
+	case failure == nil:
+		return true, nil
+	}
+	// A wave in an await does not empty the caches that its turns would, so a stall is no more certain than a hang.
+	if awaited := p.Knowledge.UsedAwaits(); awaited || failure.Kind == finding.Hang && reduction.Forecast {
+		if failure, err = p.confirmTrap(ctx, failure); failure == nil {
+			switch {
+			case err != nil:
+			case p.isOutdated():
+				p.learnFromTraps(ctx)
+			case awaited:
+				reduction.Awaits = false
+			default:
+				reduction.Forecast, reduction.Awaits = false, false
+			}
+			return false, err
+		}
+	}
+	if failure.Kind != finding.Livelock && p.givesUpLater(ctx, failure) {
+		return false, nil
+	}
+	failure.counted = p.Relied&model.LongWaits != 0
+	p.Found.add(key{kind: failure.Kind}, failure)
+	return true, nil
 }
 
 // givesUpLater reports whether a run ends after all, in a way that taking back counters has hidden.
@@ -122,9 +142,9 @@ func (p *pass) learnFromTraps(ctx context.Context) {
 
 const turnsFromTrap = 64
 
-// confirmHang returns a failure if a trap in a reduced graph is one. A wave that the trap leaves out never shows
+// confirmTrap returns a failure if a trap in a reduced graph is one. A wave that the trap leaves out never shows
 // whether its forecast is right, so here every wave gets its turns.
-func (s *Search) confirmHang(ctx context.Context, suspect *Failure) (*Failure, error) {
+func (s *Search) confirmTrap(ctx context.Context, suspect *Failure) (*Failure, error) {
 	const budget = 4096
 	rest := *s
 	p := newPass(&rest, reduce.Reduction{Counters: !s.Unreduced}, math.MaxInt)
@@ -134,10 +154,17 @@ func (s *Search) confirmHang(ctx context.Context, suspect *Failure) (*Failure, e
 		return nil, err
 	}
 	for turn := 0; turn < turnsFromTrap && p.start.Fault == nil && !p.start.Ended(); turn++ {
-		if Stuck(player.Stepper, p.start, budget) == finding.Hang {
-			return &Failure{Kind: finding.Hang, Run: Run{suspect.Sharing, p.prefix}}, nil
+		if Stuck(player.Stepper, p.start, budget) == suspect.Kind {
+			return &Failure{Kind: suspect.Kind, Run: Run{suspect.Sharing, p.prefix}}, nil
 		}
 		p.prefix = append(p.prefix, player.TakeTurns(p.start)...)
+	}
+	// The search knows nothing of the loops that it has left to awaits, and their turns are too many for a graph.
+	if s.Knowledge.UsedAwaits() && p.start.Fault == nil {
+		if kind, _, _ := stuckCounting(ctx, s.Knowledge, s.Machine, p.start, budget); kind == suspect.Kind {
+			return &Failure{Kind: kind, Run: Run{suspect.Sharing, p.prefix}}, nil
+		}
+		return nil, nil
 	}
 	if _, err := p.run(ctx); err != nil || s.isOutdated() {
 		return nil, err
@@ -145,7 +172,7 @@ func (s *Search) confirmHang(ctx context.Context, suspect *Failure) (*Failure, e
 	if s.Found.HasError() && p.start.Fault != nil {
 		return nil, ErrFailed
 	}
-	if failure, _ := p.judgeCycles(); failure != nil && failure.Kind == finding.Hang {
+	if failure, _ := p.judgeCycles(); failure != nil && failure.Kind == suspect.Kind {
 		return failure, nil
 	}
 	return nil, nil

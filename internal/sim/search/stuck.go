@@ -1,10 +1,12 @@
 package search
 
 import (
+	"context"
 	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/sim/model"
+	"github.com/wavecheck/wavecheck/internal/sim/reduce"
 )
 
 // Stuck returns Hang if no run from s can end, and Stall if none can without an eviction. It returns ""
@@ -27,6 +29,20 @@ func Stuck(st *model.Stepper, s *model.State, budget int) finding.Kind {
 		return finding.Stall
 	}
 	return ""
+}
+
+// stuckCounting is Stuck for waves that may count their turns. It also reports whether any does, and whether one
+// that seemed stuck leaves its loop at last.
+func stuckCounting(ctx context.Context, k *reduce.Knowledge, m *model.Machine, s *model.State, budget int) (kind finding.Kind, counted, givesUp bool) {
+	k = k.WithLoopsOf(m, s)
+	st := k.NewStepper(m, reduce.Reduction{Counters: true})
+	if kind = Stuck(st, s, budget); kind == "" {
+		return "", false, false
+	}
+	if givesUp = k.GivesUpLater(ctx, st, s); givesUp || ctx.Err() != nil {
+		return "", false, givesUp
+	}
+	return kind, k.KnowsLoops(), false
 }
 
 // standstill tests whether waves, left to themselves, can change anything.

@@ -124,6 +124,8 @@ func (w *Walker) Waiting() bool {
 	return w.quietVisits > 16*w.patience() && w.skipped > w.quietSteps
 }
 
+func (w *Walker) wasMostlyQuiet() bool { return 2*w.quietVisits >= w.Visits }
+
 // lookForHang spends no more on the test than the walk has since anything happened.
 func (w *Walker) lookForHang() finding.Kind {
 	spent := w.quietVisits - w.skipped

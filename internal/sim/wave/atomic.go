@@ -57,7 +57,7 @@ func loadNumber(b []byte) uint64 {
 	return 0
 }
 
-func either(condition bool, yes, no uint64) uint64 {
+func either[T any](condition bool, yes, no T) T {
 	if condition {
 		return yes
 	}

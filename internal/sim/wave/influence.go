@@ -9,10 +9,11 @@ import (
 // influence follows the counters of a loop through its function, along every path.
 type influence struct {
 	*Turns
-	polls   int
-	isNews  func(*Instr) bool
-	known   map[*Instr]taint // before each instruction
-	steered map[*Instr]bool  // those that depend on a counter
+	polls    int
+	isNews   func(*Instr) bool
+	known    map[*Instr]taint // before each instruction
+	steered  map[*Instr]bool  // those that depend on a counter
+	hasLimit bool
 }
 
 // taint holds the registers that depend on a counter, and those that depend on what another wave can change.
@@ -101,15 +102,14 @@ func (f *influence) across(in *Instr) (t taint, ok bool) {
 	count := readsCount || ran != nil && (ran.count != f.polls || in.readsClock)
 	if count {
 		f.steered[in] = true
-		isUntracked := func(o isa.Operand) bool {
-			return o.Overlaps(execRegisters) || o.File == isa.Accum || o.File == isa.Vector && o.Reg+uint16(o.Count) > trackedVGPRs
-		}
+		isUntracked := func(o isa.Operand) bool { return o.Overlaps(execRegisters) || isAlwaysLive(o) }
 		onlyLooks := in.Class == Wait || in.Class == Memory && in.Op.Class == isa.Load && !readsCount
 		if ran == nil || news || in.Class > Counted && !onlyLooks || in.indexes || slices.ContainsFunc(writes, isUntracked) {
 			return t, false
 		}
 		// A comparison that every turn decides alike is a limit that no run reaches.
 		count = !in.compares() || ran.varies || ran.count != f.polls
+		f.hasLimit = f.hasLimit || !count
 	}
 	t.count.set(writes, count)
 	t.news.set(writes, news)

@@ -113,6 +113,9 @@ func (w *Wave) copyFrom(other *Wave, set *liveSet, lanes uint64) {
 
 // Counters can take a wave's count of its turns back by one.
 type Counters struct {
+	// HasLimit is set if they are compared with something that the turns have not reached. If not, no later turn is new.
+	HasLimit bool
+
 	counters liveSet
 	inputs   liveSet // they and all that they are compared with
 	first    *Wave
@@ -130,7 +133,7 @@ func (t *Turns) Counters(second *Wave, polls int, isNews func(*Instr) bool) *Cou
 	if !spread.staysInLoop() {
 		return nil
 	}
-	c.inputs = spread.inputs()
+	c.inputs, c.HasLimit = spread.inputs(), spread.hasLimit
 	var uniform bool
 	if c.second, uniform = second.hashUniform(&c.inputs); !uniform {
 		return nil
