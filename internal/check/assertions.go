@@ -27,13 +27,17 @@ type assertions struct {
 	// tests holds the instructions that work out whether one fails.
 	tests    map[uint64]bool
 	branches map[uint64]bool
-	files    map[string]bool // of the user's own code
+	files    map[string]bool           // of the user's own code
+	compiled map[finding.Location]bool // the lines that have instructions
 	seen     map[*codeobj.Function]bool
 	reached  atomic.Bool
 }
 
 func findAssertions(m *model.Machine, o *codeobj.Object) *assertions {
-	a := &assertions{object: o, lines: map[finding.Location]bool{}, files: map[string]bool{}, seen: map[*codeobj.Function]bool{}, tests: map[uint64]bool{}, branches: map[uint64]bool{}}
+	a := &assertions{
+		object: o, lines: map[finding.Location]bool{}, compiled: map[finding.Location]bool{},
+		files: map[string]bool{}, seen: map[*codeobj.Function]bool{}, tests: map[uint64]bool{}, branches: map[uint64]bool{},
+	}
 	for _, d := range m.Dispatches() {
 		a.scan(d.Kernel.Function)
 	}
@@ -48,6 +52,8 @@ func (a *assertions) scan(function *codeobj.Function) {
 	f := flow.New(a.object, function)
 	a.files[a.object.Location(function.Address).File] = true
 	for i := range f.Insts {
+		at := a.object.Location(f.Insts[i].Addr)
+		a.compiled[finding.Location{File: at.File, Line: at.Line}] = true
 		isCall := f.Insts[i].Op.Class == isa.Call
 		if f.Aborts(i) || isCall && f.Callee(i).FailsAssertion() {
 			a.note(f, i)
@@ -110,6 +116,31 @@ func (a *assertions) areRemoved() bool {
 	return false
 }
 
+// isAnyProved reports whether the compiler has removed an assertion from the code of the launch. Runs may well reach that one.
+func (a *assertions) isAnyProved() bool {
+	sources, kept := source.Files{}, map[finding.Location]bool{}
+	for at := range a.lines {
+		kept[finding.Location{File: at.File, Line: at.Line}] = true
+	}
+	for file := range a.files {
+		// A definition runs from one line that is not indented to the next, but for its closing brace.
+		isCompiled, hasRemoved := false, false
+		for i, text := range sources.Lines(file) {
+			if startsDefinition.MatchString(text) {
+				isCompiled, hasRemoved = false, false
+			}
+			at := finding.Location{File: file, Line: i + 1}
+			isCompiled, hasRemoved = isCompiled || a.compiled[at], hasRemoved || !kept[at] && assertCall.MatchString(text)
+			if isCompiled && hasRemoved {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+var startsDefinition = regexp.MustCompile(`^[^\s{}#]`)
+
 // judgeAssertions says what a verified launch has checked, and warns if its assertions had no part in that.
 func (c *checker) judgeAssertions(ctx context.Context, cold *inquiry) {
 	m := cold.search.Machine
@@ -124,12 +155,14 @@ func (c *checker) judgeAssertions(ctx context.Context, cold *inquiry) {
 		f.Advise(finding.Remedy{Action: finding.KeepAssertions})
 	case len(a.lines) == 0:
 		return
-	case !c.mayReach(ctx, cold, a):
-		f.Location, f.Message, f.Cause = a.first, "no assertion was checked", "no run of this launch reaches this one, or any other"
-		f.Advise(finding.Remedy{Action: finding.ReachAssertion})
-	default:
+	case c.mayReach(ctx, cold, a):
 		c.result.Checked = append(c.result.Checked, "assertions")
 		return
+	case a.isAnyProved():
+		return
+	default:
+		f.Location, f.Message, f.Cause = a.first, "no assertion was checked", "no run of this launch reaches this one, or any other"
+		f.Advise(finding.Remedy{Action: finding.ReachAssertion})
 	}
 	c.result.Findings = append(c.result.Findings, f)
 }

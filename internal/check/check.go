@@ -49,6 +49,8 @@ type Options struct {
 	// Accepts, if set, picks the findings that the user lives with. They are listed, but stop no search and fail no launch.
 	Accepts  func(finding.Finding) bool
 	Progress func(Progress)
+	// VerdictOnly saves what only a reader needs: no assumption is named, and Accepts may be shown a kind alone.
+	VerdictOnly bool
 }
 
 func (o *Options) settings() finding.Model {
@@ -160,7 +162,7 @@ func (c *checker) run(ctx context.Context, m *model.Machine) error {
 	if c.result.Verdict == finding.Verified && err == nil {
 		c.result.Checked = []string{"races", "bounds", "waits", "progress"}
 		if watched {
-			c.result.Checked = slices.Insert(c.result.Checked, 1, "unwritten memory")
+			c.result.Checked = slices.Insert(c.result.Checked, 1, "unwritten memory (sampled)")
 		}
 		c.judgeAssertions(ctx, cold)
 		if len(c.plan.Expected) > 0 {
@@ -169,7 +171,9 @@ func (c *checker) run(ctx context.Context, m *model.Machine) error {
 		if c.Deterministic {
 			c.result.Checked = append(c.result.Checked, "determinism")
 		}
-		c.result.Assumptions = c.neededAssumptions(ctx, cold, relied)
+		if !c.VerdictOnly {
+			c.result.Assumptions = c.neededAssumptions(ctx, cold, relied)
+		}
 	}
 	return err
 }

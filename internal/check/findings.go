@@ -21,6 +21,9 @@ func (c *checker) newFound(m *model.Machine) *search.Found {
 	}
 	if c.Accepts != nil {
 		found.Accepts = func(failure *search.Failure) bool {
+			if c.VerdictOnly {
+				return c.Accepts(finding.Finding{Kind: failure.Kind})
+			}
 			f, err := c.describe(m, failure)
 			return err == nil && c.Accepts(f)
 		}

@@ -63,6 +63,13 @@ KERNEL reader_waits_for_another() {
 }
 
 // wavecheck: grid=1 block=1
+KERNEL reached_assertion_is_proved() {
+  if (blockIdx.x == 1) assert(LOAD(&flag, RELAXED, AGENT) == 0);
+  MINE = 42;
+  assert(MINE == 42);
+}
+
+// wavecheck: grid=1 block=1
 // want *: nothing-asserted ~ no run
 KERNEL assertion_is_never_reached() {
   if (blockIdx.x == 0) return;
