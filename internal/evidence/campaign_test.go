@@ -93,7 +93,7 @@ func eachBatch(t *testing.T, count int, test func(t *testing.T, b build, seeds [
 // run checks a launch on one core. Its budget counts states, so that load on the machine changes no verdict.
 func run(t testing.TB, spec *launch.Spec, o check.Options) finding.Result {
 	t.Helper()
-	o.Workers, o.States = 1, cmp.Or(o.States, 200_000)
+	o.Workers, o.States, o.VerdictOnly = 1, cmp.Or(o.States, 200_000), true
 	result, err := check.Run(t.Context(), spec, o)
 	if err != nil {
 		t.Fatalf("%s: %v", spec.Name(), err)

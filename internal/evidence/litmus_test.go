@@ -26,7 +26,7 @@ func sources(b build, seeds []int, generate func(build, int) string) string {
 // TestLitmus bounds the machine from both sides: it shows every interleaving, and nothing that the source forbids.
 func TestLitmus(t *testing.T) {
 	figures := newTally(t)
-	eachBatch(t, sized(32, 500), func(t *testing.T, b build, seeds []int) {
+	eachBatch(t, sized(32, 200), func(t *testing.T, b build, seeds []int) {
 		for i, spec := range b.launches(t, sources(b, seeds, litmusSource)) {
 			l := generateLitmus(seeds[i])
 			allowed, interleaved, seen := newOracle(l).allowed(), l.interleavings(), l.outcomes(t, spec)

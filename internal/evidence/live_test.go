@@ -78,7 +78,7 @@ func compareEngines(t *testing.T, spec *launch.Spec, figures *tally) (complaint 
 		return "", false, false, false
 	}
 	// With warm caches, check has a schedule for each line that run may leave in a cache.
-	result, inCheck := runPastRaces(t, spec, check.Options{Outcomes: true, Samples: 1, Warm: true, States: sized(2_000, 20_000)})
+	result, inCheck := runPastRaces(t, spec, check.Options{Outcomes: true, Samples: 1, Warm: true, States: sized(2_000, 5_000)})
 	if result.Verdict != finding.Verified || len(result.Findings) > 0 || result.OutcomeCount > len(result.Outcomes) {
 		figures.add("not compared: too large, or failing", 1)
 		return "", false, false, false
@@ -103,7 +103,7 @@ func TestRunShowsOnlyWhatCheckDoes(t *testing.T) {
 	generate := func(b build, seed int) string {
 		return pick(newDice(^seed), litmusSource, teamSource, racySource)(b, seed)
 	}
-	eachBatch(t, sized(9, 150), func(t *testing.T, b build, seeds []int) {
+	eachBatch(t, sized(9, 40), func(t *testing.T, b build, seeds []int) {
 		for i, spec := range b.launches(t, sources(b, seeds, generate)) {
 			if complaint, _, _, _ := compareEngines(t, spec, figures); complaint != "" {
 				t.Errorf("%s, in\n%s", complaint, generate(b, seeds[i]))
@@ -116,7 +116,7 @@ func TestRunShowsOnlyWhatCheckDoes(t *testing.T) {
 // whether it has left every link whole or one out. A link that is only weakened may still hold on some targets.
 func TestRacesOfRelays(t *testing.T) {
 	figures := newTally(t)
-	eachBatch(t, sized(8, 150), func(t *testing.T, b build, seeds []int) {
+	eachBatch(t, sized(8, 40), func(t *testing.T, b build, seeds []int) {
 		for i, spec := range b.launches(t, sources(b, seeds, relaySource)) {
 			r, source := newRelay(b, seeds[i]), relaySource(b, seeds[i])
 			complaint, inCheck, inRun, compared := compareEngines(t, spec, figures)

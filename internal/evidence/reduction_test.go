@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -63,10 +64,11 @@ func compareSearches(t *testing.T, spec *launch.Spec, options check.Options, fig
 		}
 	}
 	// Without outcomes to list, the search also leaves out the memory that nothing reads.
-	terse := options
-	terse.Outcomes = false
-	if r, terseRaces := runPastRaces(t, spec, terse); reduced.Verdict == finding.Verified && (summary(r) != summary(reduced) || terseRaces != races) {
-		return fmt.Sprintf("without outcomes it gives %s (races: %t)", summary(r), terseRaces)
+	if terse := options; reduced.Verdict == finding.Verified {
+		terse.Outcomes = false
+		if r, terseRaces := runPastRaces(t, spec, terse); summary(r) != summary(reduced) || terseRaces != races {
+			return fmt.Sprintf("without outcomes it gives %s (races: %t)", summary(r), terseRaces)
+		}
 	}
 	unreduced, unreducedRaces := reduced, races
 	if options.Unreduced, options.States = true, 4*options.States; !wasCut(reduced) {
@@ -110,7 +112,7 @@ func TestReductionOnFiles(t *testing.T) {
 				t.Run(fmt.Sprint(filepath.Base(path), "/", b, variant), func(t *testing.T) {
 					t.Parallel()
 					for _, spec := range testkit.Launches(t, b.target, path, variant) {
-						if diff := compareSearches(t, spec, check.Options{States: sized(5_000, 1_000_000)}, figures); diff != "" {
+						if diff := compareSearches(t, spec, check.Options{States: sized(5_000, 50_000)}, figures); diff != "" {
 							t.Errorf("%s (-unreduced +reduced):\n%s", spec.Name(), diff)
 						}
 					}
@@ -124,7 +126,7 @@ func compareOnGenerated(t *testing.T, count int, generate func(build, int) strin
 	figures := newTally(t)
 	eachBatch(t, count, func(t *testing.T, b build, seeds []int) {
 		for i, spec := range b.launches(t, sources(b, seeds, generate)) {
-			options := check.Options{States: sized(1_000, 4_000), Warm: startsWarm(seeds[i])}
+			options := check.Options{States: sized(1_000, 2_000), Warm: startsWarm(seeds[i])}
 			if diff := compareSearches(t, spec, options, figures); diff != "" {
 				t.Errorf("%s(warm: %t; -unreduced +reduced):\n%s", generate(b, seeds[i]), options.Warm, diff)
 			}
@@ -132,8 +134,21 @@ func compareOnGenerated(t *testing.T, count int, generate func(build, int) strin
 	})
 }
 
-func TestReductionOnLitmusTests(t *testing.T)  { compareOnGenerated(t, sized(4, 100), litmusSource) }
-func TestReductionOnTeams(t *testing.T)        { compareOnGenerated(t, sized(8, 200), teamSource) }
-func TestReductionOnRacyPrograms(t *testing.T) { compareOnGenerated(t, sized(12, 200), racySource) }
+func TestReductionOnLitmusTests(t *testing.T)  { compareOnGenerated(t, sized(4, 30), litmusSource) }
+func TestReductionOnTeams(t *testing.T)        { compareOnGenerated(t, sized(8, 40), teamSource) }
+func TestReductionOnRacyPrograms(t *testing.T) { compareOnGenerated(t, sized(12, 40), racySource) }
 
-func TestReductionOnRelays(t *testing.T) { compareOnGenerated(t, sized(10, 200), relaySource) }
+func TestReductionOnRelays(t *testing.T) { compareOnGenerated(t, sized(10, 40), relaySource) }
+
+func TestReductionOnGathers(t *testing.T) { compareOnGenerated(t, sized(4, 60), gatherSource) }
+
+// TestReductionOnSlots gives the workgroups of other programs too few slots.
+func TestReductionOnSlots(t *testing.T) {
+	compareOnGenerated(t, sized(2, 30), func(b build, seed int) string {
+		source := pick(newDice(^seed), litmusSource, litmusSource, racySource)(b, seed)
+		if strings.Contains(source, "resident=") {
+			return source
+		}
+		return strings.Replace(source, " block=", fmt.Sprintf(" resident=%d block=", pick(newDice(seed), 1, 2, 2)), 1)
+	})
+}

@@ -38,9 +38,25 @@ func TestLookBackScan(t *testing.T) {
 	}
 }
 
-func withROCm(t *testing.T, b build, path, define string) []*launch.Spec {
+func TestLargeLookBackScan(t *testing.T) {
+	for define, passes := range map[string]bool{"UNCHANGED": true, "WEAK_LOADS": false} {
+		for _, b := range []build{{"gfx942", ""}, {"gfx1100", ""}} {
+			t.Run(define+"/"+b.target, func(t *testing.T) {
+				t.Parallel()
+				for _, spec := range withROCm(t, b, "testdata/lookback.hip", define, "LARGE") {
+					got := run(t, spec, check.Options{States: 30_000, Samples: 8})
+					if t.Log(spec.Name(), summary(got), got.States, "states"); wasCut(got) || (summary(got) == verified) != passes {
+						t.Errorf("%s: got %s %s", spec.Name(), summary(got), got.Reason)
+					}
+				}
+			})
+		}
+	}
+}
+
+func withROCm(t *testing.T, b build, path string, defines ...string) []*launch.Spec {
 	t.Helper()
-	tools, err := toolchain.New(toolchain.Options{Headers: toolchain.ROCm, Defines: []string{define}, Flags: []string{"-std=c++17"}})
+	tools, err := toolchain.New(toolchain.Options{Headers: toolchain.ROCm, Defines: defines, Flags: []string{"-std=c++17"}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -18,9 +18,15 @@
 
 namespace prim = rocprim::detail;
 
+#ifdef LARGE
+constexpr unsigned block = 256;
+#else
+constexpr unsigned block = 64;
+#endif
+
 struct Config {
   static constexpr auto wavefront_size = rocprim::arch::wavefront::get_target();
-  static constexpr prim::scan_config_params params = {{64, 1},
+  static constexpr prim::scan_config_params params = {{block, 1},
                                                       rocprim::block_load_method::block_load_direct,
                                                       rocprim::block_store_method::block_store_direct,
                                                       rocprim::block_scan_algorithm::using_warp_scan};
@@ -41,22 +47,27 @@ template <bool Packed> __global__ void initialise(unsigned *storage, unsigned *t
   prim::init_lookback_scan_state_kernel_impl(state_in<Packed>(storage), groups, Ticket{{ticket}}, 0, (int *)nullptr);
 }
 
-// wavecheck: grid=3 block=64 args=(in, out, storage, ticket)
+#ifdef LARGE
+// wavecheck: grid=8 block=256
+#else
+// wavecheck: grid=3 block=64
+#endif
+// wavecheck: args=(in, out, storage, ticket)
 // wavecheck: buffer in int[grid*block] = 1
 // wavecheck: buffer out int[grid*block]
 // wavecheck: buffer storage u32[768] = 0x55555555
 // wavecheck: buffer ticket u32 = 0x55555555
 // wavecheck: expect out = iota(1)
 // wavecheck: case packed kernel=scan<true>
-// wavecheck:   launch initialise<true> grid=1 args=(storage, ticket, 3)
+// wavecheck:   launch initialise<true> grid=1 args=(storage, ticket, 8)
 // wavecheck:   launch
 // wavecheck: case separate kernel=scan<false>
-// wavecheck:   launch initialise<false> grid=1 args=(storage, ticket, 3)
+// wavecheck:   launch initialise<false> grid=1 args=(storage, ticket, 8)
 // wavecheck:   launch
 template <bool Packed>
-__global__ __launch_bounds__(64) void scan(const int *in, int *out, unsigned *storage, unsigned *ticket) {
+__global__ __launch_bounds__(block) void scan(const int *in, int *out, unsigned *storage, unsigned *ticket) {
   prim::lookback_scan_kernel_impl<Config, prim::lookback_scan_determinism::default_determinism, false, false>(
-      in, out, 64 * gridDim.x, 0, rocprim::plus<int>(), state_in<Packed>(storage), gridDim.x, (int *)nullptr,
+      in, out, block * gridDim.x, 0, rocprim::plus<int>(), state_in<Packed>(storage), gridDim.x, (int *)nullptr,
       (int *)nullptr, false, false, Ticket{{ticket}});
 }
 
