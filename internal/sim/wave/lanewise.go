@@ -48,6 +48,8 @@ func (l *Lanewise) isMaskAsNumber(o isa.Operand) bool { return l.isMask(o) && o.
 func (l *Lanewise) classify(o isa.Operand, isMask, nonEmpty bool) {
 	if o.File == isa.Scalar {
 		mark(l.masks.scalar[:], o, isMask || o.Overlaps(execRegisters))
+		// Writing half of a mask ends what is known of the whole.
+		mark(l.nonEmpty.scalar[:], l.maskAt(o.Reg&^uint16(l.lanes/maxLanes)), false)
 		mark(l.nonEmpty.scalar[:], o, nonEmpty)
 	}
 }
@@ -61,7 +63,8 @@ func (l *Lanewise) Step() (other *Lanewise, ok bool) {
 	_, crossesLanes := crossLaneOps[in.Op.Name]
 	switch {
 	case crossesLanes, in.shuffle.lanes != nil, in.wholeWave != nil, in.indexes, l.mode&modeIndexing != 0,
-		in.jumps() && in.Op.Class != isa.Branch && in.Op.Class != isa.CondBranch, slices.ContainsFunc(writes, isAlwaysLive):
+		in.jumps() && in.Op.Class != isa.Branch && in.Op.Class != isa.CondBranch, slices.ContainsFunc(writes, isAlwaysLive),
+		slices.ContainsFunc(in.Src[:], func(o isa.Operand) bool { return o.Is(isa.Special, isa.VCCZ) || o.Is(isa.Special, isa.EXECZ) }):
 		return nil, false
 	case in.Op.Class == isa.CondBranch:
 		return l.branch(in)
@@ -141,7 +144,9 @@ func (l *Lanewise) factsOf(in *Instr, o isa.Operand) maskFacts {
 
 // combined returns the facts of a bitwise operation's result.
 func (l *Lanewise) combined(f func(a, b uint64) uint64, a, b maskFacts) maskFacts {
-	extremes := func(m maskFacts) [2]uint64 { return either(m.isMask, [2]uint64{0, math.MaxUint64}, [2]uint64{m.value, m.value}) }
+	extremes := func(m maskFacts) [2]uint64 {
+		return either(m.isMask, [2]uint64{0, math.MaxUint64}, [2]uint64{m.value, m.value})
+	}
 	always, ever, whereA, whereB := l.allLanes, uint64(0), l.allLanes, l.allLanes
 	for _, x := range extremes(a) {
 		for _, y := range extremes(b) {
@@ -165,7 +170,7 @@ func (l *Lanewise) combineMasks(in *Instr) (other *Lanewise, ok bool) {
 	case "s_cselect":
 		f, a = scalarLogic["s_mov"], either(l.scc, a, b)
 	}
-	if f == nil || !strings.HasSuffix(in.Op.Name, either(l.lanes == maxLanes, "64", "32")) || a.File == isa.Special || b.File == isa.Special {
+	if f == nil || !strings.HasSuffix(in.Op.Name, either(l.lanes == maxLanes, "64", "32")) {
 		return nil, false
 	}
 	before, lanes := l.factsOf(in, exec), f(l.read(in, a), l.read(in, b))&l.allLanes
