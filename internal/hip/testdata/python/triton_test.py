@@ -4,7 +4,6 @@ import subprocess
 import sys
 import threading
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pytest
@@ -16,7 +15,7 @@ pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 
 
 @triton.jit
-def add(x: Any, y: Any, out: Any, n: Any, block: tl.constexpr) -> None:
+def add(x: tl.tensor, y: tl.tensor, out: tl.tensor, n: tl.tensor, block: tl.constexpr) -> None:
     i = tl.program_id(0) * block + tl.arange(0, block)
     tl.store(out + i, tl.load(x + i, i < n) + tl.load(y + i, i < n), i < n)
 
@@ -58,7 +57,7 @@ def test_views_alias() -> None:
 
 
 @triton.jit
-def sum_rows(table: Any, out: Any, rows: tl.constexpr) -> None:
+def sum_rows(table: tl.tensor, out: tl.tensor, rows: tl.constexpr) -> None:
     total = tl.zeros([4], tl.float32)
     for row in range(rows):
         total += tl.load(tl.load(table + row).to(tl.pointer_type(tl.float32)) + tl.arange(0, 4))
@@ -73,7 +72,7 @@ def test_table_of_pointers() -> None:
 
 
 @triton.jit
-def copy_pair(pair: Any, _unused: Any) -> None:
+def copy_pair(pair: tl.tensor, _unused: tl.tensor) -> None:
     tl.store(pair[1], tl.load(pair[0]))
 
 
@@ -110,7 +109,7 @@ def test_modules_autograd_and_optimisers() -> None:
     cache_results=True,
 )
 @triton.jit
-def count(total: Any, _block: tl.constexpr) -> None:
+def count(total: tl.tensor, _block: tl.constexpr) -> None:
     tl.atomic_add(total, 1)
 
 
