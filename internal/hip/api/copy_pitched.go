@@ -108,16 +108,12 @@ func (c *call) driverCopy3D(parameters pointer) (*transferTask, error) {
 }
 
 func (c *call) driverCopy(p abi.DriverCopy3D) (*transferTask, error) {
-	host, ofArray := abi.HostMemory, abi.ArrayMemory
-	if c.version < 6 {
-		host, ofArray = host.Old(), ofArray.Old()
-	}
 	convert := func(s abi.DriverSide3D) abi.Side {
-		if s.Type == ofArray {
+		if s.Type == c.numbered(abi.ArrayMemory) {
 			return abi.Side{Array: s.Array, Position: s.Position}
 		}
 		whole := abi.PitchedPointer{Pointer: s.Device, Pitch: cmp.Or(s.Pitch, p.Extent.Width), Height: s.Height}
-		if s.Type == host {
+		if s.Type == c.numbered(abi.HostMemory) {
 			whole.Pointer = s.Host
 		}
 		return abi.Side{Position: s.Position, PitchedPointer: whole}

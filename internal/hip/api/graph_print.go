@@ -21,26 +21,42 @@ func (c *call) printGraph(handle, pathAt pointer) error {
 	if err != nil || g == nil {
 		return abi.InvalidValue
 	}
-	if os.WriteFile(c.resolvePath(path), []byte("digraph dot {\n"+c.describeGraph(g)+"}\n"), 0o666) != nil { //nolint:gosec // the program's own file
+	if os.WriteFile(c.resolvePath(path), []byte("digraph dot {\n"+c.describeGraph(g, handle)+"}\n"), 0o666) != nil { //nolint:gosec // the program's own file
 		return abi.OperatingSystem
 	}
 	return nil
 }
 
-func (c *call) describeGraph(g *hipGraph) string {
+// describeGraph draws a box, which the handle of the graph or of its node names.
+func (c *call) describeGraph(g *hipGraph, name pointer) string {
 	var text strings.Builder
 	for i, handle := range c.nodeHandles(g.Nodes) {
 		label := nodeLabels[g.Nodes[i].Value.nodeType()]
 		switch t := g.Nodes[i].Value.task.(type) {
 		case *kernelTask:
 			label += "\n" + t.code.Symbol
+		case *transferTask:
+			if t.Pattern == nil {
+				label += "\n" + c.letterOf(t.copy.From, t.From.At) + "to" + c.letterOf(t.copy.To, t.To.At)
+			}
 		case childTask:
-			fmt.Fprintf(&text, "subgraph cluster_%d {\n%s}\n", handle, c.describeGraph(t.hipGraph))
+			text.WriteString(c.describeGraph(t.hipGraph, handle))
 		}
 		fmt.Fprintf(&text, "node_%d [label=%q];\n", handle, label)
 		for _, to := range c.nodeHandles(g.Nodes[i].Dependents) {
 			fmt.Fprintf(&text, "node_%d -> node_%d;\n", handle, to)
 		}
 	}
-	return text.String()
+	return fmt.Sprintf("subgraph cluster_%d {\n%s}\n", name, &text)
+}
+
+// letterOf says whether a side of a copy is an array, on the host or on a device.
+func (c *call) letterOf(s abi.Side, at pointer) string {
+	switch b := c.Holder(at); {
+	case s.Array != 0:
+		return "A"
+	case b == nil, b.OnHost():
+		return "H"
+	}
+	return "D"
 }

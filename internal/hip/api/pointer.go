@@ -35,15 +35,20 @@ func (p *Runtime) hostBlock(at pointer) (*heap.Block, error) {
 	return b, abi.Valid(b.OnHost())
 }
 
+// numbered gives a type the number that it has in the program's release.
+func (p *Runtime) numbered(t abi.MemoryType) abi.MemoryType {
+	if p.version < 6 {
+		return t.Old()
+	}
+	return t
+}
+
 func (c *call) attributesOf(b *heap.Block, at pointer) abi.PointerAttributes {
 	attributes := abi.PointerAttributes{
-		Type: b.Class, Device: int32(b.Home), DevicePointer: at, IsManaged: flag(b.Class == abi.ManagedMemory), AllocationFlags: b.Flags,
+		Type: c.numbered(b.Class), Device: int32(b.Home), DevicePointer: at, IsManaged: flag(b.Class == abi.ManagedMemory), AllocationFlags: b.Flags,
 	}
 	if b.OnHost() {
 		attributes.HostPointer = at
-	}
-	if c.version < 6 {
-		attributes.Type = attributes.Type.Old()
 	}
 	return attributes
 }
@@ -60,6 +65,9 @@ func (c *call) pointerAttributes(result, at pointer) error {
 
 // pointerAttribute writes a default for memory that HIP does not know, and refuses too.
 func (c *call) pointerAttribute(result pointer, attribute int32, at pointer) error {
+	if c.arrays[at] != nil && attribute == abi.PointerMemoryType {
+		return put(c, result, c.numbered(abi.ArrayMemory))
+	}
 	known := c.Holder(at)
 	b, all := &heap.Block{Allocation: &memory.Allocation{}}, abi.PointerAttributes{Device: abi.NoDevice}
 	if known != nil {

@@ -100,11 +100,10 @@ func (c *call) transfer(t *transferTask, stream pointer) error {
 	work := t.Transfer
 	waits := c.waitsFor(work) || !c.async() && t.copy.To.Array|t.copy.From.Array != 0
 	if c.stages(work) {
-		work.Pattern, waits = make([]byte, work.Size.Width), false
-		if err := c.Read(work.From.At, work.Pattern); err != nil {
+		if err := work.Stage(c.View); err != nil {
 			return err
 		}
-		work.From = queue.Region{}
+		waits = false
 	}
 	if !waits {
 		return c.route(s, t, c.moving(work, nil))
@@ -137,7 +136,7 @@ func (c *call) waitsFor(t queue.Transfer) bool {
 // stages reports whether HIP takes the bytes of a copy from the program's own memory at once, and so need not wait.
 func (c *call) stages(t queue.Transfer) bool {
 	const stagingBytes = 1 << 20
-	return c.async() && t.Pattern == nil && t.Size == line(t.Size.Width) && t.Size.Width <= stagingBytes &&
+	return c.async() && t.Pattern == nil && abi.Product(t.Size.Width, t.Size.Height, t.Size.Depth) <= stagingBytes &&
 		c.Holder(t.From.At) == nil && c.Holder(t.To.At) != nil
 }
 

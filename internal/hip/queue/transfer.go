@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/wavecheck/wavecheck/internal/hip/abi"
+	"github.com/wavecheck/wavecheck/internal/hip/heap"
 )
 
 // Region is rows of bytes, in planes.
@@ -23,11 +24,33 @@ func (r Region) Span(size abi.Extent) uint64 {
 type Transfer struct {
 	To, From Region
 	Pattern  []byte
+	Staged   []byte // the rows of From, if they were taken when the call was made
 	Size     abi.Extent
 }
 
 // Empty reports whether it moves no byte.
 func (t Transfer) Empty() bool { return min(t.Size.Width, t.Size.Height, t.Size.Depth) == 0 }
+
+// Stage reads the source now, so that the program may change it.
+func (t *Transfer) Stage(memory heap.View) error {
+	*t = t.joined()
+	t.Staged = make([]byte, t.Size.Width*t.Size.Height*t.Size.Depth)
+	for row := range t.Size.Height * t.Size.Depth {
+		if err := memory.Read(t.From.Row(row%t.Size.Height, row/t.Size.Height), t.Staged[row*t.Size.Width:][:t.Size.Width]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// joined makes one row of rows that follow each other on both sides, since each costs a system call.
+func (t Transfer) joined() Transfer {
+	size := abi.Product(t.Size.Width, t.Size.Height, t.Size.Depth)
+	if t.To.Span(t.Size) == size && (t.Pattern != nil || t.From.Span(t.Size) == size) {
+		t.Size = abi.Extent{Width: size, Height: 1, Depth: 1}
+	}
+	return t
+}
 
 // chunkBytes bounds the buffer that a transfer passes through. It is a multiple of every pattern's size.
 const chunkBytes = 1 << 20
@@ -38,6 +61,7 @@ func (op *Operation) Move(t Transfer) error {
 	defer g.Disturb()
 	watched := g.monitor.BeginTransfer(op.Work, len(g.busy) == 1)
 	defer watched.End()
+	t = t.joined()
 	buffer := make([]byte, min(t.Size.Width, chunkBytes))
 	if t.Pattern != nil {
 		buffer = bytes.Repeat(t.Pattern, len(buffer)/len(t.Pattern))
@@ -47,10 +71,13 @@ func (op *Operation) Move(t Transfer) error {
 		for done := uint64(0); done < t.Size.Width; {
 			// The monitor knows mapped memory by the address of what is behind it.
 			chunk := buffer[done%uint64(len(buffer)):]
+			if t.Staged != nil {
+				chunk = t.Staged[row*t.Size.Width+done:]
+			}
 			backedTo, size := g.Heap.Space.Translate(to+done, min(uint64(len(chunk)), t.Size.Width-done))
 			backedFrom, size := g.Heap.Space.Translate(from+done, size)
 			switch chunk = chunk[:size]; {
-			case t.Pattern != nil:
+			case t.Pattern != nil, t.Staged != nil:
 				watched.Fill(backedTo, chunk)
 			case memory.Read(from+done, chunk) != nil:
 				return abi.InvalidValue

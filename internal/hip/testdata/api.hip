@@ -271,6 +271,9 @@ CASE(arrays) {
   OK(hipMallocArray(&plane, &channels, 4, 3));
   OK(hipMalloc3DArray(&volume, &channels, {4, 3, 2}, 0));
   EQUAL(volume->width * 100 + volume->height * 10 + volume->depth, 432);
+  hipMemoryType type;
+  OK(hipPointerGetAttribute(&type, HIP_POINTER_ATTRIBUTE_MEMORY_TYPE, plane));
+  EQUAL(type, hipMemoryTypeArray);
   hipExtent size;
   OK(hipArrayGetInfo(&told, &size, nullptr, plane));
   EQUAL(memcmp(&told, &channels, sizeof told), 0);
@@ -481,13 +484,14 @@ CASE(calls_that_do_not_wait) {
   int *here = device_ints(1), *words = pinned_ints(64), value = 5;
   words[0] = 0;
   OK(hipSetDevice(1));
-  int *there = device_ints(1);
+  int *there = device_ints(1), *column = device_ints(2), rows[2][2] = {{1, 2}, {3, 4}};
   echo<<<1, 1>>>(words, words + 32, 1);
+  OK(hipMemcpy2DAsync(column, 4, &rows[0][1], 8, 4, 2, hipMemcpyHostToDevice, nullptr));
   OK(hipMemcpyAsync(there, &value, 4, hipMemcpyHostToDevice, nullptr));
-  value = 0;
+  value = rows[1][1] = 0;
   OK(hipFree(here));
   __atomic_store_n(words, 1, __ATOMIC_RELEASE);
-  EQUAL(fetch(there), 5);
+  EQUAL(fetch(there) * 100 + fetch(column) * 10 + fetch(column + 1), 524);
 }
 
 CASE(wrong_calls) {
