@@ -60,7 +60,7 @@ func (g *GPUs) startKernel(op *Operation) (err error) {
 	g.Started(op.Kernel.Dispatch.Kernel.ShortName())
 	g.Capture.Start(op.Kernel.Dispatch, op.stream, &g.Heap.Space)
 	g.simulation.IgnoreHostcalls(g.Heap.Space.Find(op.Kernel.Services[HostcallArgument]))
-	g.simulation.Start(op.Kernel.Dispatch, op.Work, len(g.busy) == 1, !g.NoFastPath)
+	g.simulation.Start(op.Kernel.Dispatch, op.Work, g.runsAlone(op), !g.NoFastPath)
 	return nil
 }
 

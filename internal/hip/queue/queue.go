@@ -50,6 +50,19 @@ func (g *GPUs) startable() (operations []*Operation) {
 	return operations
 }
 
+// runsAlone reports whether all other pending work waits for a started operation, however indirectly.
+func (g *GPUs) runsAlone(op *Operation) bool {
+	known := map[*Stream]bool{op.stream: true}
+	var waits func(s *Stream) bool
+	waits = func(s *Stream) bool {
+		if _, isKnown := known[s]; !isKnown {
+			known[s] = slices.ContainsFunc(s.pending[0].After, func(first *Operation) bool { return !ended(first) && waits(first.stream) })
+		}
+		return known[s]
+	}
+	return !slices.ContainsFunc(g.busy, func(s *Stream) bool { return !waits(s) })
+}
+
 // advance starts one operation or runs the kernels a little, as the seed chooses. It reports false if neither can be done.
 func (g *GPUs) advance() (bool, error) {
 	g.lastAdvance = time.Now()

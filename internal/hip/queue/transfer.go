@@ -59,7 +59,7 @@ const chunkBytes = 1 << 20
 func (op *Operation) Move(t Transfer) error {
 	g, memory := op.stream.client.gpus, op.stream.client.Memory()
 	defer g.Disturb()
-	watched := g.monitor.BeginTransfer(op.Work, len(g.busy) == 1)
+	watched := g.monitor.BeginTransfer(op.Work, g.runsAlone(op))
 	defer watched.End()
 	t = t.joined()
 	buffer := make([]byte, min(t.Size.Width, chunkBytes))

@@ -88,8 +88,8 @@ func (s *Simulation) IgnoreHostcalls(buffer *memory.Allocation) {
 	}
 }
 
-// Start begins a dispatch, which has a place in the order of the program's work. With alone, no other stream has
-// work pending. With fast, a kernel whose code shows no synchronisation between workgroups takes the fast path:
+// Start begins a dispatch, which has a place in the order of the program's work. With alone, all other pending work
+// waits for it. With fast, a kernel whose code shows no synchronisation between workgroups takes the fast path:
 // its requests take effect at once, and its workgroups run on all cores.
 func (s *Simulation) Start(launch *plan.Dispatch, place *order.Work, alone, fast bool) {
 	d := &dispatch{Dispatch: launch, codeTraits: s.code.traitsOf(launch.Kernel.Object, launch.Kernel.Function), place: place, number: s.started, alone: alone}

@@ -182,7 +182,7 @@ func (m *Monitor) workOf(wave uint32) *work {
 	return nil
 }
 
-// begin numbers the waves of some work. With alone, no other stream has any pending.
+// begin numbers the waves of some work. With alone, all other pending work waits for it.
 func (m *Monitor) begin(w *work, waves int, alone bool) {
 	isOpen := func(earlier *work) bool { return !earlier.order.Seen() || !w.follows(earlier) }
 	isFull := uint64(m.nextWave)+uint64(waves) > math.MaxUint32 || m.now.Load() > lastTick

@@ -42,7 +42,7 @@ func (m *Monitor) newWatch(mode Mode) *Watch {
 	return &Watch{Mode: mode, monitor: m, racesByPair: map[[2]uint32]*race{}, reads: map[string]*undefinedRead{}, divergences: map[*site]divergence{}}
 }
 
-// Begin watches a dispatch that works on the allocations' own bytes. With alone, no other stream has work pending.
+// Begin watches a dispatch that works on the allocations' own bytes. With alone, all other pending work waits for it.
 // End or Abandon must follow.
 func (m *Monitor) Begin(d *plan.Dispatch, place *order.Work, alone bool, mode Mode) *Watch {
 	w := m.newWatch(mode)
