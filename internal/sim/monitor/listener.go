@@ -60,9 +60,11 @@ func (l *Listener) siteOf(g *groupState, in *wave.Instr, lds bool) *site {
 
 // OnStart is part of model.Listener.
 func (l *Listener) OnStart(mg *model.Group) {
-	g := &groupState{}
+	var g *groupState
 	if last := len(l.spare) - 1; last >= 0 {
 		g, l.spare = l.spare[last], l.spare[:last]
+	} else {
+		g = &groupState{}
 	}
 	watch, waves := l.watchOf(mg.Kernel), len(mg.Waves)
 	*g = groupState{watch: watch, kernel: mg.Kernel, id: mg.ID, waves: slices.Grow(g.waves[:0], waves)[:waves], lds: g.lds}

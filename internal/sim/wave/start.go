@@ -109,15 +109,20 @@ func (w *Wave) setThreadIDs(s *Start) {
 	count := max(0, min(w.lanes, s.threads()-first))
 	w.setExec(lowBits(uint(count)))
 	w.reserve(0, axes)
+	id := [3]uint32{uint32(first) % s.Size[0], uint32(first) / s.Size[0] % s.Size[1], uint32(first) / s.Size[0] / s.Size[1]}
 	for lane := range count {
-		rest := uint32(first + lane)
-		for axis, size := range s.Size[:axes] {
+		for axis, position := range id[:axes] {
 			if packed {
-				w.files[0][lane] |= rest % size << (10 * axis)
+				w.files[0][lane] |= position << (10 * axis)
 			} else {
-				w.files[0][axis*w.lanes+lane] = rest % size
+				w.files[0][axis*w.lanes+lane] = position
 			}
-			rest /= size
+		}
+		for axis := range id {
+			if id[axis]++; id[axis] < s.Size[axis] {
+				break
+			}
+			id[axis] = 0
 		}
 	}
 }
