@@ -106,7 +106,9 @@ func (st *Stepper) findBlocker(g *Group, wave int, earlier []Request, r Request)
 	return Place{}, false
 }
 
-func (q Request) precedes(r Request) bool { return q.rank != 0 && (r.rank == 0 || q.rank < r.rank) }
+func (r Request) precedes(other Request) bool {
+	return r.rank != 0 && (other.rank == 0 || r.rank < other.rank)
+}
 
 // KeepsOrder reports whether a request of a workgroup waits for one that it issued earlier (rules 2 and 8).
 func (st *Stepper) KeepsOrder(k *Kernel, earlier, later *Transfer, sameWave bool) bool {
