@@ -46,3 +46,15 @@ KERNEL loop_remembers() {
   for (unsigned value = 0; value != 2; seen |= value) value = LOAD(&WORD, RELAXED, AGENT);
   assert(seen == 2);
 }
+
+// Until the line is known to be contended, the loads of the second wave hold back the store of the first.
+// wavecheck: grid=1 block=65
+KERNEL two_loads_starve_no_store() {
+  if (threadIdx.x == 0) return STORE(&data[0], 1, RELAXED, AGENT);
+  if (threadIdx.x < 64) return;
+  unsigned first, second;
+  do {
+    first = LOAD(&data[0], RELAXED, AGENT);
+    second = LOAD(&data[1], RELAXED, AGENT);
+  } while (!(first | second));
+}

@@ -266,9 +266,13 @@ func (p *pass) judgeFinal(id uint32, s *model.State) {
 
 // report keeps the pass's first failure of each key, which is the nearest while the pass goes breadth first.
 func (p *pass) report(k key, id uint32) {
-	if !p.tried[k] && p.hasRunTo(id) {
-		p.tried[k] = true
-		p.found.add(k, &Failure{Kind: k.kind, Run: p.runTo(id)})
+	if p.tried[k] || !p.hasRunTo(id) {
+		return
+	}
+	p.tried[k] = true
+	p.learn()
+	if f := (&Failure{Kind: k.kind, Run: p.runTo(id)}); !p.Knowledge.SharingOutdated() || f.replays(p.Machine) {
+		p.found.add(k, f)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/wavecheck/wavecheck/internal/finding"
 	"github.com/wavecheck/wavecheck/internal/sim/model"
 	"github.com/wavecheck/wavecheck/internal/sim/reduce"
 )
@@ -17,6 +18,19 @@ type Player struct {
 // NewPlayer returns a player for the runs that were found under some sharing.
 func NewPlayer(m *model.Machine, run *Run) *Player {
 	return &Player{Stepper: reduce.KnowledgeOf(run.Sharing).NewStepper(m, reduce.Reduction{})}
+}
+
+// replays reports whether a failure's run can be taken again, and ends as it did. One that was found while a line was
+// turning out to be contended may not, since one wave's requests were then always put ahead of the others'.
+func (f *Failure) replays(m *model.Machine) bool {
+	player := NewPlayer(m, &f.Run)
+	s := player.Begin()
+	if player.Play(s, f.Steps) != nil {
+		return false
+	} else if s.Fault != nil {
+		return s.Fault.Kind == f.Kind
+	}
+	return !s.Ended() && (f.Kind == finding.Stall && (&shortener{Player: player}).hasStaleLoop(s) || Stuck(player.Stepper, s, stuckBudget) == f.Kind)
 }
 
 // Play takes steps, or says which of them is not possible.

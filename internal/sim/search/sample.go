@@ -98,8 +98,11 @@ func (p *Sampler) record(s *sample) {
 	}
 	switch {
 	case s.failed.kind != "":
-		if p.Found.wants(s.failed, len(s.steps)) {
-			p.Found.add(s.failed, &Failure{Kind: s.failed.kind, Run: run(), counted: s.counted})
+		if !p.Found.wants(s.failed, len(s.steps)) {
+			break
+		}
+		if f := (&Failure{Kind: s.failed.kind, Run: run(), counted: s.counted}); !p.Knowledge.SharingOutdated() || f.replays(p.Machine) {
+			p.Found.add(s.failed, f)
 		}
 	case s.end != nil:
 		p.Found.addEnd(s.end, run)

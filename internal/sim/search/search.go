@@ -145,7 +145,6 @@ const turnsFromTrap = 64
 // confirmTrap returns a failure if a trap in a reduced graph is one. A wave that the trap leaves out never shows
 // whether its forecast is right, so here every wave gets its turns.
 func (s *Search) confirmTrap(ctx context.Context, suspect *Failure) (*Failure, error) {
-	const budget = 4096
 	rest := *s
 	p := newPass(&rest, reduce.Reduction{Counters: !s.Unreduced}, math.MaxInt)
 	player := Player{Stepper: p.workers[0].st}
@@ -154,14 +153,14 @@ func (s *Search) confirmTrap(ctx context.Context, suspect *Failure) (*Failure, e
 		return nil, err
 	}
 	for turn := 0; turn < turnsFromTrap && p.start.Fault == nil && !p.start.Ended(); turn++ {
-		if Stuck(player.Stepper, p.start, budget) == suspect.Kind {
+		if Stuck(player.Stepper, p.start, stuckBudget) == suspect.Kind {
 			return &Failure{Kind: suspect.Kind, Run: Run{suspect.Sharing, p.prefix}}, nil
 		}
 		p.prefix = append(p.prefix, player.TakeTurns(p.start)...)
 	}
 	// The search knows nothing of the loops that it has left to awaits, and their turns are too many for a graph.
 	if s.Knowledge.UsedAwaits() && p.start.Fault == nil {
-		if kind, _, _ := stuckCounting(ctx, s.Knowledge, s.Machine, p.start, budget); kind == suspect.Kind {
+		if kind, _, _ := stuckCounting(ctx, s.Knowledge, s.Machine, p.start, stuckBudget); kind == suspect.Kind {
 			return &Failure{Kind: kind, Run: Run{suspect.Sharing, p.prefix}}, nil
 		}
 		return nil, nil

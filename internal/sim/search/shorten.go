@@ -53,9 +53,9 @@ func (h *shortener) hasStaleLoop(s *model.State) bool {
 
 // settle lets the waves that have no part in a hang finish, since a reduced search may have ignored them.
 func (h *shortener) settle(s *model.State) (steps []model.Name) {
-	const turns, budget = 256, 4096
+	const turns = 256
 	for range turns {
-		if Stuck(h.Stepper, s, budget) != "" && s.Fault == nil {
+		if Stuck(h.Stepper, s, stuckBudget) != "" && s.Fault == nil {
 			return steps
 		}
 		steps = append(steps, h.TakeTurns(s)...)

@@ -9,6 +9,9 @@ import (
 	"github.com/wavecheck/wavecheck/internal/sim/reduce"
 )
 
+// stuckBudget is enough for any loop that only waits.
+const stuckBudget = 4096
+
 // Stuck returns Hang if no run from s can end, and Stall if none can without an eviction. It returns ""
 // if it cannot show either within a budget of states.
 //

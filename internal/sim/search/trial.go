@@ -98,7 +98,6 @@ func (t *trial) evictFrom(side monitor.Side) {
 }
 
 func (t *trial) finish(outputs []plan.Range) ending {
-	const stuckBudget = 4096
 	start := t.Instructions
 	for turn := 1; t.s.Fault == nil && !t.s.Ended(); turn++ {
 		if uint64(len(t.taken))+(t.Instructions-start)/instructionsPerStep > trialEffort {
