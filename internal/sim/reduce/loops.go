@@ -134,7 +134,10 @@ func (k *Knowledge) followLoop(m *model.Machine, s *model.State, name model.Name
 	object := s.Workgroups[s.GroupOf(name)].Kernel.Kernel.Object
 	// A compiler may unroll a loop, so that one turn has many polls.
 	l, turns, rounds, polls := k.newLonelyWave(m, s, name), wave.NewTurns(first.Registers.Clone()), 0, 0
-	l.st.Executed = func(_ model.Actor, in *wave.Instr, _ uint64) {
+	l.st.Executed = func(by model.Actor, in *wave.Instr, _ uint64) {
+		if by.Wave != name.Wave {
+			return // this one has ended or opened a barrier, and so ends the turns
+		}
 		if count := turns.Executed(l.wave().Registers, in); in.Class == wave.Memory && k.intents.Of(object, in.Addr, false).Awaited {
 			rounds, polls = max(rounds, count), polls+1
 		}
