@@ -184,22 +184,25 @@ func (f *Found) try(player *Player, s *model.State, suspect *monitor.Suspect, or
 		return Harmless, false
 	case ends[0].cut || ends[1].cut:
 		return Untried, true
-	case ends[0] != ends[1]:
-		return Harmful, true
+	case ends[0] == ends[1]:
+		return Harmless, !f.isDropped(player, s, suspect, false, ends[0])
+	// The other order also shifts the waves against each other, which may be all that changes the result.
+	case f.isDropped(player, s, suspect, false, ends[0]) && f.isDropped(player, s, suspect, true, ends[1]):
+		return Harmless, false
 	}
-	return Harmless, !f.isDropped(player, s, suspect, ends[0])
+	return Harmful, true
 }
 
 // isDropped reports whether a suspect is a load whose value has no say at all. Compilers move loads out of their
 // conditions, and widen them.
-func (f *Found) isDropped(player *Player, s *model.State, suspect *monitor.Suspect, plain ending) bool {
+func (f *Found) isDropped(player *Player, s *model.State, suspect *monitor.Suspect, swapped bool, plain ending) bool {
 	if in := suspect.First.Instr; in == nil || in.Op.Class != isa.Load || in.Has(isa.LDSDirect) || in.Access.Scope > access.Wave && !suspect.LDS {
 		return false
 	}
 	return !slices.ContainsFunc([]byte{0, 0x7f, 0x80, 0xff}, func(garbage byte) bool {
 		t := trial{Player: &Player{Stepper: player.NewStepper(player.Policy.Trial())}, s: player.Fork(s), suspect: suspect}
 		t.Listen(monitor.Garble(suspect, garbage))
-		t.takeBoth(false)
+		t.takeBoth(swapped)
 		return t.finish(f.Outputs) != plain
 	})
 }
