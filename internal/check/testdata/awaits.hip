@@ -47,14 +47,19 @@ KERNEL loop_remembers() {
   assert(seen == 2);
 }
 
-// Until the line is known to be contended, the loads of the second wave hold back the store of the first.
+// Until the line is known to be contended, the loads of the first wave hold back the stores of the second.
 // wavecheck: grid=1 block=65
-KERNEL two_loads_starve_no_store() {
-  if (threadIdx.x == 0) return STORE(&data[0], 1, RELAXED, AGENT);
-  if (threadIdx.x < 64) return;
-  unsigned first, second;
-  do {
-    first = LOAD(&data[0], RELAXED, AGENT);
-    second = LOAD(&data[1], RELAXED, AGENT);
-  } while (!(first | second));
+KERNEL polls_starve_no_store() {
+  if (threadIdx.x == 64) {
+    STORE(&data[0], 1, RELEASE, AGENT);
+    STORE(&data[0], 2, RELEASE, AGENT);
+  }
+  if (threadIdx.x > 0) return;
+  unsigned raised, last;
+  for (;; __builtin_amdgcn_s_sleep(1)) {
+    raised = LOAD(&MINE, ACQUIRE, AGENT);
+    last = LOAD(&MINE + 1, RELAXED, AGENT);
+    if (raised == 2) break;
+  }
+  other = last;
 }
