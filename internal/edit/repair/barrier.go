@@ -54,6 +54,16 @@ func (e *editor) addBarrier(earlier, later chain, earlierWrites bool) (ways []wa
 	return slices.Concat(ways[:first], splits, ways[first:], unlikely)
 }
 
+// awaitWriter is for LDS that is read unwritten, which another wave may write too late. If none does, no barrier helps,
+// so only the best place in the reader's function and that in its caller are tried.
+func (e *editor) awaitWriter(read chain) (ways []way) {
+	for i := len(read) - 1; i >= max(len(read)-2, 0); i-- {
+		here := e.addBarrier(nil, read[i:i+1], false)
+		ways = append(ways, here[:min(len(here), 1)]...)
+	}
+	return ways
+}
+
 // turnsAreParted reports whether the innermost loop around a statement holds a barrier.
 func (e *editor) turnsAreParted(s *cxx.Statement) bool {
 	for loop := range s.Parent.Outwards() {

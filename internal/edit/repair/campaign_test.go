@@ -81,7 +81,7 @@ func (c *campaign) weaken(path string, users []string) {
 		c.mutants++
 		must(c, patch.Write([]patch.Change{m.Change}))
 		if !slices.ContainsFunc(originals, func(o *original) bool { return c.try(m, o) }) {
-			c.Logf("survives: %v", m)
+			c.Logf("does not build, or does not fail: %v", m)
 		}
 		must(c, os.WriteFile(path, []byte(m.Before), 0o600))
 	}

@@ -87,7 +87,26 @@ func (s *source) ordersPassed(at cxx.Token) (passed []passedOrder) {
 			}
 		}
 	}
+	if passed == nil {
+		return s.defaultOrder(name, opener)
+	}
 	return passed
+}
+
+// defaultOrder is for a call that leaves out an order, as its next argument.
+func (s *source) defaultOrder(name, opener cxx.Token) []passedOrder {
+	position := 0
+	if opener.Inside().Len() > 0 {
+		position = len(opener.Inside().SplitExpressions())
+	}
+	for _, function := range s.declarations(name, cxx.Function) {
+		for _, d := range function.Parts {
+			if c, ok := constantAt(d.Value.Last(), orderFamilies); d.Position == position && d.Value.Len() > 0 && ok {
+				return []passedOrder{{c, opener.Inside(), d}}
+			}
+		}
+	}
+	return nil
 }
 
 // passesOrder reports whether the first order of a call includes another.
@@ -104,11 +123,38 @@ func (s *source) raiseOrder(at cxx.Token, order codeobj.Order) (ways []way, take
 		case raised == p.value:
 		case p.name == nil:
 			ways = append(ways, s.set(p.constant, raised)...)
+		case p.name.Kind == cxx.Parameter:
+			ways = append(ways, s.passOrder(at, p, raised)...)
 		default:
 			ways = append(ways, s.raiseNamedOrder(p.use, p.name, p.constant, raised)...)
 		}
 	}
 	return ways, len(passed) > 0
+}
+
+// passOrder spells out an order in place of a default, which serves other calls too.
+func (s *source) passOrder(call cxx.Token, p passedOrder, raised int) []way {
+	whole, _, _, _ := call.Call()
+	text := strings.TrimSuffix(p.name.Value.Source(), p.Text()) + p.family.names[raised] + ")"
+	if p.use.Len() > 0 {
+		text = ", " + text
+	}
+	return s.replace(only(whole.Last()), text)
+}
+
+// mendEnumerators is for a chain whose last call passes a library's own name of an order, which has a weaker value.
+func (s *source) mendEnumerators(c chain) (ways []way) {
+	if len(c) == 0 {
+		return nil
+	}
+	for _, p := range s.ordersPassed(c[len(c)-1].Token) {
+		for _, d := range s.declarations(p.Token, cxx.Enumerator) {
+			if c, ok := constantAt(d.Value.First(), orderFamilies); d.Value.Len() == 1 && ok && c.value < p.value {
+				ways = append(ways, s.set(c, p.value)...)
+			}
+		}
+	}
+	return ways
 }
 
 // raiseNamedOrder changes the name's definition if nothing else uses it, and else this one use.

@@ -169,7 +169,11 @@ func (d draft) merging(old, into *change) draft {
 func (d draft) String() string {
 	var parts []string
 	for _, e := range patch.Edits(d.patch()) {
-		parts = append(parts, fmt.Sprintf("`%s` at %s:%d", strings.Join(strings.Fields(e.Text), " "), filepath.Base(e.File), e.Line))
+		code := "`" + strings.Join(strings.Fields(e.Text), " ") + "`"
+		if e.Text == "" {
+			code = "nothing"
+		}
+		parts = append(parts, fmt.Sprintf("%s at %s:%d", code, filepath.Base(e.File), e.Line))
 	}
 	return strings.Join(parts, " and ")
 }

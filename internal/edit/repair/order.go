@@ -20,16 +20,36 @@ func (e *editor) strengthen(place finding.Place, other chain, order codeobj.Orde
 	}
 	whole := at
 	at, raised := e.raiseOutermost(at, order)
-	// A function that is given the order, and does not keep it, is mended once for all its callers.
-	var callee chain
-	if len(at) < len(whole) && e.passesOrder(at[len(at)-1].Token, order) {
-		callee = whole[len(at):][:1]
+	return append(e.keepOrder(at, whole[len(at):], other, order, scope), e.addOrder(at, other, raised, order, scope)...)
+}
+
+// keepOrder is for a call that passes the order already. What loses it is mended once, for all callers: in the order's
+// definition, in the function that is given it, or else beside the call.
+func (e *editor) keepOrder(outer, inner, other chain, order codeobj.Order, scope access.Scope) []way {
+	if len(outer) == 0 || !e.passesOrder(outer[len(outer)-1].Token, order) || order == codeobj.AcqRel {
+		return e.mendEnumerators(outer)
 	}
+	likeliestFence := func(at chain, spellings int) []way {
+		fences := e.fenceBefore(at, other, order, scope)
+		if order == codeobj.Acquire {
+			fences = e.fenceAfter(at, other, order, scope)
+		}
+		fences = slices.DeleteFunc(slices.Clone(fences), func(w way) bool { return w[0].Start != fences[0][0].Start })
+		return fences[:min(len(fences), spellings)]
+	}
+	ways := slices.Concat(e.mendEnumerators(outer), e.mendFences(outer, order == codeobj.Acquire, order, scope))
+	if len(inner) > 0 && parameterAt(inner[0].Token, "order") != "" {
+		ways = append(ways, likeliestFence(inner[:1], 1)...) // which takes its order from that parameter
+	}
+	return append(ways, likeliestFence(outer[len(outer)-1:], 2)...)
+}
+
+func (e *editor) addOrder(at, other chain, raised []way, order codeobj.Order, scope access.Scope) []way {
 	switch order {
 	case codeobj.Release:
-		return slices.Concat(e.mendFences(at, false, order, scope), raised, e.fenceBefore(callee, nil, order, scope), e.fenceBefore(at, other, order, scope))
+		return slices.Concat(e.mendFences(at, false, order, scope), raised, e.fenceBefore(at, other, order, scope))
 	case codeobj.Acquire:
-		mended, fenced := e.mendFences(at, true, order, scope), slices.Concat(e.fenceAfter(callee, nil, order, scope), e.fenceAfter(at, other, order, scope))
+		mended, fenced := e.mendFences(at, true, order, scope), e.fenceAfter(at, other, order, scope)
 		if len(at) > 0 && spinAround(at[len(at)-1], other, e.source) != nil && len(fenced) > 0 {
 			return slices.Concat(mended, fenced[:1], raised, fenced[1:]) // which empties the caches once, and not at each turn
 		}
@@ -198,7 +218,7 @@ func (e *editor) addFullFence(store, load chain, scope access.Scope) []way {
 	if (storeRaised == nil) != (loadRaised == nil) && e.isSeqCst(store) != e.isSeqCst(load) {
 		raised = slices.Concat(storeRaised, loadRaised)
 	}
-	return slices.Concat(mended, raised, e.fenceBefore(load, store, codeobj.SeqCst, scope), e.fenceAfter(store, load, codeobj.SeqCst, scope))
+	return slices.Concat(e.mendEnumerators(store), e.mendEnumerators(load), mended, raised, e.fenceBefore(load, store, codeobj.SeqCst, scope), e.fenceAfter(store, load, codeobj.SeqCst, scope))
 }
 
 func (e *editor) isSeqCst(c chain) bool {

@@ -113,7 +113,9 @@ func (r *repairer) search(ctx context.Context, start *trial) (*trial, error) {
 		r.note(next.draft.String(), describeFailure(t))
 		if len(next.history) == 1 && t.unbuilt == nil {
 			for _, remedy := range next.remedies {
-				r.refuted = append(r.refuted, remedy.String())
+				if remedy.Action != finding.Initialise { // of which only the barrier was tried
+					r.refuted = append(r.refuted, remedy.String())
+				}
 			}
 		}
 		open = append(open[1:], r.options(t, next)...)

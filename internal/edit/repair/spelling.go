@@ -86,17 +86,20 @@ func writes(f *cxx.File, spellings ...string) bool {
 func (s *source) fences(at cxx.Token, order codeobj.Order, scope access.Scope) []string {
 	f, portable := at.File, threadFences.names[scope]+"();"
 	builtin := fmt.Sprintf("__builtin_amdgcn_fence(%s, %s);", builtinOrders.names[order], quotedScopes.names[scope])
-	library := func(namespace string) []string {
-		fixedScope, fixedOrder := namespace+"scope::"+scope.String(), namespace+"order::"+namedOrders.names[order]
-		// Code that is given its scope or its order passes them on.
-		given := fmt.Sprintf("%sfence<%s>(%s);", namespace, cmp.Or(parameterAt(at, "scope"), fixedScope), cmp.Or(parameterAt(at, "order"), fixedOrder))
-		return slices.Compact([]string{given, fmt.Sprintf("%sfence<%s>(%s);", namespace, fixedScope, fixedOrder)})
+	library := func(namespaces ...string) (spellings []string) {
+		// Code that is given its scope or its order passes them on, if that is enough.
+		for _, given := range slices.Compact([][2]string{{parameterAt(at, "scope"), parameterAt(at, "order")}, {}}) {
+			for _, n := range namespaces {
+				spellings = append(spellings, fmt.Sprintf("%sfence<%s>(%s);", n, cmp.Or(given[0], n+"scope::"+scope.String()), cmp.Or(given[1], n+"order::"+namedOrders.names[order])))
+			}
+		}
+		return append(spellings, portable)
 	}
 	switch usesLibrary := len(s.Mentions("WAVESYNC_BEGIN_NAMESPACE")) > 0 || f.Mentions("<wavesync/"); {
 	case usesLibrary && f.Mentions("wavesync::"):
-		return append(library("wavesync::"), portable)
+		return library("wavesync::")
 	case usesLibrary:
-		return slices.Concat(library(""), library("wavesync::"), []string{portable})
+		return library("", "wavesync::")
 	case s.isCUDA, writes(f, threadFences.names...) && !writes(f, "__builtin_amdgcn_fence"):
 		return []string{portable}
 	}

@@ -26,14 +26,16 @@ type judge struct {
 	// open holds the questions that are being answered. One that comes up again adds nothing to its own answer.
 	open  map[any]bool
 	steps int
+	// formula is the function of one expression whose value is being judged. Its caller judges the arguments.
+	formula *cxx.Decl
 }
 
-// mostSteps bounds the questions about one point. Past it, a value is taken to vary.
+// mostSteps bounds the questions about one point. Past it, nothing more is known.
 const mostSteps = 20_000
 
 func (j *judge) once(question any, answer func() spread) spread {
 	if j.steps++; j.steps > mostSteps {
-		return varying
+		return unknown
 	}
 	if j.open[question] {
 		return uniform
@@ -64,7 +66,7 @@ func (j *judge) vouched(s *cxx.Statement, judged func(*judge) spread) spread {
 		return judged(j)
 	}
 	// What the barrier excuses here must still count wherever else it is met.
-	apart := &judge{j.source, maps.Clone(j.open), j.steps}
+	apart := &judge{j.source, maps.Clone(j.open), j.steps, j.formula}
 	answer := judged(apart)
 	if j.steps = apart.steps; answer == unknown {
 		return uniform

@@ -11,6 +11,7 @@ var (
 	varyingName = regexp.MustCompile(`^(threadIdx|hipThreadIdx_.|__lane_id|thread_rank|thread_index|meta_group_rank|atomic[A-Z].*|__(scoped_|hip_)?atomic_.*|` +
 		`__(shfl|ballot|any|all|activemask|match).*|__builtin_amdgcn_(workitem_id|mbcnt|ballot|read|ds_|mov_dpp|update_dpp).*|__ockl_get_(local|global)_.*id|clock(64)?)$`)
 	uniformName = regexp.MustCompile(`^(blockIdx|blockDim|gridDim|warpSize|hip(Block|Grid)(Idx|Dim)_.|true|false|nullptr|NULL|min|max|abs|std|` +
+		`__builtin_amdgcn_(wavefrontsize|(workgroup_id|workgroup_size|grid_size)_.)|` +
 		`static_cast|const|constexpr|auto|unsigned|signed|int|long|short|char|bool|float|double|u?int\d*(_t)?|size_t|__[A-Z]+_\w+|[A-Z]+_M(AX|IN))$`)
 	uniformCall = regexp.MustCompile(`^(sizeof|alignof|__syncthreads_\w+)$`)
 )
@@ -42,7 +43,9 @@ func (j *judge) name(t cxx.Token) (worst spread) {
 		return unknown
 	}
 	for _, d := range declarations {
-		worst = max(worst, j.once(d, func() spread { return j.declared(d) }))
+		if d.Kind != cxx.Parameter || j.formula == nil || d.Owner != j.formula {
+			worst = max(worst, j.once(d, func() spread { return j.declared(d) }))
+		}
 		if isRead := t.Next().Is("[", "->") || isDereference(t.Prev()); isRead && !d.Specifiers.Has("const", "constexpr", "__constant__") {
 			worst = max(worst, unknown)
 		}
@@ -57,6 +60,10 @@ func (j *judge) declared(d *cxx.Decl) (worst spread) {
 	case cxx.Prototype:
 		return unknown
 	case cxx.Function:
+		if d.Value.First().Is("return") {
+			defer func(outer *cxx.Decl) { j.formula = outer }(j.formula)
+			j.formula = d
+		}
 		for s := range j.body(d).Inwards() {
 			if s.Kind == cxx.Simple && s.First().Is("return") {
 				worst = max(worst, j.value(s.Span), j.within(s, nil))

@@ -25,6 +25,8 @@ func (e *editor) ways(r finding.Remedy) (ways []way, isEdit bool) {
 	switch r.Action {
 	case finding.AddBarrier:
 		return e.addBarrier(other, at, r.Other.What != "load"), true
+	case finding.Initialise:
+		return e.awaitWriter(at), r.Scope != ""
 	case finding.AddWaveBarrier:
 		return e.addWaveBarriers(at), true
 	case finding.FenceBarrier:
@@ -74,6 +76,9 @@ func (e *editor) answer(remedies []finding.Remedy) []way {
 		if r.Action == finding.MakeRelease || r.Action == finding.MakeAcquire {
 			ways = serving(r.Action, ways)
 		}
+		if !isEdit {
+			continue
+		}
 		if all == nil {
 			all = ways
 		} else if ways != nil {
@@ -94,6 +99,7 @@ func serving(action finding.Action, ways []way) []way {
 
 // obstacle says what keeps a remedy from being carried out in its own place, if anything does.
 func (e *editor) obstacle(r finding.Remedy, hasWays bool) string {
+	isBarrier := r.Action == finding.AddBarrier || r.Action == finding.Initialise
 	switch f := e.open(r.At.File); {
 	case f == nil:
 		return "its source is not here"
@@ -101,10 +107,10 @@ func (e *editor) obstacle(r finding.Remedy, hasWays bool) string {
 		return filepath.Clean(f.path) + " is not among the paths that may change"
 	case hasWays:
 		return ""
-	case slices.ContainsFunc(e.chain(r.At), func(s site) bool { return isAsserted(s.Token) }) && r.Action != finding.AddBarrier:
+	case slices.ContainsFunc(e.chain(r.At), func(s site) bool { return isAsserted(s.Token) }) && !isBarrier:
 		return "it lies in an assertion, which is left as it is"
-	case r.Action == finding.AddBarrier:
-		return "no place between the two is sure to be reached by every thread of the workgroup"
+	case isBarrier:
+		return "no place for the barrier is sure to be reached by every thread of the workgroup"
 	}
 	return "the code there has no form that can be edited safely"
 }

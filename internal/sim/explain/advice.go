@@ -150,12 +150,14 @@ func (r reading) fenceBarrier(crossing *event) finding.Remedy {
 }
 
 // passOn is for an acquire that one wave has made for its whole workgroup.
-func (r reading) passOn(acquire *event) finding.Remedy {
+func (r reading) passOn(acquire *event, d diagnosis) diagnosis {
 	barrier := r.last(r.read.at, func(e *event) bool { return e.Kind == model.Arrived && sameWave(e.Actor, r.read.Actor) })
 	if barrier != nil && r.opensBetween(acquire, r.read) {
-		return r.remedy(finding.FenceBarrier, barrier, r.read)
+		d.cause += ", since no acquire follows " + barrier.phrase()
+		return d.fixedBy(r.remedy(finding.FenceBarrier, barrier, r.read)).citing(barrier)
 	}
-	return r.remedy(finding.AddBarrier, r.read, acquire)
+	d.cause += ", since no barrier comes before " + r.read.phrase()
+	return d.fixedBy(r.remedy(finding.AddBarrier, r.read, acquire))
 }
 
 // reach makes an access pass the caches, and the one that it meets atomic too. One that has the widest scope,

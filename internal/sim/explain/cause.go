@@ -80,8 +80,8 @@ func (r reading) staleCopy() diagnosis {
 		})
 	}
 	if e := invalidate(func(e *event) bool { return e.at > flag.at && e.Caches&level != 0 && !sameWave(e.Actor, r.read.Actor) }); e != nil {
-		return says("%s empties only its own wave's cache; the %s, on another CU, still holds the old %s", e.phrase(), cache, r.variable).
-			fixedBy(r.passOn(e)).citing(e, flag)
+		return r.passOn(e, says("%s empties only its own wave's cache; the %s, on another CU, still holds the old %s", e.phrase(), cache, r.variable)).
+			citing(e, flag)
 	}
 	if e := invalidate(func(e *event) bool { return e.at > flag.at && e.Caches&level == 0 }); e != nil {
 		if level == access.DeviceL2 && r.hasAcquire() {

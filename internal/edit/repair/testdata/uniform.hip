@@ -89,3 +89,9 @@ __global__ void calls(int n) {
   with_lane(threadIdx.x);
   bool both = threadIdx.x && after_and();
 }
+
+__device__ int divide_up(int a, int b) { return (a + b - 1) / b; }
+__global__ void formulas(int n) {
+  if (divide_up(n, __builtin_amdgcn_wavefrontsize()) > 1) all();
+  if (divide_up(threadIdx.x, 64) > 1) some();
+}
