@@ -69,18 +69,10 @@ func (e *engine) finish(goesOn func() bool) (failure string) {
 	return monitor.DescribeFault(e.state.Fault)
 }
 
-// worker returns an engine other than the main one, with nothing running.
-func (s *Simulation) worker(index int) *engine {
-	for len(s.workers) <= index {
-		s.workers = append(s.workers, newEngine(s.stepper.Machine))
-	}
-	s.workers[index].clear()
-	return s.workers[index]
-}
-
 // rerun runs a dispatch that has ended again, by itself, and puts memory back.
 func (s *Simulation) rerun(d *dispatch, r monitor.Rerun) (o monitor.Outcome) {
-	e := s.worker(0)
+	// What a run leaves in an engine can change the next one's schedule, which would then pass for harm.
+	e := newEngine(s.stepper.Machine)
 	before, seed := e.stepper.Instructions, s.seedOf(d)^r.Schedule<<16
 	goesOn := func() bool { return e.stepper.Instructions-before < r.Instructions }
 	if r.Groups == nil {

@@ -26,7 +26,7 @@ type Simulation struct {
 	running []*dispatch
 	started int       // dispatches so far
 	spread  *spread   // of the one dispatch that runs on all cores, if any
-	workers []*engine // for that, and for second runs
+	workers []*engine // for that
 	stuck   finding.Kind
 	stopped bool
 

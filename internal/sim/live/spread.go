@@ -108,3 +108,12 @@ func (e *engine) startPart(k *model.Kernel, first, end int, n *notes, seed uint6
 	e.stepper.AddPart(e.state, k, first, end, n)
 	e.walker.Disturb()
 }
+
+// worker returns an engine other than the main one, with nothing running.
+func (s *Simulation) worker(index int) *engine {
+	for len(s.workers) <= index {
+		s.workers = append(s.workers, newEngine(s.stepper.Machine))
+	}
+	s.workers[index].clear()
+	return s.workers[index]
+}
