@@ -68,7 +68,7 @@ func withAwaits(st *model.Stepper, s *model.State, steps []model.Step) []model.S
 	return append(steps, earlier...)
 }
 
-// needForAwait is for the first load of an await that no request blocks. While a lane must wait, nothing can come of
+// needForAwait is for the first load of an await. While a lane must wait, nothing can come of
 // it but by a write to that lane's bytes.
 func (d *dependences) needForAwait(i int, a *awaiting) {
 	it := &d.items[i]

@@ -84,6 +84,8 @@ func (d *dependences) addRequest(group int, w *model.Wavefront, index int) {
 	if a := awaitIn(g, w, index); a != nil {
 		it.blocker, it.blocked = awaitBlocker(d.st, g, w, index)
 		it.enabled, d.awaited = !it.blocked && len(a.choices) > 0, append(d.awaited, w.Queue[index].Transfer)
+		// All the waves that wait for one word then need the same write, and not each its own earlier store.
+		it.blocked = it.blocked && (len(a.choices) > 0 || index > firstLoad(w))
 	} else {
 		it.blocker, it.blocked = d.st.Blocker(g, w.Index, index)
 		it.enabled = !it.blocked
