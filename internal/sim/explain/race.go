@@ -161,16 +161,20 @@ func (x *explainer) findLink(r *monitor.Race, first, second *event, suspect *mon
 	if load, store := x.updateOf(first), x.updateOf(second); load != nil && store != nil && second.Kind == model.Stored && first.Actor != second.Actor {
 		r.Link, r.Via = monitor.LostUpdate, x.party(store)
 	} else if r.Scope == access.Workgroup {
-		r.Link = monitor.NoBarrier
-		if sameWave(first.Actor, second.Actor) {
-			r.Link, r.Wait = monitor.NoWait, ""
-		} else if d := x.outOfStep(first, second); d != nil {
-			x.diagnosis = *d
-		}
-		// The barrier goes before the access that comes later in its wave's program.
-		if x.isMeantBefore(first, second) || !x.isMeantBefore(second, first) && first.writes() {
-			r.Earlier, r.Later = r.Later, r.Earlier
-		}
+		x.linkWithinGroup(r, first, second)
+	}
+}
+
+func (x *explainer) linkWithinGroup(r *monitor.Race, first, second *event) {
+	r.Link = monitor.NoBarrier
+	if sameWave(first.Actor, second.Actor) {
+		r.Link, r.Wait = monitor.NoWait, ""
+	} else if d := x.outOfStep(first, second); d != nil {
+		x.diagnosis = *d
+	}
+	// The barrier goes before the access that comes later in its wave's program.
+	if x.isMeantBefore(first, second) || !x.isMeantBefore(second, first) && first.writes() {
+		r.Earlier, r.Later = r.Later, r.Earlier
 	}
 }
 
