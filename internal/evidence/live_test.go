@@ -128,6 +128,9 @@ func TestRacesOfRelays(t *testing.T) {
 			case complaint != "":
 				t.Errorf("%s, in\n%s", complaint, source)
 			case !compared:
+			// In the model a load also completes the earlier stores of its CU to its line. The clocks do not count on that.
+			case inRun && !inCheck && r.weakened && !r.unordered && r.waves > 1:
+				figures.add("weakened, and a race for run alone", 1)
 			case inCheck != inRun, r.unordered && !inCheck, !r.weakened && inCheck:
 				t.Errorf("a race in check: %t, in run: %t; weakened: %t, a link left out: %t, in\n%s", inCheck, inRun, r.weakened, r.unordered, source)
 			default:

@@ -14,7 +14,7 @@ type relay struct {
 	parts                  []strings.Builder // by wave
 	flags                  int
 	weaken                 int  // counts down to the link to weaken; below 0, none is
-	unordered              bool // a link is missing altogether
+	unordered              bool // a link to or from a write is missing altogether
 	weakened               bool
 }
 
@@ -38,11 +38,15 @@ func newRelay(b build, seed int) *relay {
 	}
 	owner := d.IntN(len(r.parts))
 	r.use(owner, true)
+	wrote := true
 	for range pick(d, 1, 1, 2) {
 		next := (owner + 1 + d.IntN(len(r.parts)-1)) % len(r.parts)
+		before := r.unordered
 		r.handOver(owner, next)
-		owner = next
-		r.use(owner, d.oneIn(2))
+		writes := d.oneIn(2)
+		r.use(next, writes)
+		// Two waves that only read need no link.
+		r.unordered, owner, wrote = before || r.unordered && (wrote || writes), next, writes
 	}
 	return r
 }
