@@ -51,6 +51,7 @@ func (r *Run) Execute(ctx context.Context, library shim.Library, files Streams) 
 	var running context.Context
 	running, r.end = context.WithCancel(ctx)
 	defer r.end()
+	r.GPUs.Interrupted = func() bool { return running.Err() != nil }
 	program := r.command(running, files)
 	program.Env = slices.Concat(os.Environ(), library.Environment(), []string{listener.Variable(), fmt.Sprint(seedVariable, "=", r.GPUs.Seed)})
 	if err := program.Start(); err != nil {

@@ -32,6 +32,8 @@ type Options struct {
 	Capture  *capture.Recorder   // nil unless launches are saved
 	Sharing  *Sharing            // of the run
 	Started  func(kernel string) // is told of each launch that starts
+	// Interrupted reports whether the run is to end, so that no long second run holds that up.
+	Interrupted func() bool
 }
 
 // GPUs is the devices, their memory and their pending work. Any number of clients share them, under one lock.

@@ -43,7 +43,7 @@ func (g *GPUs) startKernel(op *Operation) (err error) {
 		if g.simulation, err = live.NewSimulation(target.Must(g.Target), g.Devices, g.Model, &g.Heap.Space, g.monitor, g.Seed); err != nil {
 			return err
 		}
-		g.simulation.HostWaits = g.hostWaits
+		g.simulation.HostWaits, g.simulation.Interrupted = g.hostWaits, g.Interrupted
 	}
 	for _, segment := range op.Kernel.Segments {
 		if err := g.Heap.Space.Add(segment); err != nil {

@@ -74,7 +74,8 @@ func (s *Simulation) rerun(d *dispatch, r monitor.Rerun) (o monitor.Outcome) {
 	// What a run leaves in an engine can change the next one's schedule, which would then pass for harm.
 	e := newEngine(s.stepper.Machine)
 	before, seed := e.stepper.Instructions, s.seedOf(d)^r.Schedule<<16
-	goesOn := func() bool { return e.stepper.Instructions-before < r.Instructions }
+	interrupted := func() bool { return s.Interrupted != nil && s.Interrupted() }
+	goesOn := func() bool { return e.stepper.Instructions-before < r.Instructions && !interrupted() }
 	if r.Groups == nil {
 		e.reseed(seed)
 		e.start(d, r.Watch)
@@ -85,6 +86,9 @@ func (s *Simulation) rerun(d *dispatch, r monitor.Rerun) (o monitor.Outcome) {
 		if o.Failure = e.finish(goesOn); o.Failure != "" {
 			break
 		}
+	}
+	if interrupted() {
+		o.Failure = monitor.Interrupted
 	}
 	o.Memory, o.Instructions = r.Watch.Undo(), e.stepper.Instructions-before
 	return o

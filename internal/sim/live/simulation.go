@@ -20,6 +20,8 @@ type Simulation struct {
 	*engine
 	// HostWaits, if set, reports whether every thread of the program is waiting for the GPUs, and so watches no memory.
 	HostWaits func() bool
+	// Interrupted, if set, reports whether second runs are to be given up.
+	Interrupted func() bool
 
 	monitor *monitor.Monitor
 	seed    uint64

@@ -2,6 +2,7 @@ package live
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/wavecheck/wavecheck/internal/check/launch"
@@ -142,5 +143,15 @@ func TestStreamsAndAllocations(t *testing.T) {
 				t.Errorf("want %q, got %+v", c.want, h.monitor.Reports())
 			}
 		})
+	}
+}
+
+func TestInterruptGivesSecondRunsUp(t *testing.T) {
+	h := newHost(t, testkit.Launch(t, "gfx942", streamKernels))
+	h.simulation.Interrupted = func() bool { return true }
+	h.launch(0, twice)
+	reports := h.monitor.Reports()
+	if len(reports) != 1 || reports[0].Severity != finding.Warning || !strings.Contains(reports[0].Cause, monitor.Interrupted) {
+		t.Errorf("want a warning that was not tried, got %+v", reports)
 	}
 }

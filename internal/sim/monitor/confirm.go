@@ -170,6 +170,10 @@ func (j *judge) run(t *trial, schedule uint64) *Outcome {
 // change says how a trial's outcome differs. It takes no difference for the trial's until a run with no change has been made.
 func (j *judge) change(o *Outcome, counts func(difference) bool) string {
 	space := j.watch.monitor.space
+	if o.Failure == Interrupted {
+		j.Rerun, j.WhyNot = nil, Interrupted
+		return ""
+	}
 	if j.first != nil {
 		if change := describeChange(space, j.first, o, counts); change == "" || j.controlled {
 			return change
@@ -177,6 +181,9 @@ func (j *judge) change(o *Outcome, counts func(difference) bool) string {
 	}
 	if j.first, j.controlled = j.run(&trial{}, 0), true; j.first.Failure != "" {
 		j.Rerun, j.WhyNot = nil, "the kernel does not end when it is run again by itself"
+		if j.first.Failure == Interrupted {
+			j.WhyNot = Interrupted
+		}
 		return ""
 	}
 	return describeChange(space, j.first, o, counts)

@@ -52,8 +52,9 @@ type Outcome struct {
 
 // The failures of a run that has no fault.
 const (
-	Hangs  = "the kernel hangs"
-	RunsOn = "the kernel runs many times as long"
+	Hangs       = "the kernel hangs"
+	RunsOn      = "the kernel runs many times as long"
+	Interrupted = "the run was interrupted"
 )
 
 // DescribeFault gives the failure of a run in which a wave has a fault, and nothing for nil.
