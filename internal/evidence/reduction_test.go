@@ -142,6 +142,22 @@ func TestReductionOnRelays(t *testing.T) { compareOnGenerated(t, sized(10, 40), 
 
 func TestReductionOnGathers(t *testing.T) { compareOnGenerated(t, sized(4, 60), gatherSource) }
 
+// TestReductionOnSlotsInTurn has an outcome for which one workgroup must outlast two others that share the second slot.
+func TestReductionOnSlotsInTurn(t *testing.T) {
+	compareOnGenerated(t, sized(2, 6), func(_ build, seed int) string {
+		return fmt.Sprintf(`
+// wavecheck: grid=3 block=1 resident=2 args=(words, seen)
+// wavecheck: buffer words u32[192]
+// wavecheck: buffer seen u32
+extern "C" __global__ void in_turn_%d(unsigned *words, unsigned *seen) {
+  unsigned role = (blockIdx.x + %[1]d) %% 3;
+  if (role == 0 || __atomic_load_n(&words[64 * (role - 1)], __ATOMIC_SEQ_CST)) __atomic_store_n(&words[64 * role], 1, __ATOMIC_SEQ_CST);
+  if (role == 0) *seen = __atomic_load_n(&words[128], __ATOMIC_SEQ_CST);
+}
+`, seed)
+	})
+}
+
 // TestReductionOnSlots gives the workgroups of other programs too few slots.
 func TestReductionOnSlots(t *testing.T) {
 	compareOnGenerated(t, sized(2, 30), func(b build, seed int) string {
