@@ -69,7 +69,7 @@ func TestHostCopyEngineAndSequences(t *testing.T) {
 		"consume/other-gpu-in-order":  all,
 		"consume/host-write-in-order": all,
 		"answer<0>/system":            all,
-		"answer<1>/agent":             ". race stall . stall",
+		"answer<1>/agent":             ". . stall . stall",
 		"answer_plainly/host":         ". . stall . stall",
 		"answer_plainly/uncached":     all,
 	})

@@ -36,7 +36,7 @@ func watchServices(d *plan.Dispatch, space *memory.Map) func() bool {
 	return func() bool { return digest() != before }
 }
 
-// neverEnds reports whether none of a few schedules of a launch file ends, and a short search finds it stuck.
+// neverEnds reports whether a launch file is stuck in one of a few schedules or, if none of those ends, in a short search.
 func neverEnds(ctx context.Context, path string) (bool, error) {
 	spec, err := load(path)
 	if err != nil {
@@ -46,9 +46,8 @@ func neverEnds(ctx context.Context, path string) (bool, error) {
 	result, err := check.Run(ctx, spec, options)
 	if options.SampleOnly = false; err == nil && result.Samples == 0 {
 		result, err = check.Run(ctx, spec, options)
-		return slices.ContainsFunc(result.Findings, func(f finding.Finding) bool { return f.Kind == finding.Hang || f.Kind == finding.Stall }), err
 	}
-	return false, err
+	return err == nil && slices.ContainsFunc(result.Findings, func(f finding.Finding) bool { return f.Kind == finding.Hang || f.Kind == finding.Stall }), err
 }
 
 func load(path string) (*launch.Spec, error) {

@@ -96,10 +96,10 @@ func (p *policy) DefersLDS(g *model.Group, _ *model.Wavefront, t *model.Transfer
 	return !s.none() && model.Mix(s.salt, t.Instr.Addr)%(2*s.oneIn*s.oneIn) == 0
 }
 
-// OnIssue makes up for the waves' taking no turns to issue. Whatever the others issue from now on must find a wave's
-// earlier requests ahead of it, since its next access may be seen, or may see theirs (rules 2 and 8).
+// OnIssue makes up for the writes that are not deferred, although other waves may read them. A wave that does
+// must find the writer's earlier requests ahead of its own (rules 2 and 8).
 func (p *policy) OnIssue(g *model.Group, w *model.Wavefront, t *model.Transfer, a *memory.Allocation) {
-	if len(w.Queue) > 0 {
+	if len(w.Queue) > 0 && t.Writes() {
 		g.FixOrder(w)
 	}
 	p.watchForSpin(g, w, t, a)
