@@ -6,6 +6,8 @@ GOLANGCI_LINT ?= .cache/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 PYTHON_LINTERS := ruff=0.16.9 mypy=2.3.0
 FUZZTIME ?= 30s
 export CGO_ENABLED := 0
+# Its cache holds absolute paths, so a cache that checkouts share gives findings from another's files.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/.cache/golangci-lint-results
 
 GO_SOURCES = $(shell git ls-files '*.go')
 # A header named for a processor holds Go assembly.
