@@ -139,3 +139,32 @@ func TestRacesOfRelays(t *testing.T) {
 		}
 	})
 }
+
+// At workgroup scope the compiler puts no wait between two loads, and counts on the order of a CU's requests.
+func TestRunKeepsTheOrderOfOneCU(t *testing.T) {
+	const source = `
+// wavecheck: grid=1 block=65 args=(words, seen)
+// wavecheck: buffer words u32[128]
+// wavecheck: buffer seen u32[2]
+extern "C" __global__ void k(unsigned *words, unsigned *seen) {
+  unsigned zero;
+  asm volatile("v_mov_b32 %0, 0" : "=v"(zero));
+  unsigned *data = words + zero, *flag = data + 64;
+  if (threadIdx.x == 0) {
+    *data = 1 + *(volatile unsigned *)(data + 32);  // so that the reader may come first
+    __scoped_atomic_store_n(flag, 1, __ATOMIC_RELEASE, __MEMORY_SCOPE_WRKGRP);
+  } else if (threadIdx.x == 64) {
+    unsigned set = __scoped_atomic_load_n(flag, __ATOMIC_ACQUIRE, __MEMORY_SCOPE_WRKGRP);
+    seen[0] = __scoped_atomic_load_n(data, __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP) + 2 * set;
+  }
+}`
+	for _, b := range []build{{"gfx90a", ""}, {"gfx942", ""}} {
+		spec, seen := b.launches(t, source)[0], map[string]bool{}
+		for seed := range uint64(400) {
+			seen[runLive(t, spec, seed).outcomeLike(finding.Outcome{"seen[0]": ""})["seen[0]"]] = true
+		}
+		if got := slices.Sorted(maps.Keys(seen)); slices.Contains(got, "2") || len(got) < 2 {
+			t.Errorf("%s: the reader sees %v; want several results, and never the flag alone (2)", b, got)
+		}
+	}
+}

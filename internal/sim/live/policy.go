@@ -4,7 +4,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/wavecheck/wavecheck/internal/sim/memory"
 	"github.com/wavecheck/wavecheck/internal/sim/model"
 	"github.com/wavecheck/wavecheck/internal/sim/monitor"
 	"github.com/wavecheck/wavecheck/internal/sim/plan"
@@ -39,7 +38,7 @@ func newPolicy(m *model.Machine) *policy {
 	return p
 }
 
-func (p *policy) isTrial() bool { return p.st == nil }
+func (p *policy) isTrial() bool { return p.random == nil }
 
 func (p *policy) Trial() model.Policy { return &policy{} }
 
@@ -47,6 +46,8 @@ func (p *policy) Limits() model.Limits {
 	return model.Limits{
 		CachedLines: keptLines, DirtyLines: keptLines, Versions: keptVersions,
 		StartsInOrder: true, KeepsLaneOrder: true, MergesWrites: true, InvalidatesAtOnce: true, FlushesAtOnce: true,
+		// A trial tries one order of the waves only, in which a poll's ranked loads could hold a wait up for ever.
+		IssuesAtOnce: !p.isTrial(),
 	}
 }
 
@@ -96,14 +97,6 @@ func (p *policy) DefersLDS(g *model.Group, _ *model.Wavefront, t *model.Transfer
 	return !s.none() && model.Mix(s.salt, t.Instr.Addr)%(2*s.oneIn*s.oneIn) == 0
 }
 
-// OnIssue makes up for the writes that are not deferred, although other waves may read them. A wave that does
-// must find the writer's earlier requests ahead of its own (rules 2 and 8).
-func (p *policy) OnIssue(g *model.Group, w *model.Wavefront, t *model.Transfer, a *memory.Allocation) {
-	if len(w.Queue) > 0 && t.Writes() {
-		g.FixOrder(w)
-	}
-	p.watchForSpin(g, w, t, a)
-}
 
 func (p *policy) Takers(s *model.State) (first, end int) {
 	count := len(s.Workgroups)

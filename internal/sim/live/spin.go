@@ -69,8 +69,8 @@ func (p *policy) OnStart(g *model.Group) {
 
 func watchOf(w *model.Wavefront) *spinWatch { return w.Notes.(*spinWatch) }
 
-// watchForSpin notes a memory instruction, whose global lanes lie in one allocation or, if that is nil, in several.
-func (p *policy) watchForSpin(g *model.Group, w *model.Wavefront, t *model.Transfer, a *memory.Allocation) {
+// OnIssue notes a memory instruction, whose global lanes lie in one allocation or, if that is nil, in several.
+func (p *policy) OnIssue(g *model.Group, w *model.Wavefront, t *model.Transfer, a *memory.Allocation) {
 	r := t.Operands
 	if p.isTrial() || samplingOf(g).none() || r.Global|r.LDS == 0 || a != nil && a.ReadOnly {
 		return

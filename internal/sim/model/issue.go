@@ -148,7 +148,7 @@ func (st *Stepper) submit(g *Group, w *Wavefront, t *Transfer, f flight, late bo
 	}
 	var kept *wave.Request
 	var hash uint64
-	atOnce := st.pieces[:0]
+	atOnce, earlier := st.pieces[:0], len(w.Queue)
 	for _, t.Piece = range st.pieces {
 		f.watched = f.watched || t.Watched
 		if _, blocked := st.findBlocker(g, w.Index, w.Queue, Request{Transfer: t}); !blocked && !late && t.Line == nil {
@@ -169,6 +169,9 @@ func (st *Stepper) submit(g *Group, w *Wavefront, t *Transfer, f flight, late bo
 	}
 	f.instr, f.counter = t.Instr, t.counter()
 	st.count(w, f)
+	if len(atOnce) > 0 && earlier > 0 && st.showsIssue(t) {
+		g.fixOrderOfFirst(w, earlier)
+	}
 	if kept == nil {
 		st.performTogether(g, w, t, atOnce, f.lanes&^t.Operands.Private)
 		return

@@ -29,6 +29,11 @@ func (st *Stepper) maintain(g *Group, w *Wavefront, in *wave.Instr, hasTurn bool
 			queued := t
 			st.enqueue(g, w, &queued)
 			f.pending++
+			if st.limits.IssuesAtOnce {
+				// Unranked, it would wait behind each new request of a wave that polls.
+				g.FixOrder(w)
+				w.Queue[len(w.Queue)-1].rank = g.lastRank
+			}
 		} else {
 			st.emitMaintenance(g, w, Completed, in, a.WritesBack)
 		}

@@ -13,9 +13,8 @@ import (
 
 func (st *Stepper) performQueued(g *Group, w *Wavefront, index, choice int) {
 	t := w.Queue[index].Transfer
-	if g.Reveals(w, index) {
-		g.lastRank++
-		g.rankQueue(w, index)
+	if g.Reveals(w, index) || index > 0 && st.showsIssue(t) {
+		g.fixOrderOfFirst(w, index)
 	}
 	if w.Registers == nil {
 		st.state.activity.Global++ // the end of the dispatch waits for it

@@ -66,6 +66,9 @@ type Limits struct {
 	MergesWrites      bool // a dirty line is evicted whole
 	InvalidatesAtOnce bool // no wave waits for its turn to invalidate
 	FlushesAtOnce     bool // the end of a dispatch writes all lines back in one step
+	// IssuesAtOnce is set where waves that share a line take no turns to issue. Any access that passes a wave's earlier
+	// requests then shows that they have been issued (rules 2 and 8).
+	IssuesAtOnce bool
 }
 
 // LineUse says how a line whose requests are deferred is used. It may overstate.

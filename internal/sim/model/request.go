@@ -134,9 +134,11 @@ func (st *Stepper) Assumes(r Reliance) bool {
 }
 
 // FixOrder puts the queued requests of a writable wave before all that the other waves issue from now on.
-func (g *Group) FixOrder(w *Wavefront) {
+func (g *Group) FixOrder(w *Wavefront) { g.fixOrderOfFirst(w, len(w.Queue)) }
+
+func (g *Group) fixOrderOfFirst(w *Wavefront, count int) {
 	g.lastRank++
-	g.rankQueue(w, len(w.Queue))
+	g.rankQueue(w, count)
 }
 
 // rankQueue gives the group's last rank to a writable wave's first requests.
@@ -155,6 +157,10 @@ func (g *Group) needsRank(r Request) bool {
 // Reveals reports whether performing a request tells the other waves of requests that they did not know of.
 func (g *Group) Reveals(w *Wavefront, index int) bool {
 	return w.Queue[index].Writes() && slices.ContainsFunc(w.Queue[:index], g.needsRank)
+}
+
+func (st *Stepper) showsIssue(t *Transfer) bool {
+	return st.limits.IssuesAtOnce && (t.Writes() || t.Path == VectorPath)
 }
 
 // Awaited returns a request that must take effect before the wave can execute an instruction (rules 3 and 8).
