@@ -97,7 +97,6 @@ func (p *policy) DefersLDS(g *model.Group, _ *model.Wavefront, t *model.Transfer
 	return !s.none() && model.Mix(s.salt, t.Instr.Addr)%(2*s.oneIn*s.oneIn) == 0
 }
 
-
 func (p *policy) Takers(s *model.State) (first, end int) {
 	count := len(s.Workgroups)
 	if p.isTrial() || count == 0 {

@@ -22,6 +22,7 @@ const streamKernels = `
 // wavecheck: launch move args=(in, middle)
 // wavecheck: launch twice args=(middle, out)
 // wavecheck: launch but_last args=(out, in)
+// wavecheck: launch twice args=(in, middle)
 __global__ void move(const uint4 *from, uint4 *to) { to[blockIdx.x * 64 + threadIdx.x] = from[blockIdx.x * 64 + threadIdx.x]; }
 __global__ void twice(const unsigned *from, unsigned *to) { to[blockIdx.x * 64 + threadIdx.x] = 2 * from[blockIdx.x * 64 + threadIdx.x]; }
 __global__ void but_last(const volatile unsigned *from, unsigned *to) {
@@ -39,7 +40,7 @@ type host struct {
 	streams    [2]order.Stream
 }
 
-const move, twice, butLast = 0, 1, 2
+const move, twice, butLast, twiceToMiddle = 0, 1, 2, 3
 
 func newHost(t *testing.T, spec *launch.Spec) *host {
 	h := &host{T: t, plan: planOf(t, spec)}
@@ -112,6 +113,9 @@ func TestStreamsAndAllocations(t *testing.T) {
 		"the host waits":               {func(h *host) { h.Saw(h.fill(0, "middle", all, 1)); h.launch(1, twice) }, ""},
 		"a fill of what a kernel read": {func(h *host) { h.Saw(h.fill(0, "middle", all, 1)); h.launch(0, twice); h.fill(1, "middle", 4, 2) }, race},
 		"two kernels":                  {func(h *host) { h.Saw(h.fill(0, "in", all, 1)); h.launch(0, move); h.launch(1, twice) }, race},
+		"a fill of a kernel's result":  {func(h *host) { h.Saw(h.fill(0, "in", all, 1)); h.launch(0, move); h.fill(1, "middle", 4, 2) }, race},
+		"two writers":                  {func(h *host) { h.Saw(h.fill(0, "in", all, 1)); h.launch(0, move); h.launch(1, twiceToMiddle) }, race},
+		"two writers in turn":          {func(h *host) { h.fill(0, "in", all, 1); h.launch(1, twiceToMiddle, h.launch(0, move)) }, ""},
 		"two equal fills":              {func(h *host) { h.fill(0, "in", all, 1); h.fill(1, "in", all, 1) }, ""},
 		"two other fills":              {func(h *host) { h.fill(0, "in", all, 1); h.fill(1, "in", 1, 2) }, race},
 

@@ -14,10 +14,14 @@ func wordMask(from, to uint64) uint64 { return ^uint64(0) >> (64 - min(to-from, 
 
 func nextWord(offset uint64) uint64 { return offset | 63 + 1 }
 
-func (b *bitmap) add(from, to uint64) {
+// add reports whether the set held any of the range.
+func (b *bitmap) add(from, to uint64) (held bool) {
+	var common uint64
 	for ; from < to; from = nextWord(from) {
-		b[from/64] |= wordMask(from, to)
+		word, mask := &b[from/64], wordMask(from, to)
+		common, *word = common|*word&mask, *word|mask
 	}
+	return common != 0
 }
 
 func (b *bitmap) remove(from, to uint64) {

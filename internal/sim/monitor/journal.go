@@ -30,11 +30,12 @@ var (
 )
 
 // save comes before a write to some bytes of the page that starts at an offset in an allocation.
-func (j *journal) save(p *page, a *memory.Allocation, offset, from, to uint64) {
+// It reports whether the dispatch had written none of them.
+func (j *journal) save(p *page, a *memory.Allocation, offset, from, to uint64) (isFirst bool) {
 	if p.saved == nil || p.saved.journal != j {
 		p.saved = j.open(p, a, offset)
 	}
-	p.saved.written.add(from, to)
+	return !p.saved.written.add(from, to)
 }
 
 func (j *journal) open(p *page, a *memory.Allocation, offset uint64) *savedPage {

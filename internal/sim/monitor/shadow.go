@@ -30,17 +30,20 @@ const (
 // page is the shadow of 4 KiB. Its granules are as large as the alignment of its accesses allows, and those with
 // equal cells mostly share one, so a wave's access to a run of memory costs one cell.
 type page struct {
-	mutex      sync.Mutex // taken only while workgroups run on several cores
-	generation uint32     // of its cells
-	shift      uint8
-	newest     uint16 // the entry last written
-	free       uint16 // a chain of unused entries, each as its index plus one
-	index      []uint16
-	entries    []entry
-	values     *[pageBytes]byte // see valueKept
+	mutex       sync.Mutex   // taken only while workgroups run on several cores
+	generation  uint32       // of its cells
+	latestWave  uint32       // that its cells may name
+	firstWrites []firstWrite // later than all in its cells
+	listedBy    uint32       // the wave of the last of those
+	saved       *savedPage
+	unwritten   *bitmap // nil if no byte is
 
-	unwritten *bitmap // nil if no byte is
-	saved     *savedPage
+	shift   uint8
+	newest  uint16 // the entry last written
+	free    uint16 // a chain of unused entries, each as its index plus one
+	index   []uint16
+	entries []entry
+	values  *[pageBytes]byte // see valueKept
 }
 
 type entry struct {
@@ -51,6 +54,7 @@ type entry struct {
 
 func (p *page) reset(generation uint32) {
 	p.generation, p.shift, p.newest, p.free = generation, pageShift, 0, 0
+	p.latestWave, p.firstWrites = 0, p.firstWrites[:0]
 	p.index, p.entries = append(p.index[:0], 0), append(p.entries[:0], entry{granules: 1})
 }
 
@@ -72,13 +76,22 @@ func (p *page) refine(offsets uint64) {
 	}
 }
 
-// update brings an access to the cells of some of the page's bytes. base is the address of its first.
-func (p *page) update(v *visit, base, from, to uint64) {
-	if (from|to)&(1<<p.shift-1) != 0 {
+// granules returns those of some of the page's bytes.
+func (p *page) granules(from, to uint64) []uint16 {
+	if (from|to)&(1<<(p.shift&63)-1) != 0 {
 		p.refine(from | to)
 	}
-	shift := p.shift & 63
-	for granules := p.index[from>>shift : to>>shift]; len(granules) > 0; {
+	return p.index[from>>(p.shift&63) : to>>(p.shift&63)]
+}
+
+// update brings an access to the cells of some of the page's bytes. base is the address of its first.
+func (p *page) update(v *visit, base, from, to uint64) {
+	if len(p.firstWrites) > 0 {
+		p.enterFirstWrites()
+	}
+	p.latestWave = max(p.latestWave, v.stamp.wave)
+	granules := p.granules(from, to)
+	for shift := p.shift & 63; len(granules) > 0; {
 		old, n := granules[0], lengthOfRun(granules)
 		v.from, v.to = base+from, base+from+uint64(n)<<shift
 		if next := p.entries[old].cell; v.meet(&next) {

@@ -221,11 +221,15 @@ func (v *visit) leavePage() {
 // visitPage takes offsets in the page.
 func (v *visit) visitPage(from, to uint64) {
 	p, base := v.page, v.base+v.pageStart
+	inKernel := !v.lds && v.r != nil
+	isFirst := inKernel && v.r.Instr.Op.Class != isa.Load && v.watch.journal.save(p, v.allocation, v.pageStart, from, to)
 	if v.records || v.chains {
 		if generation := v.watch.monitor.generation; p.generation != generation {
 			p.reset(generation)
 		}
-		p.update(v, base, from, to)
+		if !isFirst || v.signals || v.stamp.traits.scope() > access.Wave || !p.listFirstWrite(v, from, to) {
+			p.update(v, base, from, to)
+		}
 	}
 	if v.stamp.traits.has(valueKept) {
 		if p.values == nil {
@@ -233,16 +237,10 @@ func (v *visit) visitPage(from, to uint64) {
 		}
 		copy(p.values[from:], v.written(base+from, base+to))
 	}
-	if v.lds || v.r == nil {
+	if !inKernel || p.unwritten == nil {
 		return
 	}
 	class := v.r.Instr.Op.Class
-	if class != isa.Load {
-		v.watch.journal.save(p, v.allocation, v.pageStart, from, to)
-	}
-	if p.unwritten == nil {
-		return
-	}
 	if class != isa.Store && p.unwritten.meets(from, to) {
 		v.suspectInPage(base, from, to)
 	}
