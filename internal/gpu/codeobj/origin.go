@@ -20,6 +20,8 @@ type Origin struct {
 	finished   int // when a depth-first walk left it; only a step back to the head of a loop leads to a later one
 	block      *Origin
 	next, prev []*Origin
+	// copies has all of one kind and place, as unrolling makes them. Nothing tells which of them an instruction is from.
+	copies []*Origin
 }
 
 // originTable gives each function's origins by the addresses of its instructions.
@@ -50,6 +52,13 @@ func (o *Object) matchOrigins(function *Function, origins []*Origin) map[uint64]
 			byLine[origin.Frames[0].Line] = append(byLine[origin.Frames[0].Line], origin)
 		}
 	}
+	for _, sameLine := range byLine {
+		for _, origin := range sameLine {
+			if origin.copies == nil {
+				origin.findCopies(sameLine)
+			}
+		}
+	}
 	matched, claimed := map[uint64]*Origin{}, map[*Origin]bool{}
 	var clauses [][]isa.Inst
 	// The size of a wave changes the operands of instructions, but not their kinds.
@@ -74,11 +83,21 @@ func (o *Object) matchOrigins(function *Function, origins []*Origin) map[uint64]
 	return matched
 }
 
+func (origin *Origin) isAt(frames []Frame) bool {
+	return slices.EqualFunc(origin.Frames, frames, func(a, b Frame) bool { return a.Line == b.Line && a.Column == b.Column })
+}
+
+func (origin *Origin) findCopies(candidates []*Origin) {
+	copies := slices.DeleteFunc(slices.Clone(candidates), func(o *Origin) bool { return o.Operation != origin.Operation || !o.isAt(origin.Frames) })
+	for _, o := range copies {
+		o.copies = copies
+	}
+}
+
 // originAmong prefers a deliberate access, where a macro has put several in one place.
 func originAmong(candidates []*Origin, frames []Frame, in *isa.Inst) (found *Origin) {
 	for _, origin := range candidates {
-		samePlace := slices.EqualFunc(origin.Frames, frames, func(a, b Frame) bool { return a.Line == b.Line && a.Column == b.Column })
-		if samePlace && origin.becomes(in) && (found == nil || found.Order == NotAtomic && origin.Order != NotAtomic) {
+		if origin.isAt(frames) && origin.becomes(in) && (found == nil || found.Order == NotAtomic && origin.Order != NotAtomic) {
 			found = origin
 		}
 	}
@@ -124,15 +143,21 @@ func matchClause(clause []isa.Inst, origins []*Origin, matched map[uint64]*Origi
 	}
 }
 
-// LeadsTo reports whether control can go from this access to another without passing a barrier.
+// LeadsTo reports whether control can go from any copy of this access to one of another without passing a barrier.
 func (origin *Origin) LeadsTo(other *Origin) bool {
-	reached := map[*Origin]bool{}
-	for pending := slices.Clone(origin.next); len(pending) > 0 && !reached[other]; pending = pending[1:] {
+	var pending []*Origin
+	for _, o := range origin.copies {
+		pending = append(pending, o.next...)
+	}
+	for reached := map[*Origin]bool{}; len(pending) > 0; pending = pending[1:] {
 		if o := pending[0]; !reached[o] && !o.isBarrier {
 			reached[o], pending = true, append(pending, o.next...)
+			if len(o.copies) > 0 && o.copies[0] == other.copies[0] {
+				return true
+			}
 		}
 	}
-	return reached[other]
+	return false
 }
 
 // FencesBetween returns the fences on the ways from one access to another, but for those that order only LDS.
