@@ -60,3 +60,12 @@ KERNEL copy_on_another_stream(unsigned *inbox, unsigned *sent) {
   while (!LOAD(sent, ACQUIRE, SYSTEM)) {}
   assert(inbox[threadIdx.x] == 9);
 }
+
+// Whichever two stores are swapped, a later wave sets the flag again.
+// wavecheck: grid=4 block=1 args=(changed)
+// wavecheck: buffer changed u32
+// want *: race ~ ends as 0
+KERNEL cleared_while_set(unsigned *changed) {
+  if (blockIdx.x == 0) *changed = 0;
+  else *changed = 1;
+}

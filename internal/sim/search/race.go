@@ -4,9 +4,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/wavecheck/wavecheck/internal/gpu/access"
-
 	"github.com/wavecheck/wavecheck/internal/finding"
+	"github.com/wavecheck/wavecheck/internal/gpu/access"
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
 	"github.com/wavecheck/wavecheck/internal/sim/model"
 	"github.com/wavecheck/wavecheck/internal/sim/monitor"
@@ -153,30 +152,64 @@ func (f *Found) FindRace(m *model.Machine, failure *Failure, lead int) error {
 		return err
 	}
 	for _, suspect := range suspectsOf(player.Stepper, s, f.Intents) {
-		var orders [2][]model.Name
-		harm, isRace := f.try(player, s, &suspect, &orders)
-		if isRace && slices.Equal(orders[0], failure.Steps[lead:]) && slices.Equal(orders[1], failure.Other.Steps[min(lead, len(failure.Other.Steps)):]) {
-			failure.Race = &Race{suspect, lead, harm}
-			return nil
+		for _, slow := range f.slowSides(&suspect) {
+			var orders [2][]model.Name
+			harm, isRace := f.compare(trial{Player: player, s: s, suspect: &suspect, slow: slow}, &orders)
+			if isRace && slices.Equal(orders[0], failure.Steps[lead:]) && slices.Equal(orders[1], failure.Other.Steps[min(lead, len(failure.Other.Steps)):]) {
+				failure.Race = &Race{suspect, lead, harm}
+				return nil
+			}
 		}
 	}
 	return errors.New("the steps do not lead to the race that the run is said to show")
 }
 
-// try runs a launch to its end after either order of a suspect, under one schedule. If orders is set, it gets their steps.
+// try looks for a schedule under which the order of a suspect matters. If orders is set, it gets the steps of the two runs.
 func (f *Found) try(player *Player, s *model.State, suspect *monitor.Suspect, orders *[2][]model.Name) (harm Harm, isRace bool) {
+	for i, slow := range f.slowSides(suspect) {
+		var taken [2][]model.Name
+		if found, is := f.compare(trial{Player: player, s: s, suspect: suspect, slow: slow}, &taken); i == 0 || found == Harmful {
+			if harm, isRace = found, is; orders != nil {
+				*orders = taken
+			}
+		}
+		if harm != Harmless || !isRace {
+			break
+		}
+	}
+	return harm, isRace
+}
+
+// slowSides starts with the zero side, which takes the two accesses one straight after the other. Later accesses can
+// hide what that order did, so each side is also tried before and after all that the other waves can do without it.
+// A deliberate one is not, since it may meet others in any order.
+func (f *Found) slowSides(suspect *monitor.Suspect) []monitor.Side {
+	sides := []monitor.Side{{}}
+	for _, side := range []monitor.Side{suspect.First, suspect.Second} {
+		if side.Instr == nil || suspect.Second == (monitor.Side{}) {
+			continue
+		}
+		if intent := f.Intents.Of(side.Actor.Dispatch.Kernel.Object, side.Instr.Addr, suspect.LDS); intent.Reason == monitor.Plain && !intent.Unmarked {
+			sides = append(sides, side)
+		}
+	}
+	return sides
+}
+
+// compare runs a launch to its end after either order of a trial's suspect, and leaves the trial's state as it is.
+func (f *Found) compare(start trial, orders *[2][]model.Name) (harm Harm, isRace bool) {
 	var ends [2]ending
 	isRead := false
-	if suspect.Unmarked {
-		player = &Player{Stepper: player.NewStepper(player.Policy.Trial())}
-		player.Listen(f.Intents.WatchDeliberateReads(suspect, &isRead))
+	if start.suspect.Unmarked {
+		start.Player = &Player{Stepper: start.NewStepper(start.Policy.Trial())}
+		start.Listen(f.Intents.WatchDeliberateReads(start.suspect, &isRead))
 	}
 	for order := range ends {
-		t := trial{Player: player, s: player.Fork(s), suspect: suspect}
+		t := start
+		t.s = t.Fork(t.s)
 		t.takeBoth(order == 1)
-		if ends[order] = t.finish(f.Outputs); orders != nil {
-			orders[order] = t.taken
-		}
+		ends[order] = t.finish(f.Outputs)
+		orders[order] = t.taken
 	}
 	switch {
 	// If both orders fail alike, that failure is the finding, and hides what the race does.
@@ -185,9 +218,9 @@ func (f *Found) try(player *Player, s *model.State, suspect *monitor.Suspect, or
 	case ends[0].cut || ends[1].cut:
 		return Untried, true
 	case ends[0] == ends[1]:
-		return Harmless, !f.isDropped(player, s, suspect, false, ends[0])
+		return Harmless, start.slow != monitor.Side{} || !f.isDropped(start, false, ends[0])
 	// The other order also shifts the waves against each other, which may be all that changes the result.
-	case f.isDropped(player, s, suspect, false, ends[0]) && f.isDropped(player, s, suspect, true, ends[1]):
+	case f.isDropped(start, false, ends[0]) && f.isDropped(start, true, ends[1]):
 		return Harmless, false
 	}
 	return Harmful, true
@@ -195,13 +228,14 @@ func (f *Found) try(player *Player, s *model.State, suspect *monitor.Suspect, or
 
 // isDropped reports whether a suspect is a load whose value has no say at all. Compilers move loads out of their
 // conditions, and widen them.
-func (f *Found) isDropped(player *Player, s *model.State, suspect *monitor.Suspect, swapped bool, plain ending) bool {
-	if in := suspect.First.Instr; in == nil || in.Op.Class != isa.Load || in.Has(isa.LDSDirect) || in.Access.Scope > access.Wave && !suspect.LDS {
+func (f *Found) isDropped(start trial, swapped bool, plain ending) bool {
+	if in := start.suspect.First.Instr; in == nil || in.Op.Class != isa.Load || in.Has(isa.LDSDirect) || in.Access.Scope > access.Wave && !start.suspect.LDS {
 		return false
 	}
 	return !slices.ContainsFunc([]byte{0, 0x7f, 0x80, 0xff}, func(garbage byte) bool {
-		t := trial{Player: &Player{Stepper: player.NewStepper(player.Policy.Trial())}, s: player.Fork(s), suspect: suspect}
-		t.Listen(monitor.Garble(suspect, garbage))
+		t := start
+		t.Player, t.s = &Player{Stepper: start.NewStepper(start.Policy.Trial())}, start.Fork(start.s)
+		t.Listen(monitor.Garble(t.suspect, garbage))
 		t.takeBoth(swapped)
 		return t.finish(f.Outputs) != plain
 	})

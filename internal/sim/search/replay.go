@@ -65,11 +65,15 @@ func (p *Player) find(s *model.State, name model.Name) (*model.Step, bool) {
 }
 
 // TakeTurns gives each wave, in turn, the first step that it is owed. It returns the steps taken.
-func (p *Player) TakeTurns(s *model.State) (taken []model.Name) {
+func (p *Player) TakeTurns(s *model.State) []model.Name {
+	return p.takeTurnsOf(s, func(model.Name) bool { return true })
+}
+
+func (p *Player) takeTurnsOf(s *model.State, takesPart func(actor model.Name) bool) (taken []model.Name) {
 	var actors []model.Name
 	for _, step := range p.Steps(s, nil) {
 		actor := model.Name{Verb: step.Verb, Stream: step.Stream, Group: step.Group, Wave: step.Wave}
-		if !step.Optional && (len(actors) == 0 || actors[len(actors)-1] != actor) {
+		if !step.Optional && takesPart(actor) && (len(actors) == 0 || actors[len(actors)-1] != actor) {
 			actors = append(actors, actor)
 		}
 	}

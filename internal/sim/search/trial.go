@@ -16,6 +16,7 @@ type trial struct {
 	*Player
 	s       *model.State
 	suspect *monitor.Suspect
+	slow    monitor.Side // if set, its wave stands still while the others go as far as they can
 	taken   []model.Name
 }
 
@@ -29,14 +30,37 @@ type ending struct {
 // takeBoth lets the first access miss the second or, with swapped, come after it.
 func (t *trial) takeBoth(swapped bool) {
 	first, second := t.suspect.First, t.suspect.Second
-	if swapped {
+	switch {
+	case t.slow != monitor.Side{} && swapped == (t.slow == first):
+		t.runOthers()
+		t.perform(t.slow.Step, true)
+	case t.slow != monitor.Side{}:
+		t.perform(t.slow.Step, false)
+		t.evictFrom(t.slow)
+		t.runOthers()
+	case swapped:
 		t.perform(second.Step, false)
 		t.evict()
 		t.perform(first.Step, true)
-	} else {
+	default:
 		t.perform(first.Step, false)
 		t.evictFrom(first)
 		t.perform(second.Step, false)
+	}
+	t.evict()
+}
+
+// runOthers gives all waves but the slow one their turns, until they have ended or only wait.
+func (t *trial) runOthers() {
+	slow := t.slow.Step
+	isOther := func(n model.Name) bool {
+		return n.Verb != model.Perform && n.Verb != model.Resume || n.Stream != slow.Stream || n.Group != slow.Group || n.Wave != slow.Wave
+	}
+	for idle := 0; idle < shortLoop && t.s.Fault == nil && len(t.taken) < trialEffort/16; idle++ {
+		before := t.s.Activity()
+		if t.taken = append(t.taken, t.takeTurnsOf(t.s, isOther)...); t.s.Activity() != before {
+			idle = 0
+		}
 	}
 	t.evict()
 }
