@@ -39,7 +39,7 @@ func (c *checker) watchRuns(ctx context.Context, m *model.Machine, sharing findi
 		watch = first
 		outcome := c.walk(ctx, st, seed, limit)
 		if outcome.Failure != "" || failed {
-			first.Fail()
+			first.Cut()
 			continue
 		}
 		ended = true

@@ -49,11 +49,7 @@ func (c *code) leadsTo(one, other *event) bool {
 	}
 	key := [2]*wave.Instr{one.Instr, other.Instr}
 	if _, known := c.paths[key]; !known {
-		c.paths[key] = false
-		f.Walk(func(i int) bool {
-			c.paths[key] = c.paths[key] || i == to
-			return f.Insts[i].Op.Class != isa.Barrier && f.Insts[i].Op.Class != isa.BarrierWait
-		}, from)
+		c.paths[key] = f.LeadsTo(from, to)
 	}
 	return c.paths[key]
 }

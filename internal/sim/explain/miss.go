@@ -70,7 +70,7 @@ func (x *explainer) rank(m *miss) int {
 
 // isTooEarly reports whether a read that nothing orders may have been meant to see the write.
 func (x *explainer) isTooEarly(m *miss) bool {
-	if x.isRepeated(m.read) || x.turning.hopeless && !m.read.isPlainLoad() {
+	if x.isRepeated(m.read) || m.read.Instr != nil && m.read.Instr == m.write.Instr || x.turning.hopeless && !m.read.isPlainLoad() {
 		return false
 	}
 	if !sameGroup(m.read.Actor, m.write.Actor) || m.read.Instr == nil {

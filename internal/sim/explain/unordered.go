@@ -118,6 +118,9 @@ func (r reading) passedOnOldValue() *event {
 		if !e.reads() || !sameWave(e.Actor, r.read.Actor) || e.Instr == r.read.Instr || !e.common(r.read).Empty() {
 			return false
 		}
+		if r.scope == access.Workgroup && r.opensBetween(e, r.read) {
+			return false // the barrier is what lets the reader through
+		}
 		source := r.source(e)
 		return source != nil && sameWave(source.Actor, r.write.Actor) && source.Serial < r.write.Serial && e.Instr.Access.Scope >= r.scope
 	})

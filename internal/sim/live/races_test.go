@@ -46,6 +46,15 @@ func planOf(t testing.TB, spec *launch.Spec) *plan.Plan {
 // runAlone runs the one dispatch of a plan, on the plan's own memory.
 func runAlone(t testing.TB, p *plan.Plan, seed uint64) []monitor.Report {
 	t.Helper()
+	reports, failure := runUntilFailure(t, p, seed)
+	if failure != "" {
+		t.Fatal(failure)
+	}
+	return reports
+}
+
+func runUntilFailure(t testing.TB, p *plan.Plan, seed uint64) (reports []monitor.Report, failure string) {
+	t.Helper()
 	watcher := monitor.New(p.Memory)
 	s, err := NewSimulation(p.Object.Target, 1, finding.Model{}, p.Memory, watcher, seed)
 	if err != nil {
@@ -55,10 +64,12 @@ func runAlone(t testing.TB, p *plan.Plan, seed uint64) []monitor.Report {
 	work.Start()
 	for s.Start(p.Streams[0].Operations[0].Dispatch, work, true, true); len(s.Advance(4096)) == 0; {
 		if s.Faulted() || s.Stuck() {
-			t.Fatal(s.Failure().Message)
+			failure = s.Failure().Message
+			s.Stop()
+			break
 		}
 	}
-	return watcher.Reports()
+	return watcher.Reports(), failure
 }
 
 func summarise(reports []monitor.Report) string {
@@ -93,6 +104,22 @@ func TestFindings(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestUnwrittenReadIsShownBesideTheFailureThatItCauses(t *testing.T) {
+	path := testkit.Write(t, "index.hip", `#include <hip/hip_runtime.h>
+// wavecheck: grid=1 block=64 args=(out)
+// wavecheck: buffer out u32[64]
+__global__ void scatter(unsigned *out) {
+  __shared__ unsigned index[64];
+  if (threadIdx.x < 32) index[threadIdx.x] = threadIdx.x;
+  __syncthreads();
+  out[index[63 - threadIdx.x]] = 1;
+}`)
+	reports, failure := runUntilFailure(t, planOf(t, binaryLaunches(t, "gfx942", path)[0]), 1)
+	if got := summarise(reports); failure == "" || !strings.HasPrefix(got, "warning unwritten-read") {
+		t.Errorf("got the failure %q and %q", failure, got)
 	}
 }
 

@@ -67,10 +67,17 @@ func (w *Watch) End(e Ending) {
 	}
 }
 
-// Fail ends the watch of a run that has not come to its end. Its races stand by the rule alone.
+// Fail ends the watch of a run that has not come to its end. Its races stand by the rule alone, and its reads of
+// unwritten bytes are warnings, since one may be why it has failed.
 func (w *Watch) Fail() {
-	clear(w.reads)
+	maps.DeleteFunc(w.reads, func(_ string, read *undefinedRead) bool { return read.origin == pastEnd })
 	w.End(Ending{WhyNot: "the kernel has failed"})
+}
+
+// Cut ends the watch of a run that says nothing about the bytes that it has read.
+func (w *Watch) Cut() {
+	clear(w.reads)
+	w.Fail()
 }
 
 // report adds a finding, or puts an error in the place of a lesser one.

@@ -8,6 +8,7 @@ import (
 	"github.com/wavecheck/wavecheck/internal/gpu/target"
 	"github.com/wavecheck/wavecheck/internal/sim/memory"
 	"github.com/wavecheck/wavecheck/internal/sim/plan"
+	"github.com/wavecheck/wavecheck/internal/static/flow"
 )
 
 func (r *race) report(harm Harm) Report {
@@ -18,7 +19,7 @@ func (r *race) report(harm Harm) Report {
 		Earlier: r.earlier.describe(subject, apart), Later: r.later.describe(subject, apart),
 		Subject: subject.Name, Scope: r.scope, Link: r.gap.link, Harm: harm,
 	}
-	if r.isAhead && r.gap.link == NoBarrier && r.gap.via == nil {
+	if r.gap.link == NoBarrier && r.gap.via == nil && r.isBackwards() {
 		worded.Earlier, worded.Later = worded.Later, worded.Earlier
 	}
 	if r.gap.via != nil {
@@ -33,6 +34,20 @@ func (r *race) report(harm Harm) Report {
 		worded.Wait = waitFor(a.site.object.Target, a.site.instr.Access.Counter, a.traits.counter())
 	}
 	return Report{worded.Finding(), d}
+}
+
+// isBackwards reports whether the access that came first in the run is the later one in the code.
+func (r *race) isBackwards() bool {
+	a, b := r.earlier.site, r.later.site
+	if a == nil || b == nil || a.object != b.object || a.object.FunctionAt(a.instr.Addr) == nil {
+		return r.isAhead
+	}
+	f := flow.New(a.object, a.object.FunctionAt(a.instr.Addr))
+	earlier, _ := f.Index(a.instr.Addr)
+	if later, found := f.Index(b.instr.Addr); found && f.LeadsTo(earlier, later) != f.LeadsTo(later, earlier) {
+		return f.LeadsTo(later, earlier)
+	}
+	return r.isAhead
 }
 
 // waitFor spells the wait that covers an access on a counter. A flat one's lanes in LDS are on another than its own.

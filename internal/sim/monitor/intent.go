@@ -102,7 +102,8 @@ func intentOf(f *flow.Func, i int, role Reason, lds bool) (intent Intent) {
 	switch {
 	case in.Op.Class == isa.Atomic:
 		intent.widen(Atomic, max(a.Stated, access.Workgroup))
-	case !lds || !known: // LDS has no caches, so there the bits of a flat access only hint at the source
+	// LDS has no caches, so there the bits of a flat access only hint at the source: an atomic, or else a volatile.
+	case !lds || !known && (a.Scope <= access.Workgroup || !isVolatile(f, i)):
 		intent.widen(Marked, markedScope(f.Target, in, a))
 	}
 	if role != Plain && intent.Reason == Plain {

@@ -75,6 +75,7 @@ func (v *visit) meetAsWrite(c *cell) {
 	if replaced.wave >= v.horizon {
 		outcome = v.check(replaced, c)
 	}
+	v.yieldToBeaten(replaced)
 	// The next deliberate write need not be ordered after this one, and so must meet the plain accesses itself.
 	deliberate := v.stamp.traits.scope() > access.Wave
 	for i, a := range &c.others {

@@ -137,6 +137,21 @@ func (g *groupState) release(w *waveState, at *site) *release {
 	return r
 }
 
+// releaseAsOf stands in for the release of a past store to LDS, which would cost too much to keep for each. It has all
+// that the wave knows by now, but for its accesses to LDS since that store and its latest release.
+func (g *groupState) releaseAsOf(store stamp) *release {
+	w, last := &g.waves[store.wave-g.first], store.count
+	if g.releases != nil {
+		g.releases.each(func(r *release) bool {
+			last = max(last, r.progressOf(w.index).issued[access.LDSCounter])
+			return r.wave != w.index
+		})
+	}
+	then := *w
+	then.own.issued[access.LDSCounter], then.released, w.released = last, nil, nil
+	return g.release(&then, g.watch.monitor.sites.at(store))
+}
+
 // signal passes on what the wave knows to those who read some bytes deliberately.
 func (v *visit) signal(from, to uint64) {
 	r := v.g.release(v.w, v.site)
@@ -153,8 +168,7 @@ func (v *visit) signal(from, to uint64) {
 func (v *visit) signalLate(store stamp) {
 	m := v.watch.monitor
 	if v.lds {
-		// Keeping a release for each store to LDS would cost too much, so the wave passes on what it knows by now.
-		v.words().join(v.from, v.to, &v.g.release(&v.g.waves[store.wave-v.g.first], m.sites.at(store)).known)
+		v.words().join(v.from, v.to, &v.g.releaseAsOf(store).known)
 		return
 	}
 	work := m.workOf(store.wave)

@@ -39,7 +39,7 @@ type race struct {
 	address        uint64
 
 	isDue       bool
-	isAhead     bool // the earlier access is of a wave that has come further, so it is the later one in the code
+	isAhead     bool // the earlier access is of a wave that has come further
 	differs     bool // some of its writes may have changed the bytes
 	alterations []alteration
 }
@@ -60,6 +60,11 @@ func (p party) line() string {
 	return p.site.line()
 }
 
+func (v *visit) partiesWith(a stamp) (earlier, later party) {
+	m := v.watch.monitor
+	return party{stamp: a, site: m.sites.at(a), work: cmp.Or(m.workOf(a.wave), v.work)}, party{stamp: v.stamp, site: v.site, work: v.work}
+}
+
 // raceWith returns the race between this access's line and that of an earlier one, or nil if that is not due.
 func (v *visit) raceWith(a stamp, gap gap, scope access.Scope) *race {
 	watch, m := v.watch, v.watch.monitor
@@ -68,8 +73,7 @@ func (v *visit) raceWith(a stamp, gap gap, scope access.Scope) *race {
 	pair := [2]uint32{uint32(a.traits>>traitBits)<<1 | uint32(flag(v.work.holds(a.wave))), uint32(v.stamp.traits >> traitBits)}
 	found := watch.racesByPair[pair]
 	if found == nil {
-		earlier, later := party{stamp: a, site: m.sites.at(a), work: m.workOf(a.wave)}, party{stamp: v.stamp, site: v.site, work: v.work}
-		earlier.work = cmp.Or(earlier.work, v.work)
+		earlier, later := v.partiesWith(a)
 		lines := []string{earlier.line(), later.line()}
 		slices.Sort(lines)
 		j := m.judgementOf(fmt.Sprint(lines, earlier.work == v.work))
@@ -130,12 +134,19 @@ func (v *visit) suspectRace(a stamp, gap gap, scope access.Scope, c *cell) {
 		theirs, change.values[0] = old, bytes.Clone(old)
 		r.alterations = append(r.alterations, alteration{at: v.work.keyOf(a), address: v.from, values: [2][]byte{1: bytes.Clone(ours)}})
 		v.findLostUpdate(r, c)
+		v.noteBeaten(r, a, change.values[0])
 	}
 	if a != c.write {
 		theirs = nil // overwritten since
 	}
 	differs := !a.traits.has(repeats) && ours == nil || ours != nil && !bytes.Equal(ours, old)
-	if !r.differs && (differs || r.address == 0 && r.allocation == nil) {
+	// A barrier is no fix for lines that race between workgroups too.
+	widens := differs && r.gap.link == NoBarrier && r.scope < scope && gap.link == NoChain
+	if widens {
+		r.earlier, r.later = v.partiesWith(a)
+		r.gap, r.scope = gap, scope
+	}
+	if widens || !r.differs && (differs || r.address == 0 && r.allocation == nil) {
 		at := firstDifference(ours, old)
 		r.allocation, r.address = v.allocation, v.from+uint64(at)
 		if r.earlier.traits|repeats == a.traits|repeats && r.later.traits == b.traits {

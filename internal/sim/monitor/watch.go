@@ -34,6 +34,7 @@ type Watch struct {
 	mutex       sync.Mutex
 	races       []*race
 	racesByPair map[[2]uint32]*race // by the sites' numbers; nil for a pair that is not to be judged
+	beaten      map[spot]beatenWrite
 	reads       map[string]*undefinedRead
 	divergences map[*site]divergence
 }

@@ -198,6 +198,15 @@ func (f *Func) descends(b, ancestor int) bool {
 	return f.Blocks[ancestor].entered <= f.Blocks[b].entered && f.Blocks[b].entered <= f.Blocks[ancestor].left
 }
 
+// LeadsTo reports whether control can go from one instruction to an element of Memory without passing a barrier.
+func (f *Func) LeadsTo(from, to int) (found bool) {
+	f.Walk(func(i int) bool {
+		found = found || i == to
+		return f.Insts[i].Op.Class != isa.Barrier && f.Insts[i].Op.Class != isa.BarrierWait
+	}, from)
+	return found
+}
+
 // Walk visits the elements of Memory that can run after any of the instructions from, some more than once.
 // A path ends where visit returns false.
 func (f *Func) Walk(visit func(i int) bool, from ...int) {

@@ -107,7 +107,6 @@ __global__ void shift_in_place(unsigned *data) {
   data[i] = data[i + 1];
 }
 // want shift_in_place: error race hand-over
-// want shift_in_place gfx1100: error race add-barrier
 
 // wavecheck: grid=4 block=1 args=(a, b)
 // wavecheck: buffer a u32[1024] = iota(1)
@@ -276,3 +275,41 @@ __global__ void leaves_for_good(unsigned *out) {
   __syncthreads();
 }
 // want leaves_for_good:
+
+// wavecheck: grid=1 block=512 args=(b)
+// wavecheck: buffer b u32[1024]
+__global__ void cleared_while_set(unsigned *changed) {
+  if (threadIdx.x == 0) *changed = 0;
+  if (threadIdx.x >= 64) *changed = 1;
+}
+// want cleared_while_set: error race add-barrier
+
+// wavecheck: grid=1 block=128 args=(b)
+// wavecheck: buffer b u32[1024]
+__global__ void lds_flag_too_soon(unsigned *out) {
+  __shared__ unsigned data[64], ready;
+  if (threadIdx.x == 0) ready = 0;
+  __syncthreads();
+  if (threadIdx.x == 0) {
+    __scoped_atomic_store_n(&ready, 1, __ATOMIC_RELEASE, __MEMORY_SCOPE_WRKGRP);
+    for (unsigned i = 0; i < 64; ++i) data[i] = i + 1;
+  } else if (threadIdx.x >= 64) {
+    while (!__scoped_atomic_load_n(&ready, __ATOMIC_ACQUIRE, __MEMORY_SCOPE_WRKGRP)) {}
+    out[threadIdx.x] = data[threadIdx.x - 64];
+  }
+}
+// want lds_flag_too_soon: error race add-barrier
+
+// wavecheck: grid=1 block=128 args=(a, b)
+// wavecheck: buffer a u32[1024] = iota(1)
+// wavecheck: buffer b u32[1024]
+__global__ void volatile_wave_of_64(const unsigned *in, unsigned *out) {
+  __shared__ unsigned s[128];
+  s[threadIdx.x] = in[threadIdx.x];
+  __syncthreads();
+  volatile unsigned *sums = s;
+  for (unsigned step = 64; step > 0 && threadIdx.x < 64; step /= 2) sums[threadIdx.x] += sums[threadIdx.x + step];
+  if (threadIdx.x == 0) *out = s[0];
+}
+// want volatile_wave_of_64:
+// want volatile_wave_of_64 gfx1100: error race add-barrier
