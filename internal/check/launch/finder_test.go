@@ -234,6 +234,7 @@ func TestAMistypedCommentIsUnderstoodOrRefused(t *testing.T) {
 		"wavecheck lds=4":                     "lacks the colon",
 		"wavecheck: expcet seeded = 1":        `found "expcet"`,
 		"wavecheck: Expect seeded = 1":        `found "Expect"`,
+		"wavecheck: expect seeded == 1":       "one equals sign",
 		"wavechek: expect seeded = 1":         `not "wavechek"`,
 		"wavecehck: lds=4":                    `not "wavecehck"`,
 		"wave-check: expect seeded = 1":       `not "wave-check"`,

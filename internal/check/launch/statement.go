@@ -97,6 +97,9 @@ func (s *statement) takeHead(words []string) ([]string, error) {
 	words = words[form.operands:]
 	if form.takesValue && len(words) > 1 && words[0] == "=" {
 		s.value, words = words[1], words[2:]
+		if s.value == "=" {
+			return nil, fmt.Errorf("expected %s, with one equals sign", form.description)
+		}
 	}
 	return words, nil
 }
