@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sort"
 	"sync"
+	"sync/atomic"
 
 	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
@@ -23,6 +24,8 @@ type Program struct {
 	references func() map[uint64]*codeobj.Variable
 
 	functions sync.Map // *function by address
+	// recent holds where calls and returns have gone, since code that is not inlined does little else.
+	recent [1024]atomic.Pointer[Instr]
 
 	compiling sync.Mutex
 	constants map[uint32]*row
@@ -49,8 +52,13 @@ type function struct {
 
 // instrAt returns the instruction at one of the object's own addresses, or one that faults.
 func (p *Program) instrAt(address uint64) *Instr {
+	recent := &p.recent[address/4%uint64(len(p.recent))]
+	if in := recent.Load(); in != nil && in.Addr == address {
+		return in
+	}
 	if f := p.functionAt(address); f != nil {
 		if in := f.find(address); in != nil {
+			recent.Store(in)
 			return in
 		}
 	}
