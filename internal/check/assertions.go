@@ -54,11 +54,10 @@ func (a *assertions) scan(function *codeobj.Function) {
 	for i := range f.Insts {
 		at := a.object.Location(f.Insts[i].Addr)
 		a.compiled[finding.Location{File: at.File, Line: at.Line}] = true
-		isCall := f.Insts[i].Op.Class == isa.Call
-		if f.Aborts(i) || isCall && f.Callee(i).FailsAssertion() {
+		if callee := f.Callee(i); f.Aborts(i) || callee.FailsAssertion() {
 			a.note(f, i)
-		} else if isCall {
-			a.scan(f.Callee(i))
+		} else {
+			a.scan(callee)
 		}
 	}
 }

@@ -75,3 +75,13 @@ KERNEL assertion_is_never_reached() {
   if (blockIdx.x == 0) return;
   assert(LOAD(&flag, RELAXED, AGENT) == 0);
 }
+
+__device__ __attribute__((noinline)) void assert_flag_is(int value) { assert(LOAD(&flag, RELAXED, AGENT) == value); }
+
+__device__ __attribute__((noinline)) void assert_flag_is_twice(int half) {
+  if (half > 3) assert_flag_is(2 * half);
+}
+
+// wavecheck: grid=1 block=1
+// want *: nothing-asserted ~ no run
+KERNEL unreached_assertion_behind_a_tail_call() { assert_flag_is_twice(blockIdx.x); }

@@ -28,13 +28,11 @@ func (known knownCode) traitsOf(o *codeobj.Object, function *codeobj.Function) c
 	traits := codeTraits{synchronises: true, needsCounters: true}
 	known[function] = traits // for a recursive call
 	f := flow.New(o, function)
-	traits.synchronises = f.Undecoded > 0 || slices.ContainsFunc(f.Memory, func(i int) bool {
-		if f.Insts[i].Op.Class != isa.Call {
-			return reachesOtherWorkgroups(f, i)
-		}
-		callee := f.Callee(i)
-		return callee == nil || !callee.FailsAssertion() && known.traitsOf(o, callee).synchronises
-	}) || len(f.Spins()) > 0
+	traits.synchronises = f.Undecoded > 0 || slices.ContainsFunc(f.Memory, func(i int) bool { return reachesOtherWorkgroups(f, i) }) ||
+		slices.ContainsFunc(f.Calls(), func(i int) bool {
+			callee := f.Callee(i)
+			return callee == nil || !callee.FailsAssertion() && known.traitsOf(o, callee).synchronises
+		}) || len(f.Spins()) > 0
 	writesBack := func(i int) bool { return f.Access(i).WritesBack != 0 }
 	traits.needsCounters = traits.synchronises || slices.ContainsFunc(f.Memory, writesBack) || !f.AwaitsEveryLoad()
 	known[function] = traits

@@ -20,7 +20,7 @@ func findCalls(o *codeobj.Object) callGraph {
 	var f flow.Func
 	for _, caller := range o.Functions {
 		f.Load(o, caller)
-		for _, i := range f.Memory {
+		for _, i := range f.Calls() {
 			if callee := f.Callee(i); callee != nil {
 				graph[callee] = append(graph[callee], call{caller, f.Lanes(i)})
 			}

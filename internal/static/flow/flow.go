@@ -110,21 +110,6 @@ func (f *Func) Writes(i int) bool {
 	return (class == isa.Store || class == isa.Atomic) && !f.IsPrivate(i)
 }
 
-// Callee returns the function that instruction i calls, or nil if it is no call or an indirect one.
-func (f *Func) Callee(i int) *codeobj.Function {
-	in := &f.Insts[i]
-	if in.Op.Class != isa.Call {
-		return nil
-	}
-	if address, ok := in.Target(); ok {
-		return f.Object.FunctionAt(address)
-	}
-	if sum := f.Sum(f.Operand(i, in.Src[0], 0)); len(sum.Terms) == 0 {
-		return f.Object.FunctionAt(uint64(sum.Const))
-	}
-	return nil
-}
-
 // resized returns s with n zero elements, in its own memory if that is large enough.
 func resized[T any](s []T, n int) []T {
 	return append(s[:0], make([]T, n)...)

@@ -72,26 +72,13 @@ func (r *reader) valueName(v *flow.Value, depth int) string {
 	case variable != nil:
 		return fmt.Sprint(variable.SourceName(), loadedFrom, uint64(offset)-variable.Address)
 	}
-	if pointee, ok := r.constantPointer(r.Sum(v)); ok {
+	if pointee, ok := r.ConstantPointer(r.Sum(v)); ok {
 		return r.variableName(pointee)
 	}
 	if holder := r.pointerName(r.Pointers(v.Inst), depth+1); holder != "" {
 		return fmt.Sprint(holder, loadedFrom, int32(offset))
 	}
 	return ""
-}
-
-// constantPointer returns the address that a sum stands for, if it is a constant or one that the loader fills in.
-func (r *reader) constantPointer(s flow.Sum) (address uint64, ok bool) {
-	if len(s.Terms) == 0 {
-		return uint64(s.Const), true
-	}
-	if v := s.Terms[0].Value; len(s.Terms) == 1 && v.Op == flow.Read {
-		if slot := r.Address(v.Inst); len(slot.Terms) == 0 {
-			return r.Object.PointerAt(uint64(slot.Const + wordBytes*uint32(v.Word)))
-		}
-	}
-	return 0, false
 }
 
 func (r *reader) variableName(address uint64) string {

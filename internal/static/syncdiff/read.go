@@ -238,29 +238,14 @@ func (r *reader) callsIn(b int) (calls []int) {
 			calls = append(calls, i)
 		}
 	}
-	if last := r.Blocks[b].End - 1; len(r.Blocks[b].Succs) == 0 && r.destination(last) != nil {
+	if last := r.Blocks[b].End - 1; len(r.Blocks[b].Succs) == 0 && r.Callee(last) != nil {
 		calls = append(calls, last)
 	}
 	return calls
 }
 
-// destination returns the function that instruction i enters, or nil.
-func (r *reader) destination(i int) *codeobj.Function {
-	in := &r.Insts[i]
-	if address, ok := in.Target(); ok {
-		return r.Object.FunctionAt(address)
-	}
-	if in.Op.Class != isa.Call && in.Op.Class != isa.SetPC {
-		return nil
-	}
-	if address, ok := r.constantPointer(r.Sum(r.Operand(i, in.Src[0], 0))); ok {
-		return r.Object.FunctionAt(address)
-	}
-	return nil
-}
-
 func (r *reader) callAt(i int) *call {
-	c := &call{callee: r.functions[r.destination(i)]}
+	c := &call{callee: r.functions[r.Callee(i)]}
 	if c.callee != nil {
 		r.locate(&c.at, i)
 		c.arguments = r.arguments(i)

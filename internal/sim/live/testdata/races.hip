@@ -313,3 +313,17 @@ __global__ void volatile_wave_of_64(const unsigned *in, unsigned *out) {
 }
 // want volatile_wave_of_64:
 // want volatile_wave_of_64 gfx1100: error race add-barrier
+
+__device__ __attribute__((noinline)) unsigned draw(unsigned *counter, unsigned step) {
+  counter[64 + blockIdx.x] = 5;
+  return __scoped_atomic_fetch_add(counter, step, __ATOMIC_ACQ_REL, AGENT);
+}
+
+__device__ __attribute__((noinline)) unsigned draw_one(unsigned *counter) { return draw(counter, blockDim.x / 128); }
+
+// wavecheck: grid=2 block=128 args=(b)
+// wavecheck: buffer b u32[1024]
+__global__ void ordered_behind_a_tail_call(unsigned *b) {
+  if (threadIdx.x == 0 && draw_one(b) == 1) b[128] = b[65 - blockIdx.x];
+}
+// want ordered_behind_a_tail_call:

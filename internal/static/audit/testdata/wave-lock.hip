@@ -242,6 +242,15 @@ __global__ void released_in_a_function(int *lock, int *n) {
   give(lock);
 }
 
+__device__ __attribute__((noinline)) void add_under(int *lock, int *n) { LOCKED(lock, n); }  // want warning
+
+__device__ __attribute__((noinline)) void add_to_next(int *lock, int *n) { add_under(lock, n + 1); }
+
+__global__ void all_come_by_a_tail_call(int *lock, int *n) {
+  if (TID == 0) add_under(lock, n);
+  add_to_next(lock, n);
+}
+
 // The rest are correct.
 
 __global__ void leader(int *lock, int *n) {
