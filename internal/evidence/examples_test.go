@@ -23,7 +23,7 @@ type example struct {
 }
 
 var allExamples = []example{
-	{name: "scope-drift", kinds: "assertion assertion assertion assertion assertion", larger: launch.Flags{Grid: "32"}},
+	{name: "scope-drift", kinds: "assertion assertion assertion assertion assertion", larger: launch.Flags{Grid: "32"}, alsoLarger: "race"},
 	{name: "torn-line", kinds: "assertion assertion assertion assertion assertion", larger: launch.Flags{Grid: "32"}},
 	{name: "stale-poll", kinds: "stall stall stall stall stall", larger: launch.Flags{Grid: "32"}},
 	{name: "wave-lock", kinds: "hang hang hang hang hang", larger: launch.Flags{Grid: "32"}},
