@@ -20,9 +20,9 @@ import (
 )
 
 // binaryLaunches returns the launches of a file as run meets them: with no IR.
-func binaryLaunches(t testing.TB, target, path string) []*launch.Spec {
+func binaryLaunches(t testing.TB, target, path string, flags ...string) []*launch.Spec {
 	t.Helper()
-	o, err := codeobj.Parse(testkit.Code(t, target, path))
+	o, err := codeobj.Parse(testkit.Code(t, target, path, flags...))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -87,16 +87,21 @@ func TestFindings(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, target := range []string{"gfx90a", "gfx942", "gfx1100"} {
-		for _, spec := range binaryLaunches(t, target, path) {
-			wants := regexp.MustCompile(`(?m)^// want `+spec.Name()+`(?: `+target+`)?: ?(.*)`).FindAllSubmatch(text, -1)
+	for _, build := range []string{"gfx90a -O3", "gfx942 -O3", "gfx1100 -O3", "gfx90a -O0", "gfx942 -O0", "gfx1100 -O0"} {
+		target, level, _ := strings.Cut(build, " ")
+		for _, spec := range binaryLaunches(t, target, path, level) {
+			wants := regexp.MustCompile(`(?m)^// want `+spec.Name()+`(?: `+target+`| `+build+`)?: ?(.*)`).FindAllSubmatch(text, -1)
 			if len(wants) == 0 {
 				t.Fatalf("%s has no line that says what it wants", spec.Name())
 			}
 			for seed := range uint64(3) {
 				reports := runAlone(t, planOf(t, spec), seed)
-				if got, want := summarise(reports), string(wants[len(wants)-1][1]); got != want {
-					t.Errorf("%s on %s, seed %d: got %q, want %q", spec.Name(), target, seed, got, want)
+				got, want := summarise(reports), string(wants[len(wants)-1][1])
+				if level == "-O0" { // what matters here is which accesses count as deliberate
+					got, want = strings.ReplaceAll(got, "warning", "error"), strings.ReplaceAll(want, "warning", "error")
+				}
+				if got != want {
+					t.Errorf("%s on %s, seed %d: got %q, want %q", spec.Name(), build, seed, got, want)
 					for _, r := range reports {
 						t.Log(r.Message, "\n", r.Cause)
 					}

@@ -225,10 +225,9 @@ func (j *judge) judgeRaces(races []*race) {
 
 func (j *judge) tryRaces(races ...*race) Harm {
 	applied := 0
-	for variant := 0; variant <= flag(j.watch.Late) && j.Rerun != nil; variant++ {
-		t := &trial{alterations: map[accessKey][]*alteration{}, variant: variant}
-		for _, r := range races {
-			t.add(r.alterations)
+	for _, t := range trialsOf(races, j.watch.Late) {
+		if j.Rerun == nil {
+			break
 		}
 		if change := j.change(j.run(t, 0), anyByte); change != "" {
 			return Harm{Change: change}

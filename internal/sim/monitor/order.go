@@ -69,6 +69,8 @@ func (v *visit) gapInGroup(a stamp, index int) gap {
 		return gapAt(NoRelease, v.releaseOf(a, index))
 	case !a.traits.has(writes) || v.hits&access.FirstLevel == 0 || !g.kernel.CachePerWave || v.w.freshView.of(index).done.covers(a):
 		return gap{}
+	case v.w.freshView.of(index).issued.covers(a) && a.isBy(v.releaseOf(a, index)): // the signal itself, read again
+		return gap{}
 	case byBarrier:
 		return gap{true, NoAcquire, g.barrier, v.site}
 	}

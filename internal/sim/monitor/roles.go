@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/gpu/access"
+	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
 	"github.com/wavecheck/wavecheck/internal/static/flow"
 )
@@ -12,10 +13,8 @@ import (
 func rolesOfLoads(f *flow.Func) map[int]Reason {
 	roles := map[int]Reason{}
 	for _, i := range f.Memory {
-		if f.Insts[i].Op.Atomic == isa.AtomicCmpSwap {
-			for _, load := range guesses(f, i) {
-				roles[load] = FirstGuess
-			}
+		for _, load := range guesses(f, i) {
+			roles[load] = FirstGuess
 		}
 	}
 	polls := pollsOfSleepers(f)
@@ -32,16 +31,43 @@ func rolesOfLoads(f *flow.Func) map[int]Reason {
 	return roles
 }
 
-// guesses returns the loads of a compare-and-swap's own word that its expected value is computed from.
+// guesses returns the loads of a compare-and-swap's own word that its expected value is computed from. In unoptimised
+// code the swap is a call, which takes the pointer first.
 func guesses(f *flow.Func, swap int) (loads []int) {
-	expected, _ := f.Swapped(swap)
+	var expected []*flow.Value
+	isOfWord := func(load int) bool { return f.Overlap(load, swap) || f.MayAlias(load, swap) || f.MayAlias(swap, load) }
+	switch op := f.Insts[swap].Op; {
+	case op.Atomic == isa.AtomicCmpSwap:
+		expected, _ = f.Swapped(swap)
+	case op.Class == isa.Call && f.LoopOf(swap) != nil:
+		argument := func(reg uint16) *flow.Value {
+			return f.Operand(swap, isa.Operand{File: isa.Vector, Reg: reg, Count: 1}, 0)
+		}
+		expected, isOfWord = []*flow.Value{argument(2)}, func(load int) bool {
+			bytes, ok := f.Address(load).Distance(f.Sum(argument(0)))
+			return ok && bytes == 0 && swaps(f.Object, f.Callee(swap), wrappers)
+		}
+	}
 	f.Trace(func(v *flow.Value) bool {
-		if v.Op == flow.Read && (f.Overlap(v.Inst, swap) || f.MayAlias(v.Inst, swap) || f.MayAlias(swap, v.Inst)) {
+		if v.Op == flow.Read && isOfWord(v.Inst) {
 			loads = append(loads, v.Inst)
 		}
 		return v.Op != flow.Read
 	}, expected...)
 	return loads
+}
+
+// wrappers is how many functions may lie around a compare-and-swap.
+const wrappers = 3
+
+// swaps reports whether a function, which may be nil, reaches a compare-and-swap within some depth of calls.
+func swaps(o *codeobj.Object, function *codeobj.Function, depth int) bool {
+	if function == nil || depth == 0 {
+		return false
+	}
+	f := flow.New(o, function)
+	return slices.ContainsFunc(f.Memory, func(i int) bool { return f.Insts[i].Op.Atomic == isa.AtomicCmpSwap }) ||
+		slices.ContainsFunc(f.Calls(), func(i int) bool { return swaps(o, f.Callee(i), depth-1) })
 }
 
 // turnsOf returns a poll, and the copies of it that a compiler puts before the loop.

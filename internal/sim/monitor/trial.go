@@ -39,12 +39,31 @@ type alteration struct {
 	before  *accessKey // if set, the first value is what this write replaces
 }
 
-func (t *trial) add(changes []alteration) {
-	for _, a := range changes {
-		t.alterations[a.at] = append(t.alterations[a.at], &a)
-		if a.before != nil {
-			t.alterations[*a.before] = append(t.alterations[*a.before], &a)
+// trialsOf tries the loads that could have come sooner apart from the rest, since in a sum the two kinds can cancel out.
+func trialsOf(races []*race, late bool) []*trial {
+	sooner, rest, other := new(trial), new(trial), &trial{variant: 1}
+	for _, r := range races {
+		for _, a := range r.alterations {
+			if a.before != nil {
+				sooner.add(a)
+			} else {
+				rest.add(a)
+			}
+			if late {
+				other.add(a)
+			}
 		}
+	}
+	return slices.DeleteFunc([]*trial{sooner, rest, other}, func(t *trial) bool { return t.alterations == nil })
+}
+
+func (t *trial) add(a alteration) {
+	if t.alterations == nil {
+		t.alterations = map[accessKey][]*alteration{}
+	}
+	t.alterations[a.at] = append(t.alterations[a.at], &a)
+	if a.before != nil {
+		t.alterations[*a.before] = append(t.alterations[*a.before], &a)
 	}
 }
 

@@ -7,8 +7,8 @@ import (
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
 )
 
-// returnAddress is the first of the two scalar registers through which a function returns.
-const returnAddress = 30
+// returns reports whether an s_setpc goes through the registers that hold a function's return address.
+func returns(in *isa.Inst) bool { return in.Src[0].Is(isa.Scalar, 30) }
 
 // Calls lists the instructions that enter another function, tail calls included, by address.
 func (f *Func) Calls() []int {
@@ -27,7 +27,7 @@ func (f *Func) isTailCall(i int) bool {
 	case isa.Branch, isa.CondBranch, isa.AddPC:
 		return f.destination(i) == none
 	case isa.SetPC:
-		return f.destination(i) == none && !in.Src[0].Is(isa.Scalar, returnAddress)
+		return f.destination(i) == none && !returns(in)
 	}
 	return false
 }
@@ -46,6 +46,32 @@ func (f *Func) Callee(i int) *codeobj.Function {
 		return nil
 	}
 	return f.Object.FunctionAt(address)
+}
+
+// spares reports whether call i goes to a function that calls no other and leaves a vector register alone.
+// Compilers know that too, and keep values there.
+func (f *Func) spares(i int, p place) bool {
+	if !p.isVector() {
+		return false
+	}
+	callee := f.Callee(i)
+	if callee == nil {
+		return false
+	}
+	changed, known := f.changedBy[callee]
+	if !known {
+		changed = new(placeSet)
+		for _, in := range isa.NewDecoder(f.Target, f.WaveSize).Append(nil, callee.Code, callee.Address) {
+			if class := in.Op.Class; class == isa.Call || class == isa.Unknown || class == isa.SetPC && !returns(&in) {
+				changed.addRun(runOf(results))
+			}
+			for _, o := range in.Writes(nil) {
+				changed.addRun(runOf(o))
+			}
+		}
+		f.changedBy[callee] = changed
+	}
+	return !changed.has(p)
 }
 
 // ConstantPointer returns the address that a sum stands for, if it is a constant or one that the loader fills in.

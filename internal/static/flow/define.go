@@ -63,6 +63,9 @@ func (f *Func) copied(i int, in *isa.Inst, form form, p place) *Value {
 		saved, _ := placeOf(savedLanes(in))
 		return f.fork(i, saved)
 	}
+	if in.Op.Class == isa.Call && f.castsStack && f.spares(i, p) {
+		return f.lookUp(f.BlockOf(i), i, p)
+	}
 	if !isResult {
 		return nil
 	}

@@ -32,9 +32,11 @@ type Func struct {
 
 	WaveSize int
 
-	mode      mode
-	summaries []summary
-	timings   []waitstate.Summary
+	mode       mode
+	castsStack bool // to flat pointers
+	changedBy  map[*codeobj.Function]*placeSet
+	summaries  []summary
+	timings    []waitstate.Summary
 	graph
 	spills
 	values
@@ -61,6 +63,10 @@ func (f *Func) Load(o *codeobj.Object, source *codeobj.Function) {
 	f.findBlocks()
 	f.orderBlocks()
 	f.findLoops()
+	if f.castsStack {
+		f.changedBy = map[*codeobj.Function]*placeSet{}
+		f.findLocals()
+	}
 }
 
 // Kernel returns the kernel whose modes the function runs in: itself, or one that may call it. There may be none.

@@ -17,7 +17,11 @@ const (
 	firstAccum        = firstVector + 1024
 	firstLane         = firstAccum + 256 // 64 slots for each vector register
 	firstStack        = firstLane + 1024*64
+	firstLocal        = firstStack + 3*frameWords
 )
+
+// frameWords is the room for the slots that are reached from one base.
+const frameWords = 1 << 23
 
 func placeOf(o isa.Operand) (p place, ok bool) {
 	switch o.File {

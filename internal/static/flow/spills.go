@@ -8,7 +8,8 @@ import (
 
 // spills lets a value be followed through a lane of a vector register, or through a fixed slot of the stack.
 type spills struct {
-	slots map[place]struct{} // those that the function writes
+	slots  map[place]struct{} // those that the function writes
+	locals map[int]place      // by instruction; see findLocals
 	// scratchResource is the buffer descriptor of private memory, on targets that reach it through one.
 	scratchResource isa.Operand
 }
@@ -17,7 +18,7 @@ func (s *spills) reset(f *Func) {
 	if len(s.slots) > 0 || s.slots == nil {
 		s.slots = map[place]struct{}{}
 	}
-	s.scratchResource = findScratchResource(f)
+	s.scratchResource, s.locals = findScratchResource(f), nil
 }
 
 // findScratchResource knows that the descriptor arrives in s[0:3], and that a kernel's prologue may move it.
@@ -43,6 +44,9 @@ func findScratchResource(f *Func) isa.Operand {
 // IsPrivate reports whether instruction i is an access to the lane's own stack.
 func (f *Func) IsPrivate(i int) bool {
 	in := &f.Insts[i]
+	if in.Op.Space == isa.Flat {
+		return f.locals[i] != 0
+	}
 	return in.Op.Space == isa.Scratch || in.Op.Space == isa.Buffer && in.Base().Is(f.scratchResource.File, f.scratchResource.Reg)
 }
 
@@ -91,7 +95,10 @@ func laneSlot(in *isa.Inst, holder isa.Operand) (place, bool) {
 }
 
 func (f *Func) stackSlot(i int) (place, bool) {
-	const stackPointer, framePointer, frameWords = 32, 33, 1 << 23
+	const stackPointer, framePointer = 32, 33
+	if slot, ok := f.locals[i]; ok {
+		return slot, true
+	}
 	in := &f.Insts[i]
 	if !f.IsPrivate(i) || in.Address().File != isa.None || in.Op.Bytes < 4 || in.Offset < 0 {
 		return 0, false

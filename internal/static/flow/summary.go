@@ -30,6 +30,7 @@ const (
 	fillsSlot
 	endsBlock
 	undecoded
+	namesStack // it reads the base of the stack's aperture
 )
 
 func (t traits) has(some traits) bool { return t&some != 0 }
@@ -47,6 +48,9 @@ func (s *summary) fill(m mode, in *isa.Inst) {
 		if in.Op.Name == "v_writelane_b32" {
 			s.traits |= mayFillSlot
 		}
+		if in.Src[0].Is(isa.Special, isa.PrivateBase) {
+			s.traits |= namesStack
+		}
 	case isa.Wait:
 		s.waits, s.traits = m.meaningOf(in).Waits, waits
 	default:
@@ -56,13 +60,14 @@ func (s *summary) fill(m mode, in *isa.Inst) {
 }
 
 func (f *Func) listEffects() {
-	f.Memory, f.jumps, f.Undecoded = f.Memory[:0], f.jumps[:0], 0
+	f.Memory, f.jumps, f.Undecoded, f.castsStack = f.Memory[:0], f.jumps[:0], 0, false
 	f.spills.reset(f)
 	for i := range f.summaries {
 		traits := f.summaries[i].traits
-		if !traits.has(inMemory | mayFillSlot | endsBlock | undecoded) {
+		if !traits.has(inMemory | mayFillSlot | endsBlock | undecoded | namesStack) {
 			continue
 		}
+		f.castsStack = f.castsStack || traits.has(namesStack)
 		if traits.has(inMemory) {
 			f.Memory = append(f.Memory, i)
 		}

@@ -1,5 +1,5 @@
 // Each kernel is followed by what one run must report: a severity, a kind and a remedy for each finding, or nothing.
-// A line that names targets holds for those instead.
+// A line that names a target, or a target and a level of optimisation, holds for that instead.
 #include <hip/hip_runtime.h>
 
 #define AGENT __MEMORY_SCOPE_DEVICE
@@ -147,6 +147,8 @@ __global__ void handed_over(unsigned *data, unsigned *flag) { hand_over<__ATOMIC
 // wavecheck: buffer flag u32[64]
 __global__ void no_release(unsigned *data, unsigned *flag) { hand_over<__ATOMIC_RELAXED, __ATOMIC_ACQUIRE>(data, flag); }
 // want no_release: error race make-release
+// Unoptimised code waits for the store, which is all that a release does there.
+// want no_release gfx90a -O0:
 // wavecheck: grid=2 block=1 args=(b, flag)
 // wavecheck: buffer b u32[1024]
 // wavecheck: buffer flag u32[64]
@@ -214,6 +216,19 @@ __global__ void first_guess(unsigned *product) {
   } while (seen != guess);
 }
 // want first_guess:
+
+__device__ __attribute__((noinline)) unsigned swap_if(unsigned *word, unsigned old, unsigned next) { return atomicCAS(word, old, next); }
+
+// wavecheck: grid=3 block=1 args=(a)
+// wavecheck: buffer a u32[1024] = iota(1)
+__global__ void first_guess_for_a_call(unsigned *product) {
+  unsigned seen = *product, guess;
+  do {
+    guess = seen;
+    seen = swap_if(product, guess, guess * 3 + blockIdx.x);
+  } while (seen != guess);
+}
+// want first_guess_for_a_call:
 
 // wavecheck: grid=2 block=128 args=(a, b)
 // wavecheck: buffer a u32[1024] = iota(1)
