@@ -19,7 +19,7 @@ func (st *Stepper) performQueued(g *Group, w *Wavefront, index, choice int) {
 	if w.Registers == nil {
 		st.state.activity.Global++ // the end of the dispatch waits for it
 	} else if w.Queue[index].rank != 0 {
-		st.state.activity.Local++
+		st.state.activity.Queued++
 	}
 	w.Queue = slices.Delete(w.Queue, index, index+1)
 	st.perform(g, w, t, choice, false)

@@ -28,7 +28,11 @@ type State struct {
 type Activity struct {
 	Global uint64 // memory or a GPU's L2 changed, or a wave or an operation began or ended
 	Local  uint64 // LDS or a workgroup's caches changed, or a wave did what another may wait for
+	Queued uint64 // a request took effect that others of its CU may be queued behind
 }
+
+// Changes leaves out what a loop that only reads does too.
+func (a Activity) Changes() Activity { return Activity{Global: a.Global, Local: a.Local} }
 
 // Activity returns the counts since the start of the run.
 func (s *State) Activity() Activity { return s.activity }

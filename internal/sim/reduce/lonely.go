@@ -42,13 +42,13 @@ func (l *lonelyWave) wave() *model.Wavefront { return waveOf(l.s, l.name) }
 
 // step reports whether the wave could take one, and nothing that another could notice came of it.
 func (l *lonelyWave) step() bool {
-	before := l.s.Activity()
+	before := l.s.Activity().Changes()
 	if l.steps = l.st.WaveSteps(l.s, l.s.GroupOf(l.name), l.name.Wave, l.steps[:0]); len(l.steps) == 0 {
 		return false
 	}
 	// A loop need not wait for the wave's earlier stores.
 	l.st.Take(l.s, &l.steps[max(0, slices.IndexFunc(l.steps, l.isNoWrite))])
-	return l.s.Activity() == before
+	return l.s.Activity().Changes() == before
 }
 
 func (l *lonelyWave) isNoWrite(step model.Step) bool {

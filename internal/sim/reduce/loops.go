@@ -65,11 +65,12 @@ func (p *policy) takeBackCounters(s *model.State) {
 
 // WentRound reports whether a step may have been a whole turn of a loop that waits, or the end of one.
 func WentRound(before, after *model.State, step *model.Step) bool {
-	if step.Verb > model.Resume || after.Activity() != before.Activity() || after.Groups() != before.Groups() {
+	if step.Verb > model.Resume || after.Activity().Changes() != before.Activity().Changes() || after.Groups() != before.Groups() {
 		return false
 	}
 	was, is := waveOf(before, step.Name), waveOf(after, step.Name)
-	return !was.Stopped() && !is.Stopped() && is.Registers.Next().Addr <= was.Registers.Next().Addr && len(is.Queue) >= len(was.Queue)
+	return !was.Stopped() && !is.Stopped() && is.Registers.Next().Addr <= was.Registers.Next().Addr &&
+		(len(is.Queue) >= len(was.Queue) || is.WaitsForTurn())
 }
 
 func waveOf(s *model.State, name model.Name) *model.Wavefront {
@@ -80,6 +81,14 @@ func waveOf(s *model.State, name model.Name) *model.Wavefront {
 func (k *Knowledge) LearnLoop(st *model.Stepper, before, after *model.State, name model.Name) {
 	const firstTries = 8
 	w := waveOf(after, name)
+	// Behind other waves of its CU, it pauses before the poll that ends its turn.
+	if w.WaitsForTurn() {
+		alone := k.newLonelyWave(st.Machine, after, name)
+		if !alone.step() || alone.wave().Stopped() {
+			return
+		}
+		after, w = alone.s, alone.wave()
+	}
 	at, l := w.Registers.Next(), &k.loops
 	if l.exact[at] || len(l.learned[at]) > len(l.adopted[at]) {
 		return
