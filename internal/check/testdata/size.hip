@@ -118,6 +118,77 @@ KERNEL count_meets_the_flag() {
   }
 }
 
+// Workgroup 0 hands a word over. The others look at an abort flag once in some turns, and report whether they gave up.
+template <unsigned Period> __device__ bool gives_up(unsigned &spins) {
+  if (blockIdx.x == 0) {
+    if (threadIdx.x == 0) words[0] = 7, STORE(&flag, 1, RELEASE, AGENT);
+    return false;
+  }
+  while (!LOAD(&flag, ACQUIRE, AGENT))
+    if (++spins % Period == 0 && *(volatile unsigned *)&other) return true;
+  assert(words[threadIdx.x / 1024] == 7);
+  return false;
+}
+
+// wavecheck: grid=3 block=128
+KERNEL poll_looks_at_abort_often() {
+  unsigned spins = 0;
+  assert(!gives_up<64>(spins));
+}
+
+// wavecheck: grid=2 block=1
+// want *: assertion
+KERNEL abort_is_raised_meanwhile() {
+  unsigned spins = 0;
+  if (blockIdx.x == 0) STORE(&other, 1, RELAXED, AGENT);
+  assert(!gives_up<64>(spins));
+}
+
+// wavecheck: grid=2 block=1
+// want *: assertion
+KERNEL count_is_used_after_looks_at_abort() {
+  unsigned spins = 0;
+  gives_up<64>(spins);
+  assert(spins != 211);
+}
+
+// wavecheck: grid=2 block=1
+// want *: hang
+KERNEL hang_that_looks_at_abort_often() {
+  FIRST_RAISES(&serving);
+  for (unsigned spins = 0; !LOAD(&flag, RELAXED, AGENT);)
+    if (++spins % 64 == 0 && *(volatile unsigned *)&other) return;
+}
+
+// Each wave's acquire makes its next poll queue behind the other's.
+// wavecheck: grid=2 block=128
+KERNEL waves_of_one_cu_count() {
+  if (blockIdx.x == 0) {
+    if (threadIdx.x == 0) words[0] = 7, STORE(&flag, 1, RELEASE, AGENT);
+    return;
+  }
+  for (unsigned spins = 0; !LOAD(&flag, ACQUIRE, AGENT);)
+    if (++spins % 16 == 0) __builtin_amdgcn_s_sleep(1);
+  assert(words[threadIdx.x / 1024] == 7);
+}
+
+// The compiler unrolls this loop eleven times.
+// wavecheck: grid=8 block=1
+KERNEL unrolled_watchdog() {
+  if (blockIdx.x == 0) return STORE(&flag, 1, RELAXED, AGENT);
+  for (unsigned spins = 0; !LOAD(&flag, RELAXED, AGENT);) assert(++spins <= 100000);
+  words[blockIdx.x] = 1;
+}
+
+__device__ __attribute__((noinline)) unsigned peek(unsigned *word) { return LOAD(word, RELAXED, AGENT); }
+
+// wavecheck: grid=2 block=1
+KERNEL counts_around_a_call() {
+  FIRST_RAISES(&flag);
+  for (unsigned spins = 0; !peek(&flag);)
+    if (++spins % 16 == 0) __builtin_amdgcn_s_sleep(1);
+}
+
 // wavecheck: grid=16 block=256 resident=3
 KERNEL ticket_lock_in_few_slots() { take_turns<true>(); }
 

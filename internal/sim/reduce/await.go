@@ -117,15 +117,15 @@ type exits struct {
 func (l *pollingLoop) accepted(h history) (e exits, ok bool) {
 	e.drained, e.invalidated = ^e.drained, ^e.invalidated
 	_, ok = l.follow(h, func(r *rehearsal) bool {
-		shared := model.Mix(r.HashShared(), r.hashUncovered()) | 1
+		shared, lanes := l.sharedBy(r)
 		if e.shared != 0 && shared != e.shared || slices.ContainsFunc(r.uncovered, l.isPoll) {
 			return false
 		}
 		if e.shared = shared; r.Possible&l.polls[0].lanes != 0 {
 			e.drained, e.invalidated = e.drained&r.drained, e.invalidated&r.invalidated
 		}
-		for lane := range eachLane(r.Possible) {
-			state := r.HashLane(uint(lane))
+		for lane := range eachLane(lanes) {
+			state := l.stateOf(r, lane)
 			if known, seen := e.lanes[lane][r.read[lane]]; seen && known != state {
 				return false
 			} else if e.lanes[lane] == nil {
@@ -138,6 +138,30 @@ func (l *pollingLoop) accepted(h history) (e exits, ok bool) {
 	return e, ok && e.shared != 0
 }
 
+// sharedBy hashes what the lanes of a rehearsal have in common, and returns those that stand for themselves. Where all
+// poll one word, the first stands for the whole wave.
+func (l *pollingLoop) sharedBy(r *rehearsal) (hash, lanes uint64) {
+	if r.Together {
+		return r.hashUncovered() | 1, l.deciding()
+	}
+	return model.Mix(r.HashShared(), r.hashUncovered()) | 1, r.Possible
+}
+
+func (l *pollingLoop) stateOf(r *rehearsal, lane int) uint64 {
+	if r.Together {
+		return r.Hash()
+	}
+	return r.HashLane(uint(lane))
+}
+
+// deciding returns the lanes that must each have a value that lets them go.
+func (l *pollingLoop) deciding() uint64 {
+	if l.start.Together {
+		return l.polls[0].lanes & -l.polls[0].lanes
+	}
+	return l.start.Possible
+}
+
 func (l *pollingLoop) isPoll(load uncoveredLoad) bool {
 	return slices.ContainsFunc(l.polls, func(p poll) bool { return p.Instr == load.instr })
 }
@@ -145,9 +169,14 @@ func (l *pollingLoop) isPoll(load uncoveredLoad) bool {
 // findExit picks the last place that all ways out of the loop pass in one state, before any does what the loop may not.
 func (a *await) findExit() bool {
 	const mostTries = 64
-	astray, _ := a.follow(a.history, nil)
+	astray, stays := a.follow(a.history, nil)
 	if astray == nil {
-		return false
+		a.waiting = bits.TrailingZeros64(a.deciding())
+		return stays && a.start.Together
+	}
+	if a.start.Together {
+		a.exit = astray.trail.last
+		return a.judge()
 	}
 	for tries, at := 0, astray.trail; at != nil && tries < mostTries; tries, at = tries+1, at.before {
 		if a.exit = at.last; a.judge() && a.waiting >= 0 {
@@ -163,7 +192,7 @@ func (a *await) judge() bool {
 	if a.waiting, a.choices = -1, nil; !ok {
 		return false
 	}
-	for lane := range a.start.Lanes() {
+	for lane := range eachLane(a.deciding()) {
 		_, leaves := e.lanes[lane][a.current[lane]]
 		switch {
 		case !leaves && len(e.lanes[lane]) > 0:
@@ -185,7 +214,7 @@ func (a *await) listChoices(e *exits) bool {
 		for _, other := range slices.Sorted(maps.Keys(accepted)) {
 			for i := 0; other != a.current[lane] && i < len(before); i++ {
 				choices = append(choices, before[i])
-				choices[len(choices)-1][lane] = other
+				a.choose(&choices[len(choices)-1], lane, other)
 			}
 		}
 	}
@@ -198,4 +227,12 @@ func (a *await) listChoices(e *exits) bool {
 	}
 	a.choices = choices
 	return true
+}
+
+func (l *pollingLoop) choose(r *reading, lane int, v values) {
+	if r[lane] = v; l.start.Together {
+		for each := range eachLane(l.polls[0].lanes) {
+			r[each] = v
+		}
+	}
 }

@@ -101,8 +101,10 @@ func (p *policy) updateAwaits(s *model.State) {
 // dropBrokenAwaits voids the pass if it finds any. Their waves take their turns from here on.
 func (p *policy) dropBrokenAwaits(g *model.Group) {
 	for i, a := range slices.Backward(notesOf(g).awaits) {
-		if a.broken || p.holdsUpOthers(g, g.Waves[a.wave]) {
-			p.notes.brokenAwaits = append(p.notes.brokenAwaits, a.polls[0].Instr)
+		if a.broken || p.holdsUpOthers(g, &a) {
+			if p.notes.brokenAwaits = append(p.notes.brokenAwaits, a.polls[0].Instr); a.repolls[a.polls[0].Instr] {
+				p.notes.brokenAwaits = slices.AppendSeq(p.notes.brokenAwaits, maps.Keys(a.repolls)) // or each would cost a pass
+			}
 			notes := p.ownNotes(g)
 			notes.awaits = slices.Delete(notes.awaits, i, i+1)
 		}
@@ -110,13 +112,19 @@ func (p *policy) dropBrokenAwaits(g *model.Group) {
 }
 
 // holdsUpOthers reports whether another wave of the CU must wait for the loads of an await, and not just for one turn.
-func (p *policy) holdsUpOthers(g *model.Group, w *model.Wavefront) bool {
+// One that asks for the same single word may: it could have issued first, and that order is searched too.
+func (p *policy) holdsUpOthers(g *model.Group, a *awaiting) bool {
+	w := g.Waves[a.wave]
+	waitsAlong := func(other *model.Wavefront) bool {
+		return a.start.Together && len(other.Queue) == 1 && isGlobalLoad(other.Queue[0].Instr) &&
+			isOneWord(other.Queue[0].Operands) && other.Queue[0].Operands.Low == a.polls[0].Low
+	}
 	loads := w.Queue[firstLoad(w):]
 	follows := func(r model.Request) bool {
 		return r.Path == model.WriteBackPath || slices.ContainsFunc(loads, func(load model.Request) bool { return load.Line == r.Line })
 	}
 	return loads[0].Ranked() && slices.ContainsFunc(g.Waves, func(other *model.Wavefront) bool {
-		return other != w && (slices.ContainsFunc(other.Queue, follows) || !other.Stopped() && p.st.DrainsCU(g.Kernel, other.Registers.Next()))
+		return other != w && !waitsAlong(other) && (slices.ContainsFunc(other.Queue, follows) || !other.Stopped() && p.st.DrainsCU(g.Kernel, other.Registers.Next()))
 	})
 }
 
@@ -133,7 +141,12 @@ func (p *policy) lookAgain(g *model.Group, a *awaiting) *await {
 	key := hashAwait(a.loop, a.polls, h, &current)
 	return p.knowledge.awaits.remember(key, func() *await {
 		next := &await{pollingLoop: a.pollingLoop, key: key, history: h, current: current}
-		next.broken = !next.judge()
+		if a.exit == nil {
+			next.pollingLoop = new(*a.pollingLoop)
+			next.broken = !next.findExit()
+		} else {
+			next.broken = !next.judge()
+		}
 		return next
 	})
 }
@@ -159,21 +172,21 @@ func (p *policy) beginAwait(g *model.Group, w *model.Wavefront) {
 	if a == nil {
 		return
 	}
-	if p.notes.loops = append(p.notes.loops, a.pollingLoop); a.counters != nil {
+	if p.notes.loops = append(p.notes.loops, a.pollingLoop); a.counts {
 		p.st.Relied |= model.LongWaits
 	}
 	notes := p.ownNotes(g)
 	notes.awaits = append(notes.awaits, awaiting{a, w.Index, loop, undecided})
 }
 
-// pollsOf returns the queued loads of a wave that waits for them, if they read several words and could be an await.
+// pollsOf returns the queued loads of a wave that waits for them, if their turns add states and they could be an await.
 func (p *policy) pollsOf(g *model.Group, w *model.Wavefront) (polls []poll) {
 	first := firstLoad(w)
 	if first < 0 || p.knowledge.awaits.adopted[w.Queue[first].Instr] || !p.st.HoldsUp(w, w.Queue[first].Transfer, w.Registers.Next()) {
 		return nil
 	}
 	loads := w.Queue[first:]
-	if r := loads[0].Operands; r.End-r.Low <= uint64(r.Bytes) && len(loads) == 1 ||
+	if isOneWord(loads[0].Operands) && len(loads) == 1 && !p.knowledge.loops.adoptedWide[loads[0].Operands.Low] ||
 		slices.ContainsFunc(loads, func(r model.Request) bool { return !p.mayAwait(g, r) }) {
 		return nil
 	}

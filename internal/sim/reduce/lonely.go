@@ -21,6 +21,7 @@ type lonelyWave struct {
 	name       model.Name
 	steps      []model.Step
 	news       map[*wave.Instr]bool // the instructions that read what another wave can change
+	address    uint64               // of the latest access
 	isConstant bool                 // the latest access was to read-only memory
 }
 
@@ -32,7 +33,7 @@ func (k *Knowledge) newLonelyWave(m *model.Machine, s *model.State, name model.N
 }
 
 func (l *lonelyWave) OnIssue(_ *model.Group, _ *model.Wavefront, t *model.Transfer, within *memory.Allocation) {
-	l.isConstant = within != nil && within.ReadOnly
+	l.address, l.isConstant = t.Operands.Low, within != nil && within.ReadOnly
 	if t.Operands.LDS|t.Operands.Private != 0 || slices.ContainsFunc(l.st.Pieces(), func(p model.Piece) bool { return p.Line != nil || p.Watched }) {
 		l.news[t.Instr] = true
 	}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/wavecheck/wavecheck/internal/gpu/access"
 	"github.com/wavecheck/wavecheck/internal/sim/model"
 	"github.com/wavecheck/wavecheck/internal/sim/wave"
 )
@@ -24,18 +25,20 @@ type loops struct {
 	adopted, learned map[*wave.Instr][]*waitingLoop
 	tries            map[*wave.Instr]int
 	exact            map[*wave.Instr]bool // every turn of these must be taken
-	grew             bool
+	// wide holds the addresses that are polled by loops whose turns add states all the same: their count is not understood, or they are unrolled.
+	wide, adoptedWide map[uint64]bool
+	grew              bool
 }
 
 func newLoops() loops {
 	return loops{
 		learned: map[*wave.Instr][]*waitingLoop{}, tries: map[*wave.Instr]int{},
-		exact: map[*wave.Instr]bool{},
+		exact: map[*wave.Instr]bool{}, wide: map[uint64]bool{},
 	}
 }
 
 func (l *loops) adopt() {
-	l.adopted, l.grew = maps.Clone(l.learned), false
+	l.adopted, l.adoptedWide, l.grew = maps.Clone(l.learned), maps.Clone(l.wide), false
 	clear(l.tries)
 }
 
@@ -69,8 +72,15 @@ func WentRound(before, after *model.State, step *model.Step) bool {
 		return false
 	}
 	was, is := waveOf(before, step.Name), waveOf(after, step.Name)
-	return !was.Stopped() && !is.Stopped() && is.Registers.Next().Addr <= was.Registers.Next().Addr &&
-		(len(is.Queue) >= len(was.Queue) || is.WaitsForTurn())
+	if was.Stopped() || is.Stopped() {
+		return false
+	}
+	if is.Registers.Next().Addr <= was.Registers.Next().Addr {
+		return len(is.Queue) >= len(was.Queue) || is.WaitsForTurn()
+	}
+	// In an unrolled loop, the next turn lies ahead.
+	return len(was.Queue) == 1 && len(is.Queue) == 1 && isGlobalLoad(is.Queue[0].Instr) && isGlobalLoad(was.Queue[0].Instr) &&
+		is.Queue[0].Serial != was.Queue[0].Serial && is.Queue[0].Addr == was.Queue[0].Addr && is.Queue[0].Bytes == was.Queue[0].Bytes
 }
 
 func waveOf(s *model.State, name model.Name) *model.Wavefront {
@@ -81,25 +91,25 @@ func waveOf(s *model.State, name model.Name) *model.Wavefront {
 func (k *Knowledge) LearnLoop(st *model.Stepper, before, after *model.State, name model.Name) {
 	const firstTries = 8
 	w := waveOf(after, name)
+	at, l := w.Registers.Next(), &k.loops
+	if l.tries[at]++; l.tries[at] > firstTries && l.tries[at]&(l.tries[at]-1) != 0 {
+		return
+	}
 	// Behind other waves of its CU, it pauses before the poll that ends its turn.
 	if w.WaitsForTurn() {
 		alone := k.newLonelyWave(st.Machine, after, name)
 		if !alone.step() || alone.wave().Stopped() {
 			return
 		}
-		after, w = alone.s, alone.wave()
+		after, w, at = alone.s, alone.wave(), alone.wave().Registers.Next()
 	}
-	at, l := w.Registers.Next(), &k.loops
 	if l.exact[at] || len(l.learned[at]) > len(l.adopted[at]) {
-		return
-	}
-	if l.tries[at]++; l.tries[at] > firstTries && l.tries[at]&(l.tries[at]-1) != 0 {
 		return
 	}
 	if waveOf(before, name).HashApartFromRegisters() != w.HashApartFromRegisters() {
 		before = after
 	}
-	if loop := k.followLoop(st.Machine, before, name); loop != nil {
+	if loop := k.followLoop(st.Machine, before, name, false); loop != nil {
 		l.learned[at], l.grew = append(slices.Clip(l.learned[at]), loop), true
 	}
 }
@@ -115,7 +125,7 @@ func (k *Knowledge) WithLoopsOf(m *model.Machine, s *model.State) *Knowledge {
 		}
 		if at := l.wave().Registers.Next(); k.loops.exact[at] {
 			continue
-		} else if loop := own.followLoop(m, l.s, name); loop != nil {
+		} else if loop := own.followLoop(m, l.s, name, true); loop != nil {
 			own.loops.learned[at] = append(own.loops.learned[at], loop)
 		}
 	}
@@ -138,17 +148,23 @@ func runningWaves(s *model.State) iter.Seq[model.Name] {
 	}
 }
 
-func (k *Knowledge) followLoop(m *model.Machine, s *model.State, name model.Name) *waitingLoop {
+// followLoop returns the loop of a wave that only counts. With standstill, nothing that it reads is going to change.
+func (k *Knowledge) followLoop(m *model.Machine, s *model.State, name model.Name, standstill bool) *waitingLoop {
 	first := waveOf(s, name)
 	object := s.Workgroups[s.GroupOf(name)].Kernel.Kernel.Object
 	// A compiler may unroll a loop, so that one turn has many polls.
 	l, turns, rounds, polls := k.newLonelyWave(m, s, name), wave.NewTurns(first.Registers.Clone()), 0, 0
+	loads := map[*wave.Instr]uint64{} // with their addresses
+	isPoll := func(in *wave.Instr) bool {
+		intent := k.intents.Of(object, in.Addr, false)
+		return intent.Awaited || l.news[in] && isGlobalLoad(in) && intent.Towards(access.Agent) // its loop may be in a caller
+	}
 	l.st.Executed = func(by model.Actor, in *wave.Instr, _ uint64) {
 		if by.Wave != name.Wave {
 			return // this one has ended or opened a barrier, and so ends the turns
 		}
-		if count := turns.Executed(l.wave().Registers, in); in.Class == wave.Memory && k.intents.Of(object, in.Addr, false).Awaited {
-			rounds, polls = max(rounds, count), polls+1
+		if count := turns.Executed(l.wave().Registers, in); in.Class == wave.Memory && isPoll(in) {
+			rounds, polls, loads[in] = max(rounds, count), polls+1, l.address
 		}
 	}
 	var second *wave.Wave
@@ -163,10 +179,20 @@ func (k *Knowledge) followLoop(m *model.Machine, s *model.State, name model.Name
 			}
 		}
 	}
-	if counters := turns.Counters(second, rounds, func(in *wave.Instr) bool { return l.news[in] || !turns.Ran(in) }); counters != nil {
-		return &waitingLoop{counters, turns}
+	counters := turns.Counters(second, rounds, func(in *wave.Instr) bool { return l.news[in] || !turns.Ran(in) })
+	if counters == nil && standstill {
+		counters = turns.CountersAtStandstill(second)
 	}
-	return nil
+	const unrolled = 3
+	for _, address := range loads {
+		if (counters == nil || len(loads) >= unrolled) && !k.loops.wide[address] {
+			k.loops.wide[address], k.loops.grew = true, true
+		}
+	}
+	if counters == nil {
+		return nil
+	}
+	return &waitingLoop{counters, turns}
 }
 
 // GivesUpLater reports whether, in a state where nothing else can move, some known loop at last looks at other

@@ -17,11 +17,12 @@ type pollingLoop struct {
 	// Its first turns show these.
 	repolls   map[*wave.Instr]bool   // the loads that poll again
 	constants map[uint64]model.Bytes // what its other loads read, by line; nothing may write that
-	counters  *wave.Counters         // nil if it has none
+	counts    bool                   // it comes back to no state within longWait polls
+	counters  *wave.Counters         // nil unless it counts in a way that can be taken back
 	turnsAt   *wave.Instr            // where they are taken back
 	known     bool
 
-	exit *wave.Instr // every way out of the loop leads here
+	exit *wave.Instr // every way out of the loop leads here; nil for a loop on one word that no value has ended yet
 }
 
 // poll is the bytes of a queued load that each of its lanes gets whole.
@@ -43,8 +44,15 @@ func (p *poll) covers(r *wave.Request) bool {
 }
 
 func newPollingLoop(m *model.Machine, k *model.Kernel, w *model.Wavefront, polls []poll) *pollingLoop {
-	return &pollingLoop{machine: m, kernel: k, polls: polls, start: newRehearsal(w), repolls: map[*wave.Instr]bool{}, constants: map[uint64]model.Bytes{}}
+	l := &pollingLoop{machine: m, kernel: k, polls: polls, start: newRehearsal(w), repolls: map[*wave.Instr]bool{}, constants: map[uint64]model.Bytes{}}
+	l.start.Together = len(polls) == 1 && isOneWord(polls[0].Request)
+	return l
 }
+
+func isOneWord(r *wave.Request) bool { return r.End-r.Low <= uint64(r.Bytes) }
+
+// takesEveryCount reports whether the loop is rehearsed at each count, as none can be taken back.
+func (l *pollingLoop) takesEveryCount() bool { return l.counts && l.counters == nil }
 
 func isGlobalLoad(in *wave.Instr) bool {
 	return in.Class == wave.Memory && in.Op.Class == isa.Load && in.Op.Space != isa.LDS && !in.Has(isa.LDSDirect) && !in.Op.Transposes
@@ -159,7 +167,7 @@ func (l *pollingLoop) spin(h history) *rehearsal {
 	return r
 }
 
-// learnTurns reports whether a wave that spins comes back to a state, or does so but for its counters for longWait polls.
+// learnTurns reports whether a wave that spins comes back to a state, or else keeps on for longWait polls.
 func (l *pollingLoop) learnTurns(r *rehearsal, h history) bool {
 	defer func() { l.known = true }()
 	first := r.Clone()
@@ -185,6 +193,6 @@ func (l *pollingLoop) learnTurns(r *rehearsal, h history) bool {
 		}
 		turns.End(r.Wave)
 	}
-	l.turnsAt, l.counters = first.Next(), turns.Counters(second, len(seen)-1, isGlobalLoad)
-	return l.counters != nil
+	l.counts, l.turnsAt, l.counters = true, first.Next(), turns.Counters(second, len(seen)-1, isGlobalLoad)
+	return l.counters != nil || l.start.Together
 }

@@ -16,6 +16,7 @@ type rehearsal struct {
 	waited      counterSet    // since the loop began
 	drained     counterSet    // those of them that were waited down to 0
 	invalidated access.Caches // since the latest poll
+	polls       int
 
 	trail   *trail        // its instructions since then, while the exit is looked for
 	request *wave.Request // scratch space, which its forks share

@@ -21,6 +21,9 @@ type ways struct {
 // follow reports whether all ways come to the exit, and arrive agrees with each. If not, it may return one that went astray.
 func (l *pollingLoop) follow(h history, arrive func(*rehearsal) bool) (astray *rehearsal, ok bool) {
 	w := ways{l, h, []*rehearsal{l.start.restart()}, map[uint64]bool{}, mostRehearsed}
+	if l.start.Together {
+		w.budget = longWait * longestStretch
+	}
 	for i, p := range l.polls {
 		w.readEach(0, i, p.Instr, p.lanes)
 	}
@@ -63,7 +66,7 @@ func (w *ways) turn(r *rehearsal) bool {
 	if !ok {
 		return false
 	}
-	if r.Next() == w.turnsAt && w.counters.IsOneTurnOn(r.Wave) {
+	if w.counters != nil && r.Next() == w.turnsAt && w.counters.IsOneTurnOn(r.Wave) {
 		w.counters.TakeBack(r.Wave)
 	}
 	for _, i := range polls {
@@ -72,7 +75,7 @@ func (w *ways) turn(r *rehearsal) bool {
 		}
 	}
 	key := r.hash()
-	if w.seen[key] {
+	if r.polls++; w.seen[key] || w.takesEveryCount() && r.polls > longWait {
 		r.Release()
 		return true
 	}

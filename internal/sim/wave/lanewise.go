@@ -16,6 +16,8 @@ type Lanewise struct {
 	Possible uint64
 	// ForOthers is set if the latest such question found some lane set, and it cannot have been one of those.
 	ForOthers bool
+	// Together is set where all lanes are given the same values. The wave then runs as it is, and goes one way only.
+	Together bool
 
 	masks    liveSet // the scalar registers that hold a bit for each lane; the others are the same for all
 	nonEmpty liveSet // the masks in which some lane is known to be set
@@ -58,6 +60,9 @@ func (l *Lanewise) classify(o isa.Operand, isMask, nonEmpty bool) {
 // If the other lanes could change the way, it returns the wave that has gone the other way.
 func (l *Lanewise) Step() (other *Lanewise, ok bool) {
 	in := l.pc
+	if l.Together {
+		return nil, l.Execute(in) == nil
+	}
 	var buffer [2][isa.MaxRegs]isa.Operand
 	reads, writes := in.Reads(buffer[0][:0]), in.Writes(buffer[1][:0])
 	_, crossesLanes := crossLaneOps[in.Op.Name]
@@ -82,7 +87,7 @@ func (l *Lanewise) Step() (other *Lanewise, ok bool) {
 // MayLoad reports whether no lane of the next instruction, a load, depends on another.
 func (l *Lanewise) MayLoad() bool {
 	var buffer [isa.MaxRegs]isa.Operand
-	return !isAlwaysLive(l.pc.destination) && !slices.ContainsFunc(l.pc.Reads(buffer[:0]), l.isMaskAsNumber)
+	return l.Together || !isAlwaysLive(l.pc.destination) && !slices.ContainsFunc(l.pc.Reads(buffer[:0]), l.isMaskAsNumber)
 }
 
 // IssueLoad is Issue for such a load.

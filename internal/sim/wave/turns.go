@@ -141,6 +141,15 @@ func (t *Turns) Counters(second *Wave, polls int, isNews func(*Instr) bool) *Cou
 	return c
 }
 
+// CountersAtStandstill is Counters for a wave that will read nothing new, so that the turns have shown all that they decide.
+func (t *Turns) CountersAtStandstill(second *Wave) *Counters {
+	hash, uniform := second.hashUniform(&t.counters)
+	if t.alien || !uniform {
+		return nil
+	}
+	return &Counters{HasLimit: true, counters: t.counters, inputs: t.counters, first: t.first, second: hash}
+}
+
 // hashUniform hashes some state, if all active lanes agree on it.
 func (w *Wave) hashUniform(set *liveSet) (hash uint64, uniform bool) {
 	h := hasher(0).add(either(set.flags&liveClock != 0, uint64(hasher(0).add(w.clock, w.delay)), 0), bit[uint64](w.scc && set.flags&liveSCC != 0))
