@@ -125,11 +125,12 @@ func (r *relay) handOver(from, to int) {
 	r.await(to, flag, "1")
 }
 
-// await spins, and may count its turns to decide when to sleep or to look at a flag that nobody raises.
+// await spins, and may count its turns to decide when to sleep or to look at another flag, which may be raised.
 func (r *relay) await(wave int, flag, value string) {
 	poll := event{action: load, order: r.order(acquire), scope: r.scope()}.expression(flag)
 	body := pick(r.dice, "", "", "if (++turns > 1) { turns = 1; __builtin_amdgcn_s_sleep(1); }",
-		fmt.Sprintf("if (++turns == 2) { turns = 0; if (*(volatile unsigned *)&flags[%d]) __builtin_trap(); }", relayFlags*lineWords))
+		fmt.Sprintf("if (++turns == 2) { turns = 0; if (*(volatile unsigned *)&flags[%d]) __builtin_trap(); }", relayFlags*lineWords),
+		"if (++turns == 3) { turns = 0; if (*(volatile unsigned *)flags) r |= 1 << 20; }")
 	r.say(wave, "for (unsigned turns = 0; %s != %s;) { %s }", poll, value, body)
 }
 

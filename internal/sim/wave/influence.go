@@ -103,8 +103,7 @@ func (f *influence) across(in *Instr) (t taint, ok bool) {
 	if count {
 		f.steered[in] = true
 		isUntracked := func(o isa.Operand) bool { return o.Overlaps(execRegisters) || isAlwaysLive(o) }
-		onlyLooks := in.Class == Wait || in.Class == Memory && in.Op.Class == isa.Load && !readsCount
-		if ran == nil || news || in.Class > Counted && !onlyLooks || in.indexes || slices.ContainsFunc(writes, isUntracked) {
+		if ran == nil || news || in.Class > Counted && in.Class != Wait || in.indexes || slices.ContainsFunc(writes, isUntracked) {
 			return t, false
 		}
 		// A comparison that every turn decides alike is a limit that no run reaches.
