@@ -17,7 +17,7 @@ var plantedFaults = []struct{ name, file, old, new, pkg, tests string }{
 	{"a closed write leaves no stale line", "reduce/stale.go", "s.level&hits != 0 &&", "s.level&hits == 0xff &&", "../check", "Large/gfx942/words"},
 	{"closing conflicts with nothing", "reduce/handover.go", "if !closes {", "if closes {", "../check", "Kernels/ordered.hip/gfx942"},
 	{"reads do not conflict with writes", "reduce/conflict.go", "e.writes&(u.reads|u.writes) != 0 || e.reads&u.writes != 0", "e.writes&u.writes != 0", ".", "TestLitmus/gfx942$"},
-	{"a count may be used after its loop", "wave/influence.go", "if ran == nil || news ||", "if ran == nil {\nreturn t, true\n}\nif news ||", "../check", "Large/gfx942/count"},
+	{"a count may be used after its loop", "wave/influence.go", "if ran == nil || meetsNews ||", "if ran == nil {\nreturn t, true\n}\nif meetsNews ||", "../check", "Large/gfx942/count"},
 	{"an await reads only present values", "reduce/await.go", "a.choices = choices", "a.choices = choices[:1]", ".", "OnGathers"},
 	{"a loop may remember its turns", "reduce/await.go", "seen && known != state", "seen && known != state && false", ".", "OnGathers"},
 	{"waiting workgroups conflict with nothing", "reduce/conflict.go", "d.needUnstarted(e.conflictsWith)", "", ".", "OnSlots"},

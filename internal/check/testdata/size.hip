@@ -78,6 +78,14 @@ KERNEL watchdog_by_the_clock() {
     assert(((__builtin_readcyclecounter() - start) & 0xfffff) < 0xfffff);
 }
 
+// wavecheck: grid=3 block=64
+KERNEL lock_with_a_watchdog() {
+  if (threadIdx.x != 0) return;
+  for (long long start = wall_clock64(); atomicCAS(&flag, 0u, 1u);)
+    if (wall_clock64() - start > 100000000) __builtin_trap();
+  atomicExch(&flag, 0u);
+}
+
 // wavecheck: grid=2 block=1
 // want *: hang
 KERNEL watchdog_guards_a_hang() {

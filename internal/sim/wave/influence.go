@@ -103,7 +103,9 @@ func (f *influence) across(in *Instr) (t taint, ok bool) {
 	if count {
 		f.steered[in] = true
 		isUntracked := func(o isa.Operand) bool { return o.Overlaps(execRegisters) || isAlwaysLive(o) }
-		if ran == nil || news || in.Class > Counted && in.Class != Wait || in.indexes || slices.ContainsFunc(writes, isUntracked) {
+		// Which lanes are still there changes nothing in how each of them compares.
+		meetsNews := news && (!in.compares() || t.news.holdsAny(in.Src[:]))
+		if ran == nil || meetsNews || in.Class > Counted && in.Class != Wait || in.indexes || slices.ContainsFunc(writes, isUntracked) {
 			return t, false
 		}
 		// A comparison that every turn decides alike is a limit that no run reaches.
