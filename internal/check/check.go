@@ -123,6 +123,7 @@ func newChecker(spec *launch.Spec, o Options, settings finding.Model) (*checker,
 
 func (c *checker) run(ctx context.Context, m *model.Machine) error {
 	knowledge := reduce.NewKnowledge()
+	knowledge.IgnoresUnreadSums = !c.Deterministic && !c.Outcomes
 	if c.Unreduced {
 		knowledge = reduce.Everything()
 	}

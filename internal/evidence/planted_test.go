@@ -18,6 +18,7 @@ var plantedFaults = []struct{ name, file, old, new, pkg, tests string }{
 	{"closing conflicts with nothing", "reduce/handover.go", "if !closes {", "if closes {", "../check", "Kernels/ordered.hip/gfx942"},
 	{"reads do not conflict with writes", "reduce/conflict.go", "e.writes&(u.reads|u.writes) != 0 || e.reads&u.writes != 0", "e.writes&u.writes != 0", ".", "TestLitmus/gfx942$"},
 	{"a count may be used after its loop", "wave/influence.go", "if ran == nil || meetsNews ||", "if ran == nil {\nreturn t, true\n}\nif meetsNews ||", "../check", "Large/gfx942/count"},
+	{"nothing reads a sum of floats", "reduce/sharing.go", "!p.knowledge.used(line).roundingMatters && !p.machine.IsExpected(line)", "true", "../check", "Large/gfx942/rounded_"},
 	{"an await reads only present values", "reduce/await.go", "a.choices = choices", "a.choices = choices[:1]", ".", "OnGathers"},
 	{"a loop may remember its turns", "reduce/await.go", "seen && known != state", "seen && known != state && false", ".", "OnGathers"},
 	{"waiting workgroups conflict with nothing", "reduce/conflict.go", "d.needUnstarted(e.conflictsWith)", "", ".", "OnSlots"},

@@ -54,6 +54,27 @@ KERNEL compaction_into_too_few() { words[atomicAdd(&flag, 1u) % 192] = blockIdx.
 // want gfx1201: race
 KERNEL adds_of_too_narrow_a_scope() { __scoped_atomic_fetch_add(&MINE, 1u, RELAXED, GROUP); }
 
+__device__ float sum ALONE;
+
+// wavecheck: grid=16 block=256
+KERNEL floats_are_summed() { atomicAdd(&sum, blockIdx.x * 0.1f + threadIdx.x); }
+
+// The 1 is lost unless it comes last.
+__device__ void add_floats() { atomicAdd(&sum, blockIdx.x == 0 ? 1e8f : blockIdx.x == 1 ? -1e8f : 1); }
+
+// wavecheck: grid=3 block=1
+// wavecheck: expect sum = 1
+// want *: assertion
+KERNEL rounded_sum_is_expected() { add_floats(); }
+
+// wavecheck: grid=3 block=1
+// want *: assertion
+KERNEL rounded_sum_is_read() {
+  add_floats();
+  __threadfence();
+  if (atomicAdd(&flag, 1u) == 2) assert(__scoped_atomic_load_n((unsigned *)&sum, ACQUIRE, AGENT) != 0);
+}
+
 #define FIRST_RAISES(p) \
   if (blockIdx.x == 0) return STORE(p, 1, RELAXED, AGENT)
 

@@ -21,6 +21,9 @@ import (
 //
 // Any number of steppers may read it together, but not while it absorbs or adopts.
 type Knowledge struct {
+	// IgnoresUnreadSums is set where the final memory is of no interest.
+	IgnoresUnreadSums bool
+
 	lines    map[uint64]*lineRecord
 	touches  map[lineTouch]usage
 	overlaps map[uint64]likeness // the ordered lines on which an access has met an open one

@@ -65,9 +65,11 @@ func (k *Knowledge) classify(record *lineRecord) {
 	line.alone = line.shared && record.withinCU && !record.accompanied
 	line.personal = !record.conflicts && slices.ContainsFunc(record.dispatches, func(d dispatchUse) bool { return d.reads && d.writes })
 	line.unread = !line.shared && record.all.read.Empty()
+	line.roundingMatters = record.all.updates&unreadSums != 0 && record.all.read.Overlaps(record.all.written)
 
 	line.slot, line.bit, line.Notes = adopted.slot, adopted.bit, adopted.Notes
-	k.sharingGrew = k.sharingGrew || line.shared != adopted.shared || line.ordered != adopted.ordered || line.Contended != adopted.Contended
+	k.sharingGrew = k.sharingGrew || line.shared != adopted.shared || line.ordered != adopted.ordered || line.Contended != adopted.Contended ||
+		line.roundingMatters != adopted.roundingMatters
 	k.loadsGrew = k.loadsGrew || line.personal != adopted.personal || adopted.unread && !line.unread ||
 		line.shared && *line != *adopted || line.ordered && (line.Levels != adopted.Levels || line.scalar != adopted.scalar)
 }

@@ -20,6 +20,7 @@ type sharedLine struct {
 	personal        bool // neither, but one dispatch both reads and writes it
 	alone           bool // waves of one CU conflict on it, but no request for it has been seen in company
 	unread          bool
+	roundingMatters bool // something reads what its floating-point atomics leave
 
 	loaders   uint64 // the workgroups of the loads that a cache can answer, by loaderBit
 	scalar    bool   // a scalar load reads it
@@ -70,7 +71,11 @@ type usage struct {
 // updates is a set of kinds of write. Writes of one kind commute, unless that is otherWrites.
 type updates uint16
 
-const otherWrites updates = 1
+const (
+	otherWrites updates = 1
+	// unreadSums are floating-point atomics that return nothing. Their order changes only bytes that nothing reads.
+	unreadSums updates = 1 << 15
+)
 
 // updatesOf tells apart the atomics that return nothing, and whose order does not change their result.
 func updatesOf(in *wave.Instr, a *access.Access) updates {
@@ -140,8 +145,11 @@ func (p *policy) DefersLine(g *model.Group, w *model.Wavefront, t *model.Transfe
 	if t.Writes() {
 		writes = updatesOf(t.Instr, &a)
 	}
+	if p.isUnreadSum(t, &a, addr) {
+		writes = unreadSums
+	}
 	u := newUsage(piece.Bytes, !t.Writes() || t.IsAtomic() && !writes.commute(), writes, &a)
-	if u.collides = piece.Collides; writes != 0 && writes.commute() && !p.knowledge.fixed {
+	if u.collides = piece.Collides && writes != unreadSums; writes != 0 && writes.commute() && !p.knowledge.fixed {
 		if scope := p.knowledge.intents.Of(k.Kernel.Object, t.Instr.Addr, false).Scope; scope < access.Agent || scope < access.System && p.machine.Peers {
 			u.leavesOut = scope + 1
 		}
@@ -160,6 +168,11 @@ func (p *policy) DefersLine(g *model.Group, w *model.Wavefront, t *model.Transfe
 		p.ownNotes(g).pinned = true
 	}
 	return nil
+}
+
+func (p *policy) isUnreadSum(t *model.Transfer, a *access.Access, line uint64) bool {
+	return t.IsAtomic() && t.Instr.Op.AtomicType >= isa.AtomicFloat && !t.Instr.Returns() && a.Hits|a.Stays == 0 &&
+		p.knowledge.IgnoresUnreadSums && !p.knowledge.used(line).roundingMatters && !p.machine.IsExpected(line)
 }
 
 func (p *policy) DefersHost(stream int, addr uint64, bytes model.Bytes, writes bool) *model.LineUse {
