@@ -218,6 +218,13 @@ KERNEL counts_around_a_call() {
     if (++spins % 16 == 0) __builtin_amdgcn_s_sleep(1);
 }
 
+// wavecheck: grid=2 block=1
+KERNEL long_loop_that_waits_for_nothing() {
+  FIRST_RAISES(&flag);
+#pragma nounroll
+  for (int i = 0; i < 1100; i++) LOAD(&flag, ACQUIRE, AGENT);
+}
+
 // wavecheck: grid=16 block=256 resident=3
 KERNEL ticket_lock_in_few_slots() { take_turns<true>(); }
 

@@ -155,9 +155,12 @@ func (k *Knowledge) followLoop(m *model.Machine, s *model.State, name model.Name
 	// A compiler may unroll a loop, so that one turn has many polls.
 	l, turns, rounds, polls := k.newLonelyWave(m, s, name), wave.NewTurns(first.Registers.Clone()), 0, 0
 	loads := map[*wave.Instr]uint64{} // with their addresses
+	awaited := false
+	// A poll in a function of its own is not known for one. It may be an await, which finds no hang by itself.
 	isPoll := func(in *wave.Instr) bool {
 		intent := k.intents.Of(object, in.Addr, false)
-		return intent.Awaited || l.news[in] && isGlobalLoad(in) && intent.Towards(access.Agent) // its loop may be in a caller
+		awaited = awaited || intent.Awaited
+		return intent.Awaited || l.news[in] && isGlobalLoad(in) && intent.Towards(access.Agent)
 	}
 	l.st.Executed = func(by model.Actor, in *wave.Instr, _ uint64) {
 		if by.Wave != name.Wave {
@@ -179,8 +182,11 @@ func (k *Knowledge) followLoop(m *model.Machine, s *model.State, name model.Name
 			}
 		}
 	}
-	counters := turns.Counters(second, rounds, func(in *wave.Instr) bool { return l.news[in] || !turns.Ran(in) })
-	if counters == nil && standstill {
+	var counters *wave.Counters
+	if awaited {
+		counters = turns.Counters(second, rounds, func(in *wave.Instr) bool { return l.news[in] || !turns.Ran(in) })
+	}
+	if awaited && counters == nil && standstill {
 		counters = turns.CountersAtStandstill(second)
 	}
 	const unrolled = 3
