@@ -120,6 +120,10 @@ func (v *visit) gapBetweenGroups(a stamp) gap {
 		}
 		return nearest.open
 	})
+	if nearest.link == NoBarrier && rs.hasUpdateBefore(a, index, nearest.in) {
+		// Each wave signals for itself there, as at a lock, so no barrier was meant to let another speak for it.
+		return gap{open: true, link: NoChain}
+	}
 	return nearest
 }
 

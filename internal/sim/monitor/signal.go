@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/gpu/access"
+	"github.com/wavecheck/wavecheck/internal/gpu/isa"
 	"github.com/wavecheck/wavecheck/internal/sim/model"
 )
 
@@ -61,6 +62,13 @@ func (rs *releases) each(visit func(*release) bool) {
 	if rs.older != nil {
 		visit(rs.older)
 	}
+}
+
+// hasUpdateBefore reports whether a wave has run some read-modify-write before an access of its own.
+func (rs *releases) hasUpdateBefore(a stamp, wave int, update *site) bool {
+	return update.instr.Op.Class == isa.Atomic && slices.ContainsFunc(rs.latest, func(r *release) bool {
+		return r.wave == wave && r.site == update && !r.own.issued.covers(a)
+	})
 }
 
 func (c *clock) knows(r *release) bool {

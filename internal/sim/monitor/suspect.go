@@ -140,8 +140,8 @@ func (v *visit) suspectRace(a stamp, gap gap, scope access.Scope, c *cell) {
 		theirs = nil // overwritten since
 	}
 	differs := !a.traits.has(repeats) && ours == nil || ours != nil && !bytes.Equal(ours, old)
-	// A barrier is no fix for lines that race between workgroups too.
-	widens := differs && r.gap.link == NoBarrier && r.scope < scope && gap.link == NoChain
+	// A barrier is no fix for lines that also race between workgroups with no chain at all.
+	widens := differs && r.gap.link == NoBarrier && gap.link == NoChain
 	if widens {
 		r.earlier, r.later = v.partiesWith(a)
 		r.gap, r.scope = gap, scope

@@ -342,3 +342,27 @@ __global__ void ordered_behind_a_tail_call(unsigned *b) {
   if (threadIdx.x == 0 && draw_one(b) == 1) b[128] = b[65 - blockIdx.x];
 }
 // want ordered_behind_a_tail_call:
+
+__device__ __attribute__((noinline)) void read_late(unsigned *b, unsigned signals) {
+  while (__scoped_atomic_load_n(b, __ATOMIC_ACQUIRE, AGENT) < signals) {}
+  for (unsigned i = 0; i < 200; ++i) __scoped_atomic_load_n(b + 192, __ATOMIC_ACQUIRE, AGENT);
+  b[128] = b[64];
+}
+
+// wavecheck: grid=2 block=128 args=(b)
+// wavecheck: buffer b u32[1024]
+__global__ void one_wave_signals_for_all(unsigned *b) {
+  if (blockIdx.x == 0 && threadIdx.x == 64) b[64] = 7;
+  if (blockIdx.x == 0 && threadIdx.x == 0) __scoped_atomic_fetch_add(b, 1, __ATOMIC_RELEASE, AGENT);
+  if (blockIdx.x == 1 && threadIdx.x == 0) read_late(b, 1);
+}
+// want one_wave_signals_for_all: error race add-barrier
+
+// wavecheck: grid=2 block=128 args=(b)
+// wavecheck: buffer b u32[1024]
+__global__ void each_wave_signals_for_itself(unsigned *b) {
+  if (blockIdx.x == 0 && threadIdx.x % 64 == 0) __scoped_atomic_fetch_add(b, 1, __ATOMIC_RELEASE, AGENT);
+  if (blockIdx.x == 0 && threadIdx.x == 64) b[64] = 7;
+  if (blockIdx.x == 1 && threadIdx.x == 0) read_late(b, 2);
+}
+// want each_wave_signals_for_itself: error race hand-over
