@@ -48,7 +48,7 @@ func countSynchronisation(k *codeobj.Kernel, counts map[string]int, each int) {
 				counts[in.String()] += each
 			case in.Op.Class == isa.Atomic:
 				counts[in.Op.Mnemonic] += each
-			case in.Op.IsAccess() && a.Scope >= access.Agent:
+			case in.Op.IsAccess() && a.Scope >= access.Agent && a.Scope > access.PlainScope(t, in):
 				counts[fmt.Sprintf("%s at %s scope", in.Op.Mnemonic, a.Scope)] += each
 			}
 		}

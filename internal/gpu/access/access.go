@@ -81,6 +81,12 @@ func Of(t *target.Target, in *isa.Inst) Access {
 	return vectorAccess(t, in)
 }
 
+// PlainScope returns the scope that an instruction would have with no policy bits.
+func PlainScope(t *target.Target, in isa.Inst) Scope {
+	in.Policy = isa.Policy{}
+	return Of(t, &in).Scope
+}
+
 // UnderTgSplit returns the meaning in a kernel whose workgroups may span CUs.
 func (a Access) UnderTgSplit() Access {
 	a.Hits &^= a.splitMisses
