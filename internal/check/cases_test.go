@@ -134,7 +134,7 @@ func testKernel(t *testing.T, spec *launch.Spec, want expectation) {
 	if failed := result.Verdict == finding.Failed; failed != (f.Severity == finding.Error) {
 		t.Errorf("the verdict is %s with a finding of severity %s", result.Verdict, f.Severity)
 	}
-	if f.Kind == finding.NothingAsserted {
+	if f.Kind == finding.NothingAsserted || f.Kind == finding.MissingFence {
 		return
 	}
 	replayed, err := check.Replay(t.Context(), spec, f.Run)

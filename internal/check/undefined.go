@@ -18,9 +18,9 @@ const watchedRuns, watchedInstructions, longestWatchedRun = 16, 1 << 18, 1 << 27
 // watchedOvertime is for the runs of a launch whose search has used up its time.
 const watchedOvertime = time.Second
 
-// watchRuns follows some seeded runs for unwritten memory, loads past the end and divergent barriers, and reports
-// whether any came to its end. Where the search has found an error, which may be why a wave reads too soon, it
-// looks at barriers only.
+// watchRuns follows some seeded runs for unwritten memory, loads past the end, missing fences and divergent barriers,
+// and reports whether any came to its end. Where the search has found an error, which may be why a wave reads too
+// soon, it looks at barriers only.
 func (c *checker) watchRuns(ctx context.Context, m *model.Machine, sharing finding.Sharing, failed bool) (ended bool) {
 	if errors.Is(context.Cause(ctx), errTime) {
 		var cancel context.CancelFunc
@@ -34,10 +34,13 @@ func (c *checker) watchRuns(ctx context.Context, m *model.Machine, sharing findi
 	var watch *monitor.Watch
 	watcher, st := monitor.New(m.Memory), reduce.KnowledgeOf(sharing).NewStepper(m, reduce.Reduction{})
 	monitor.Listen(st, func(*model.Kernel) *monitor.Watch { return watch })
+	fences := monitor.WatchFences(st, c.plan.Object, c.intents)
 	for seed := c.Seed; seed-c.Seed < watchedRuns && st.Instructions < watchedInstructions && ctx.Err() == nil; seed++ {
 		first := watcher.BeginPlan()
 		watch = first
+		fences.Begin()
 		outcome := c.walk(ctx, st, seed, limit)
+		fences.End()
 		if outcome.Failure != "" || failed {
 			first.Cut()
 			continue
@@ -48,7 +51,11 @@ func (c *checker) watchRuns(ctx context.Context, m *model.Machine, sharing findi
 			return c.walk(context.WithoutCancel(ctx), st, seed^r.Schedule<<32, r.Instructions)
 		}})
 	}
-	for _, report := range watcher.Reports() {
+	reports := watcher.Reports()
+	if !failed {
+		reports = append(reports, fences.Reports()...)
+	}
+	for _, report := range reports {
 		f, r := report.Finding, &c.result
 		f.Target, f.TargetID, f.Input = r.Target, r.TargetID, r.File
 		if r.Findings = append(r.Findings, f); f.Severity == finding.Error && (c.Accepts == nil || !c.Accepts(f)) {

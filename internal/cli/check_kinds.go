@@ -99,6 +99,12 @@ hipMemset. A load whose value is dropped, or only copied, is no error.
 the source suggests. Move the barrier out of the branch.
 `,
 	},
+	finding.MissingFence: {
+		Title: "A flag or a lock hands over volatile data with no fence",
+		Help: `Volatile orders nothing in the source. The hand-over works here only because the compiler waits after
+each volatile access on this target. Add the release or the acquire that the report names.
+`,
+	},
 	finding.WaitState: {
 		Title: "An instruction comes sooner after another than the hardware allows",
 		Help: `The compiler pads its own instructions, but cannot see into inline assembly. Add the s_nop that the

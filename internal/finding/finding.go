@@ -31,6 +31,7 @@ const (
 	BadBarrier       Kind = "bad-barrier"
 	RefusedLaunch    Kind = "refused-launch"
 	DivergentBarrier Kind = "divergent-barrier"
+	MissingFence     Kind = "missing-fence"
 	NothingAsserted  Kind = "nothing-asserted"
 )
 

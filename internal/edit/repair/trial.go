@@ -44,7 +44,7 @@ func (v verdict) objections() []finding.Finding {
 			return true
 		}
 		isNew := !slices.ContainsFunc(v.unit.before.Findings, func(old finding.Finding) bool { return old.Kind == f.Kind && old.Severity == f.Severity })
-		return f.Severity != finding.Error && (f.Severity != finding.Warning || !isNew || f.Kind == finding.Livelock || f.Kind == finding.Race && v.settled)
+		return f.Severity != finding.Error && (f.Severity != finding.Warning || !isNew || f.Kind == finding.Livelock || f.Kind == finding.MissingFence || f.Kind == finding.Race && v.settled)
 	})
 }
 

@@ -15,8 +15,9 @@ type Origin struct {
 	Frames []Frame
 
 	limited    bool // a fence that orders only some address spaces
-	isStep     bool // false for the start of a block, and for a barrier
+	isStep     bool // false for the start of a block, a barrier and a call
 	isBarrier  bool
+	isCall     bool
 	finished   int // when a depth-first walk left it; only a step back to the head of a loop leads to a later one
 	block      *Origin
 	next, prev []*Origin

@@ -10,6 +10,7 @@ import (
 var (
 	irPlainAccess = regexp.MustCompile(`^  (?:%\S+ = )?(load|store) `)
 	irBarrier     = regexp.MustCompile(`@llvm\.amdgcn\.s\.barrier(\.wait)?\(| asm .*s_barrier`)
+	irCall        = regexp.MustCompile(`^  (?:%\S+ = )?(?:\w+ )?call [^@"]*[@%]`)
 	irLabel       = regexp.MustCompile(`^("[^"]*"|[\w.$-]+):`)
 	irTargetLabel = regexp.MustCompile(`label %("[^"]*"|[\w.$-]+)`)
 	irField       = regexp.MustCompile(`(\w+): ("[^"]*"|[^,)]+)`)
@@ -77,10 +78,10 @@ func (r *originReader) take(line string) {
 		return
 	}
 	link := func(to *Origin) { r.last.next, to.prev = append(r.last.next, to), append(to.prev, r.last) }
-	if irBarrier.MatchString(line) {
-		barrier := &Origin{isBarrier: true, block: r.last.block}
-		link(barrier)
-		r.last = barrier
+	if isBarrier := irBarrier.MatchString(line); isBarrier || irCall.MatchString(line) && !strings.Contains(line, " @llvm.") {
+		passed := &Origin{isBarrier: isBarrier, isCall: !isBarrier, block: r.last.block}
+		link(passed)
+		r.last = passed
 		return
 	}
 	operation, ok := readOperation(line)

@@ -36,7 +36,7 @@ type reading struct {
 }
 
 func (x *explainer) reading(m *miss) reading {
-	return reading{m, x, x.subject(m.read, m.bytes), scopeBetween(m.read.Actor, m.write.Actor)}
+	return reading{m, x, x.subject(m.read, m.bytes), m.read.Actor.ScopeWith(m.write.Actor)}
 }
 
 func (x *explainer) diagnoseMiss(m *miss) diagnosis {

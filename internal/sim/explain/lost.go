@@ -33,7 +33,7 @@ func (x *explainer) lostUpdate() *diagnosis {
 			continue // the lock is at fault, and the miss says how
 		}
 		variable := x.subject(store, store.common(other))
-		update := remedy(finding.UpdateAtomically, store, load, scopeBetween(store.Actor, other.Actor))
+		update := remedy(finding.UpdateAtomically, store, load, store.Actor.ScopeWith(other.Actor))
 		update.Subject = variable
 		return new(says("%s writes %s, which %s of %s does not see and %s overwrites, so its update is lost",
 			x.Actor(other.Actor), variable, load.phrase(), x.Actor(store.Actor), store.phrase()).

@@ -259,14 +259,3 @@ func lanes(set uint64) string {
 	}
 	return noun + strings.Join(runs, ", ")
 }
-
-// scopeBetween is the narrowest scope that holds two actors.
-func scopeBetween(a, b model.Actor) access.Scope {
-	switch {
-	case a.Dispatch == nil || b.Dispatch == nil || a.Device != b.Device:
-		return access.System
-	case sameGroup(a, b):
-		return access.Workgroup
-	}
-	return access.Agent
-}

@@ -117,7 +117,7 @@ func (x *explainer) findRace(suspect *monitor.Suspect) (r monitor.Race) {
 	}
 	x.end = max(first.at, second.at) + 1
 	r = monitor.Race{
-		Earlier: x.racer(second, suspect), Later: x.racer(first, suspect), Scope: scopeBetween(first.Actor, second.Actor),
+		Earlier: x.racer(second, suspect), Later: x.racer(first, suspect), Scope: first.Actor.ScopeWith(second.Actor),
 		Subject: x.subject(&event{Event: model.Event{Actor: first.Actor, Addr: suspect.Line, LDS: suspect.LDS, Bytes: suspect.Bytes}}, suspect.Bytes),
 	}
 	x.evidence = []*event{first, second}

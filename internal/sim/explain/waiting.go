@@ -188,7 +188,7 @@ func (x *explainer) keepAwaited(eraser, awaited *event) finding.Remedy {
 	signal := x.first(0, awaited.at, func(e *event) bool {
 		return e.changes() && sameWave(e.Actor, eraser.Actor) && e.Serial > eraser.Serial && e.isDeliberate()
 	})
-	scope := scopeBetween(eraser.Actor, awaited.Actor)
+	scope := eraser.Actor.ScopeWith(awaited.Actor)
 	if signal != nil && eraser.Instr != nil && !signal.releases(eraser, scope) {
 		return remedy(finding.MakeRelease, signal, eraser, scope)
 	}

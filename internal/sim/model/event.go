@@ -29,6 +29,17 @@ func ActorOf(g *Group, w *Wavefront) Actor {
 	return a
 }
 
+// ScopeWith returns the narrowest scope that holds two actors.
+func (a Actor) ScopeWith(b Actor) access.Scope {
+	switch {
+	case a.Dispatch == nil || b.Dispatch == nil || a.Device != b.Device:
+		return access.System
+	case a.Dispatch != b.Dispatch || a.Group != b.Group:
+		return access.Agent
+	}
+	return access.Workgroup
+}
+
 // EventKind is what happened.
 type EventKind uint8
 

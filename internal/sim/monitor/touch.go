@@ -46,13 +46,10 @@ func (a *touch) stores() bool { return a.group != nil && a.transfer.Instr.Op.Cla
 
 // scopeTo returns the narrowest scope that holds both.
 func (a *touch) scopeTo(b *touch) access.Scope {
-	switch {
-	case a.group == nil || b.group == nil || a.group.Kernel.Device != b.group.Kernel.Device:
+	if a.group == nil || b.group == nil {
 		return access.System
-	case a.group != b.group:
-		return access.Agent
 	}
-	return access.Workgroup
+	return model.ActorOf(a.group, nil).ScopeWith(model.ActorOf(b.group, nil))
 }
 
 func (a *touch) side() Side {
