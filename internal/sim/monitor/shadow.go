@@ -30,11 +30,11 @@ const (
 // page is the shadow of 4 KiB. Its granules are as large as the alignment of its accesses allows, and those with
 // equal cells mostly share one, so a wave's access to a run of memory costs one cell.
 type page struct {
-	mutex       sync.Mutex   // taken only while workgroups run on several cores
-	generation  uint32       // of its cells
-	latestWave  uint32       // that its cells may name
-	firstWrites []firstWrite // later than all in its cells
-	listedBy    uint32       // the wave of the last of those
+	mutex       sync.Mutex    // taken only while workgroups run on several cores
+	generation  uint32        // of its cells
+	latestWave  uint32        // that its cells may name
+	firstWrites []firstWrites // later than all in its cells
+	listedBy    uint32        // the wave of the last of those
 	saved       *savedPage
 	unwritten   *bitmap // nil if no byte is
 
