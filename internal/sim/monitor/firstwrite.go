@@ -1,6 +1,10 @@
 package monitor
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/wavecheck/wavecheck/internal/gpu/access"
+)
 
 // firstWrites are plain stores that could meet nothing: all that their page remembers is ordered before them, but for
 // other stores of their dispatch to other bytes. Most results are written so, and listing them costs far less than a
@@ -59,4 +63,27 @@ func (p *page) enterFirstWrites() {
 		}
 	}
 	p.firstWrites = p.firstWrites[:0]
+}
+
+func (v *visit) isPlainWrite() bool {
+	return v.records && !v.signals && v.stamp.traits.scope() == access.Wave
+}
+
+// listStore is a short way for lanes that each go to another page. It takes offsets in the allocation, and reports
+// false if the store needs visitRun after all.
+func (v *visit) listStore(from, to uint64) bool {
+	start := from &^ (pageBytes - 1)
+	if from >= to || to > min(start+pageBytes, uint64(len(v.memory))) {
+		return false
+	}
+	v.enterPage(from)
+	p := v.page
+	from, to = from-start, to-start
+	if p.generation != v.watch.monitor.generation || !v.watch.journal.save(p, v.allocation, start, from, to) || !p.listFirstWrite(v, from, to) {
+		return false
+	}
+	if p.unwritten != nil {
+		p.markWritten(from, to)
+	}
+	return true
 }

@@ -18,11 +18,12 @@ type ldsShadow struct {
 	pages      []page
 	unwritten  []byte // 0xff for each byte that is, with room to read a lane's bytes as words
 	blockShift uint
+	era        uint64 // rises whenever bytes become unwritten
 
 	incomplete uint64 // the blocks that may have unwritten bytes
 	unsettled  usage  // those with a write that some wave may not know to be done
 	logged     usage
-	log        []loggedRead
+	logs       [mostWaves][]loggedRead
 }
 
 // usage holds the blocks that the waves have used in some way. A wave's own accesses to LDS are in order.
@@ -39,17 +40,22 @@ func (u *usage) add(wave int, blocks uint64) {
 func (u *usage) byOthers(wave int) uint64 { return u.bySeveral | u.byAny&^u.byWave[wave] }
 
 type loggedRead struct {
-	wave       *waveState
 	site       *site
 	stamp      stamp
 	lanes      uint64
 	contiguous bool
+	cleanIn    uint64 // the era in which it read no unwritten byte
 	addresses  [2][64]uint64
+}
+
+func (read *loggedRead) repeats(r *wave.Request) bool {
+	return read.site.instr.Op == r.Instr.Op && read.lanes == r.LDS && !read.contiguous && !r.Contiguous &&
+		read.addresses[0] == r.Addr[0] && (r.Parts == 1 || read.addresses[1] == r.Addr[1])
 }
 
 const (
 	mostWaves     = target.MaxBlockThreads / 32
-	longestLog    = 256
+	longestLog    = 256 // of all waves together
 	widestLDSLane = 16
 )
 
@@ -69,8 +75,19 @@ func (s *ldsShadow) reset(size int) {
 	for rest := s.unwritten; len(rest) > 0; {
 		rest = rest[copy(rest, allOnes):]
 	}
+	s.era++
 	s.blockShift = uint(max(bits.Len(uint(size-1))-6, 0))
-	s.incomplete, s.unsettled, s.logged, s.log = ^uint64(0), usage{}, usage{}, s.log[:0]
+	s.incomplete, s.unsettled = ^uint64(0), usage{}
+	s.dropLogs()
+}
+
+func (s *ldsShadow) dropLogs() {
+	if s.logged.byAny != 0 {
+		for i := range s.logs {
+			s.logs[i] = s.logs[i][:0]
+		}
+		s.logged = usage{}
+	}
 }
 
 func (s *ldsShadow) blocks(from, to uint64) uint64 {
@@ -94,14 +111,14 @@ func (v *visit) visitLDS(memory []byte) {
 	v.prepare(true, access.LDSCounter, nil)
 	v.enterLDS(memory)
 	v.alter(r.LDS)
-	if class != isa.Store && blocks&s.incomplete != 0 {
+	if v.watch.findsRaces && class == isa.Load && !v.chains && blocks&s.unsettled.byOthers(v.w.index) == 0 {
+		v.logRead(blocks)
+		return
+	}
+	if class != isa.Store {
 		v.findUnwrittenLDS(blocks)
 	}
-	switch {
-	case !v.watch.findsRaces:
-	case class == isa.Load && !v.chains && blocks&s.unsettled.byOthers(v.w.index) == 0:
-		v.logRead(blocks)
-	default:
+	if v.watch.findsRaces {
 		v.visitLanes(r.LDS, r.Addr[:r.Parts])
 	}
 	if v.page = nil; class != isa.Load {
@@ -118,7 +135,7 @@ func (s *ldsShadow) markWritten(r *wave.Request, blocks uint64) {
 	}
 }
 
-func (v *visit) findUnwrittenLDS(blocks uint64) {
+func (v *visit) findUnwrittenLDS(blocks uint64) (found bool) {
 	r, s := v.r, &v.g.lds
 	for block := range members(blocks & s.incomplete) {
 		bytes := s.unwritten[block<<s.blockShift : min((block+1)<<s.blockShift, len(v.memory))]
@@ -128,13 +145,14 @@ func (v *visit) findUnwrittenLDS(blocks uint64) {
 		s.incomplete &^= 1 << block
 	}
 	if blocks&s.incomplete == 0 || !s.readsUnwritten(r) {
-		return
+		return false
 	}
 	for part := range r.Parts {
 		for lane := range members(r.LDS) {
 			v.suspectRead(inLDS, lane, part, r.Addr[part][lane], func(at uint64) bool { return s.unwritten[at] != 0 })
 		}
 	}
+	return true
 }
 
 // readsUnwritten is on the way of every read from a tile with padding.
@@ -167,19 +185,26 @@ func gather(bytes []byte, addresses *[64]uint64, lanes uint64) (joined uint64) {
 
 func (v *visit) logRead(blocks uint64) {
 	r, s := v.r, &v.g.lds
-	if len(s.log) == cap(s.log) {
-		s.log = slices.Grow(s.log, 1)
+	log := &s.logs[v.w.index]
+	if len(*log) == cap(*log) {
+		*log = slices.Grow(*log, 1)
 	}
-	s.log = s.log[:len(s.log)+1]
+	*log = (*log)[:len(*log)+1]
 	s.logged.add(v.w.index, blocks)
-	read := &s.log[len(s.log)-1]
-	read.wave, read.site, read.stamp, read.lanes, read.contiguous = v.w, v.site, v.stamp, r.LDS, r.Contiguous
-	if first := bits.TrailingZeros64(r.LDS); r.Contiguous {
-		read.addresses[0][first] = r.Addr[0][first]
-	} else {
-		copy(read.addresses[:], r.Addr[:r.Parts])
+	read := &(*log)[len(*log)-1]
+	// A loop over tiles makes the same reads between each two barriers, and so finds them in the log's old items.
+	if read.cleanIn != s.era || !read.repeats(r) {
+		read.lanes, read.contiguous, read.cleanIn = r.LDS, r.Contiguous, s.era
+		if first := bits.TrailingZeros64(r.LDS); r.Contiguous {
+			read.addresses[0][first] = r.Addr[0][first]
+		} else {
+			copy(read.addresses[:], r.Addr[:r.Parts])
+		}
+		if v.findUnwrittenLDS(blocks) {
+			read.cleanIn = 0
+		}
 	}
-	if len(s.log) == longestLog {
+	if read.site, read.stamp = v.site, v.stamp; len(*log)*len(v.g.waves) >= longestLog {
 		v.l.flushLog(v.g, v.memory)
 	}
 }
@@ -190,19 +215,22 @@ func (l *Listener) flushLog(g *groupState, memory []byte) {
 	v := &l.logVisit
 	*v = visit{l: l, watch: g.watch, work: g.watch.work, g: g, r: r, horizon: g.first, role: role{records: true}}
 	v.enterLDS(memory)
-	for i := range s.log {
-		read := &s.log[i]
-		if len(g.waves) == 1 && read.wave.own.done.covers(read.stamp) {
-			continue
+	for index := range g.waves {
+		v.w = &g.waves[index]
+		for i := range s.logs[index] {
+			read := &s.logs[index][i]
+			if len(g.waves) == 1 && v.w.own.done.covers(read.stamp) {
+				continue
+			}
+			v.site, v.stamp = read.site, read.stamp
+			r.Instr, r.Lanes, r.Bytes, r.Parts, r.Contiguous = read.site.instr, read.lanes, int(read.site.instr.Op.Bytes), 1, read.contiguous
+			if r.Instr.Op.TwoAddress {
+				r.Parts = 2
+			}
+			v.visitLanes(read.lanes, read.addresses[:r.Parts])
 		}
-		v.w, v.site, v.stamp = read.wave, read.site, read.stamp
-		r.Instr, r.Lanes, r.Bytes, r.Parts, r.Contiguous = read.site.instr, read.lanes, int(read.site.instr.Op.Bytes), 1, read.contiguous
-		if r.Instr.Op.TwoAddress {
-			r.Parts = 2
-		}
-		v.visitLanes(read.lanes, read.addresses[:r.Parts])
 	}
-	s.log, s.logged = s.log[:0], usage{}
+	s.dropLogs()
 }
 
 // settleLDS comes as a barrier opens. If each wave has waited for all its accesses, nothing can race with them.
@@ -217,7 +245,7 @@ func (l *Listener) settleLDS(g *groupState, memory []byte) {
 	if inFlight {
 		l.flushLog(g, memory)
 	}
-	s.log, s.logged = s.log[:0], usage{}
+	s.dropLogs()
 	if !inFlight && !loading {
 		s.unsettled = usage{}
 	}

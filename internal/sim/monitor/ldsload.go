@@ -12,7 +12,7 @@ func (v *visit) visitLoadToLDS(memory []byte, counter access.Counter) {
 		clear(s.unwritten[to:][:size])
 	}
 	for _, at := range v.l.copiedUnwritten {
-		s.unwritten[at], s.incomplete = 0xff, s.incomplete|blocks
+		s.unwritten[at], s.incomplete, s.era = 0xff, s.incomplete|blocks, s.era+1
 	}
 	if v.l.copiedUnwritten = v.l.copiedUnwritten[:0]; !v.watch.findsRaces {
 		return

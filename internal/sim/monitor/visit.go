@@ -145,13 +145,16 @@ func (v *visit) visitLoads(lanes uint64, addresses *[64]uint64) {
 func (v *visit) visitStores(lanes uint64, addresses *[64]uint64) {
 	r := v.r
 	last := -1 // the lane visited last
+	mayList := !v.lds && v.isPlainWrite()
 	for lane, count := range r.Runs(addresses, lanes) {
 		from := addresses[lane&63]
 		if count == 1 && last >= 0 && from == addresses[last&63] && bytes.Equal(r.Lane(lane), r.Lane(last)) {
 			continue
 		}
 		v.lane, last = lane, lane+count-1
-		v.visitRun(from, from+uint64(r.BytesOfRun(lane, count)))
+		if to := from + uint64(r.BytesOfRun(lane, count)); !mayList || !v.listStore(from-v.base, to-v.base) {
+			v.visitRun(from, to)
+		}
 	}
 }
 
@@ -227,7 +230,7 @@ func (v *visit) visitPage(from, to uint64) {
 		if generation := v.watch.monitor.generation; p.generation != generation {
 			p.reset(generation)
 		}
-		if !isFirst || v.signals || v.stamp.traits.scope() > access.Wave || !p.listFirstWrite(v, from, to) {
+		if !isFirst || !v.isPlainWrite() || !p.listFirstWrite(v, from, to) {
 			p.update(v, base, from, to)
 		}
 	}
