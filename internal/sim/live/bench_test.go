@@ -23,7 +23,7 @@ func eachKernel(b *testing.B, visit func(b *testing.B, planAt func(scale int) *p
 	for _, c := range []struct {
 		kernel string
 		groups int
-	}{{"stream", 400}, {"stencil", 400}, {"scatter", 200}, {"reduce", 200}, {"tiles", 24}, {"histogram", 24}} {
+	}{{"stream", 400}, {"stencil", 400}, {"scatter", 200}, {"permute", 200}, {"reduce", 200}, {"tiles", 24}, {"histogram", 24}} {
 		b.Run(c.kernel, func(b *testing.B) {
 			visit(b, func(scale int) *plan.Plan {
 				specs, err := testkit.Find(launch.Flags{Kernel: c.kernel, Grid: fmt.Sprint(scale * c.groups)}, o, text)

@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/wavecheck/wavecheck/internal/gpu/access"
@@ -69,21 +70,36 @@ func (v *visit) isPlainWrite() bool {
 	return v.records && !v.signals && v.stamp.traits.scope() == access.Wave
 }
 
-// listStore is a short way for lanes that each go to another page. It takes offsets in the allocation, and reports
-// false if the store needs visitRun after all.
-func (v *visit) listStore(from, to uint64) bool {
-	start := from &^ (pageBytes - 1)
-	if from >= to || to > min(start+pageBytes, uint64(len(v.memory))) {
-		return false
+// extendRows is a short way for lanes that each continue the row of a page. It returns the lanes from the first that does not.
+func (v *visit) extendRows(lanes uint64, addresses *[64]uint64) uint64 {
+	v.leavePage()
+	by, journal, locks := v.stamp, v.watch.journal, v.watch.Independent
+	for ; lanes != 0; lanes &= lanes - 1 {
+		lane := bits.TrailingZeros64(lanes) & 63
+		offset, size := addresses[lane]-v.base, uint64(v.r.BytesOf(lane))
+		from := offset & (pageBytes - 1)
+		if offset >= uint64(len(v.memory)) || offset+size > uint64(len(v.memory)) || from%64+size > 64 {
+			break
+		}
+		p := v.shadow.page(offset, len(v.memory))
+		if locks {
+			p.mutex.Lock()
+		}
+		// A page that this run has saved, and that has a row of its dispatch, has passed the tests of listFirstWrite.
+		n, mask := len(p.firstWrites), wordMask(from, from+size)
+		extends := n > 0 && p.saved != nil && p.saved.journal == journal && v.work.holds(p.listedBy) && p.saved.written[from/64]&mask == 0 &&
+			p.firstWrites[n-1].extend(by, uint16(from), uint16(from+size))
+		if extends {
+			if p.saved.written[from/64] |= mask; p.unwritten != nil {
+				p.markWritten(from, from+size)
+			}
+		}
+		if locks {
+			p.mutex.Unlock()
+		}
+		if !extends {
+			break
+		}
 	}
-	v.enterPage(from)
-	p := v.page
-	from, to = from-start, to-start
-	if p.generation != v.watch.monitor.generation || !v.watch.journal.save(p, v.allocation, start, from, to) || !p.listFirstWrite(v, from, to) {
-		return false
-	}
-	if p.unwritten != nil {
-		p.markWritten(from, to)
-	}
-	return true
+	return lanes
 }

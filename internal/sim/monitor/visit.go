@@ -144,17 +144,17 @@ func (v *visit) visitLoads(lanes uint64, addresses *[64]uint64) {
 // visitStores keeps the lanes of a run in a row, so that written can find their data.
 func (v *visit) visitStores(lanes uint64, addresses *[64]uint64) {
 	r := v.r
+	if !v.lds && v.isPlainWrite() {
+		lanes = v.extendRows(lanes, addresses)
+	}
 	last := -1 // the lane visited last
-	mayList := !v.lds && v.isPlainWrite()
 	for lane, count := range r.Runs(addresses, lanes) {
 		from := addresses[lane&63]
 		if count == 1 && last >= 0 && from == addresses[last&63] && bytes.Equal(r.Lane(lane), r.Lane(last)) {
 			continue
 		}
 		v.lane, last = lane, lane+count-1
-		if to := from + uint64(r.BytesOfRun(lane, count)); !mayList || !v.listStore(from-v.base, to-v.base) {
-			v.visitRun(from, to)
-		}
+		v.visitRun(from, from+uint64(r.BytesOfRun(lane, count)))
 	}
 }
 

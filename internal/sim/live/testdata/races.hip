@@ -366,3 +366,33 @@ __global__ void each_wave_signals_for_itself(unsigned *b) {
   if (blockIdx.x == 1 && threadIdx.x == 0) read_late(b, 2);
 }
 // want each_wave_signals_for_itself: error race hand-over
+
+// Each lane continues a row of stores in a page of its own.
+// wavecheck: grid=64 block=64 args=(b)
+// wavecheck: buffer b u32[66560]
+__global__ void transposed(unsigned *b) { b[threadIdx.x * 1024 + blockIdx.x] = blockIdx.x + 1; }
+// want transposed:
+
+// wavecheck: grid=64 block=64 args=(b)
+// wavecheck: buffer b u32[66560]
+__global__ void transposed_and_read(unsigned *b) {
+  b[threadIdx.x * 1024 + blockIdx.x] = blockIdx.x + 1;
+  if (blockIdx.x == 63) b[65536 + threadIdx.x] = b[threadIdx.x * 1024 + 20];
+}
+// want transposed_and_read: error race hand-over
+
+// The second turn makes the reads of the first, of a tile that only some workgroups fill.
+// wavecheck: grid=4 block=128 args=(b, 2)
+// wavecheck: buffer b u32[1024]
+__global__ void tile_of_an_earlier_workgroup(unsigned *b, unsigned turns) {
+  __shared__ unsigned tile[256];
+  unsigned sum = 0;
+  for (unsigned turn = 0; turn < turns; turn++) {
+    if (blockIdx.x < 3) tile[2 * threadIdx.x] = turn;
+    __syncthreads();
+    sum += tile[254 - 2 * threadIdx.x];
+    __syncthreads();
+  }
+  b[128 * blockIdx.x + threadIdx.x] = sum;
+}
+// want tile_of_an_earlier_workgroup: error unwritten-read initialise

@@ -21,6 +21,12 @@ __global__ void stencil(const float *in, float *out) {
 // wavecheck: buffer out f32[grid*block]
 __global__ void scatter(const float *in, float *out) { out[threadIdx.x * gridDim.x + blockIdx.x] = in[thread()]; }
 
+// A permutation, since the factor is a prime.
+// wavecheck: grid=1 block=256 args=(in, out)
+// wavecheck: buffer in f32[grid*block] = 1
+// wavecheck: buffer out f32[grid*block]
+__global__ void permute(const float *in, float *out) { out[thread() * 7919 % (gridDim.x * 256)] = in[thread()]; }
+
 // wavecheck: grid=1 block=256 args=(in, out)
 // wavecheck: buffer in f32[grid*block] = 1
 // wavecheck: buffer out f32[grid]
