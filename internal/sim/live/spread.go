@@ -65,16 +65,15 @@ func (s *Simulation) advanceSpread() []*plan.Dispatch {
 // runBatch reports whether the hope has held.
 func (p *spread) runBatch(workers []*engine) bool {
 	end := min(p.done+p.batch*p.chunk, p.kernel.Groups)
+	// The chunks that run together come from far apart, since near ones may write to the same pages and cache lines.
+	stretch := (end-p.done-1)/(p.chunk*len(workers)) + 1
 	var taken, instructions atomic.Int64
 	var failed atomic.Bool
 	work := func(e *engine) {
 		before := e.stepper.Instructions
-		for !failed.Load() {
-			first := p.done + int(taken.Add(1)-1)*p.chunk
-			if first >= end {
-				break
-			}
-			if !p.runChunk(e, first, min(first+p.chunk, end)) {
+		for turn := int(taken.Add(1) - 1); turn < stretch*len(workers) && !failed.Load(); turn = int(taken.Add(1) - 1) {
+			first := p.done + (turn%len(workers)*stretch+turn/len(workers))*p.chunk
+			if first < end && !p.runChunk(e, first, min(first+p.chunk, end)) {
 				failed.Store(true)
 			}
 		}
