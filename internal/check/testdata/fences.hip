@@ -152,3 +152,15 @@ KERNEL progress_report() {
     other = DATA[0];
   }
 }
+
+// The barrier has ordered the data already, so the lock need not.
+// wavecheck: grid=1 block=65
+KERNEL lock_after_a_barrier() {
+  if (threadIdx.x == 0) DATA[0] = 7;
+  __syncthreads();
+  if (threadIdx.x == 0) STORE(&flag, 2, RELEASE, AGENT);
+  if (threadIdx.x == 64) {
+    while (__scoped_atomic_exchange_n(&flag, 1, RELAXED, AGENT) != 2) {}
+    result = DATA[0];
+  }
+}

@@ -200,8 +200,9 @@ func (r *fencedRun) listen(w *fencedWave, s *sourceSite, request *wave.Request) 
 		if told := r.signals[word]; !told.is(previous) {
 			isLock := takesLock(request, lane)
 			previous, w.news = told, w.news.joined(told.changed(func(store int, h hearsay) hearsay {
-				// Data may race on purpose, and then signals nothing.
-				if h.heard = !s.isData || h.released >= r.stores[store].scopeWith(w.actor); isLock {
+				needed, known := r.stores[store].scopeWith(w.actor), w.news.of(store)
+				h.heard = !s.isData || h.released >= needed // data may race on purpose, and then signals nothing
+				if isLock && !known.isInOrder(needed) {
 					h.lock = s
 				}
 				return h
@@ -264,7 +265,7 @@ func (f *Fences) meetStores(w *fencedWave, s *sourceSite, request *wave.Request,
 		case !word.isGlobal() || !stored || index < first:
 		case !s.isData:
 			delete(r.latest, word.address) // the word is a flag
-		case h.heard && (h.released < r.stores[index].scopeWith(w.actor) || h.lock != nil):
+		case h.heard && !h.isInOrder(r.stores[index].scopeWith(w.actor)):
 			f.report(r.stores[index], h, s, w.actor, word.address)
 		}
 	}

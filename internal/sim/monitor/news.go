@@ -32,6 +32,10 @@ type hearsay struct {
 	lock     *sourceSite // that brought it, until an acquire follows
 }
 
+func (h hearsay) isInOrder(needed access.Scope) bool {
+	return h.heard && h.released >= needed && h.lock == nil
+}
+
 func (h hearsay) isBetterThan(other hearsay) bool {
 	return h.heard && (!other.heard || h.released > other.released || h.released == other.released && h.lock == nil && other.lock != nil)
 }
