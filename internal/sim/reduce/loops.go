@@ -155,7 +155,7 @@ func (k *Knowledge) followLoop(m *model.Machine, s *model.State, name model.Name
 	// A compiler may unroll a loop, so that one turn has many polls.
 	l, turns, rounds, polls := k.newLonelyWave(m, s, name), wave.NewTurns(first.Registers.Clone()), 0, 0
 	loads := map[*wave.Instr]uint64{} // with their addresses
-	awaited := false
+	awaited, unchanged := false, l.s.Activity().Changes()
 	// A poll in a function of its own is not known for one. It may be an await, which finds no hang by itself.
 	isPoll := func(in *wave.Instr) bool {
 		intent := k.intents.Of(object, in.Addr, false)
@@ -163,8 +163,8 @@ func (k *Knowledge) followLoop(m *model.Machine, s *model.State, name model.Name
 		return intent.Awaited || l.news[in] && isGlobalLoad(in) && intent.Towards(access.Agent)
 	}
 	l.st.Executed = func(by model.Actor, in *wave.Instr, _ uint64) {
-		if by.Wave != name.Wave {
-			return // this one has ended or opened a barrier, and so ends the turns
+		if by.Wave != name.Wave || l.s.Activity().Changes() != unchanged {
+			return // it has ended or opened a barrier, which ends the turns, and other waves or workgroups now run
 		}
 		if count := turns.Executed(l.wave().Registers, in); in.Class == wave.Memory && isPoll(in) {
 			rounds, polls, loads[in] = max(rounds, count), polls+1, l.address
