@@ -113,7 +113,7 @@ func TestLargerLaunch(t *testing.T) {
 					t.Parallel()
 					options := e.options()
 					if options.SampleOnly = true; variant == "-DFIXED" {
-						options.Samples = sized(10, 50)
+						options.Samples = sized(10, 200)
 					}
 					if got := run(t, e.largerLaunch(t, b, variant), options); !slices.Contains(strings.Fields(want), summary(got)) {
 						t.Errorf("got %s %s, want %s", summary(got), got.Reason, want)

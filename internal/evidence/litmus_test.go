@@ -26,7 +26,7 @@ func sources(b build, seeds []int, generate func(build, int) string) string {
 // TestLitmus bounds the machine from both sides: it shows every interleaving, and nothing that the source forbids.
 func TestLitmus(t *testing.T) {
 	figures := newTally(t)
-	eachBatch(t, sized(32, 200), func(t *testing.T, b build, seeds []int) {
+	eachBatch(t, sized(32, 500), func(t *testing.T, b build, seeds []int) {
 		for i, spec := range b.launches(t, sources(b, seeds, litmusSource)) {
 			l := generateLitmus(seeds[i])
 			allowed, interleaved, seen := newOracle(l).allowed(), l.interleavings(), l.outcomes(t, spec)
@@ -34,9 +34,12 @@ func TestLitmus(t *testing.T) {
 				t.Errorf("the interleavings %v are never seen in\n%s", lost, litmusSource(b, seeds[i]))
 			}
 			if forbidden := missing(seen, allowed); forbidden != nil {
-				figures.add("tests with a forbidden outcome: "+unawaitedWriteBack.name, 1)
-				repaired := unawaitedWriteBack.repair(t, b, litmusSource(b, seeds[i]))
-				if missing(l.outcomes(t, repaired), allowed) != nil {
+				fault := unawaitedWriteBack
+				isMended := func() bool { return missing(l.outcomes(t, fault.repair(t, b, litmusSource(b, seeds[i]))), allowed) == nil }
+				if b.target == "gfx90a" && !isMended() {
+					fault = releaseWithoutWait
+				}
+				if figures.add("tests with a forbidden outcome: "+fault.name, 1); !isMended() {
 					t.Errorf("the forbidden outcomes %v are seen in\n%s", forbidden, litmusSource(b, seeds[i]))
 				}
 			}

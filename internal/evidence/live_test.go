@@ -103,7 +103,7 @@ func TestRunShowsOnlyWhatCheckDoes(t *testing.T) {
 	generate := func(b build, seed int) string {
 		return pick(newDice(^seed), litmusSource, teamSource, racySource)(b, seed)
 	}
-	eachBatch(t, sized(9, 40), func(t *testing.T, b build, seeds []int) {
+	eachBatch(t, sized(9, 150), func(t *testing.T, b build, seeds []int) {
 		for i, spec := range b.launches(t, sources(b, seeds, generate)) {
 			if complaint, _, _, _ := compareEngines(t, spec, figures); complaint != "" {
 				t.Errorf("%s, in\n%s", complaint, generate(b, seeds[i]))
@@ -116,7 +116,7 @@ func TestRunShowsOnlyWhatCheckDoes(t *testing.T) {
 // whether it has left every link whole or one out. A link that is only weakened may still hold on some targets.
 func TestRacesOfRelays(t *testing.T) {
 	figures := newTally(t)
-	eachBatch(t, sized(8, 40), func(t *testing.T, b build, seeds []int) {
+	eachBatch(t, sized(8, 150), func(t *testing.T, b build, seeds []int) {
 		for i, spec := range b.launches(t, sources(b, seeds, relaySource)) {
 			r, source := newRelay(b, seeds[i]), relaySource(b, seeds[i])
 			complaint, inCheck, inRun, compared := compareEngines(t, spec, figures)

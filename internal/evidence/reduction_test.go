@@ -134,11 +134,11 @@ func compareOnGenerated(t *testing.T, count int, generate func(build, int) strin
 	})
 }
 
-func TestReductionOnLitmusTests(t *testing.T)  { compareOnGenerated(t, sized(4, 30), litmusSource) }
-func TestReductionOnTeams(t *testing.T)        { compareOnGenerated(t, sized(8, 40), teamSource) }
-func TestReductionOnRacyPrograms(t *testing.T) { compareOnGenerated(t, sized(12, 40), racySource) }
+func TestReductionOnLitmusTests(t *testing.T)  { compareOnGenerated(t, sized(4, 100), litmusSource) }
+func TestReductionOnTeams(t *testing.T)        { compareOnGenerated(t, sized(8, 200), teamSource) }
+func TestReductionOnRacyPrograms(t *testing.T) { compareOnGenerated(t, sized(12, 200), racySource) }
 
-func TestReductionOnRelays(t *testing.T) { compareOnGenerated(t, sized(10, 40), relaySource) }
+func TestReductionOnRelays(t *testing.T) { compareOnGenerated(t, sized(10, 200), relaySource) }
 
 func TestReductionOnGathers(t *testing.T) { compareOnGenerated(t, sized(4, 60), gatherSource) }
 

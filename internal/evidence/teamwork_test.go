@@ -113,7 +113,7 @@ func showsOnly(t *testing.T, spec *launch.Spec, options check.Options, allowed m
 // Unlike the unreduced search, this oracle shares nothing with the machine.
 func TestTeams(t *testing.T) {
 	figures := newTally(t)
-	eachBatch(t, sized(12, 60), func(t *testing.T, b build, seeds []int) {
+	eachBatch(t, sized(12, 300), func(t *testing.T, b build, seeds []int) {
 		for i, spec := range b.launches(t, sources(b, seeds, teamSource)) {
 			options := check.Options{Outcomes: true, Samples: 1, Warm: startsWarm(seeds[i]), States: sized(2_000, 5_000)}
 			result, _ := runPastRaces(t, spec, options)
