@@ -35,7 +35,9 @@ func TestLitmus(t *testing.T) {
 			}
 			if forbidden := missing(seen, allowed); forbidden != nil {
 				fault := unawaitedWriteBack
-				isMended := func() bool { return missing(l.outcomes(t, fault.repair(t, b, litmusSource(b, seeds[i]))), allowed) == nil }
+				isMended := func() bool {
+					return missing(l.outcomes(t, fault.repair(t, b, litmusSource(b, seeds[i]))), allowed) == nil
+				}
 				if b.target == "gfx90a" && !isMended() {
 					fault = releaseWithoutWait
 				}

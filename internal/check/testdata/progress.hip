@@ -188,3 +188,15 @@ KERNEL most_lanes_poll_for_the_last() {
   __builtin_amdgcn_wave_barrier();
   if (threadIdx.x == 3) STORE(&flag, 1, RELAXED, AGENT);
 }
+
+// When the search follows the loop by itself, the wave ends and the next launch starts in the same step.
+// wavecheck: launch short_wait_before_the_next_launch grid=2 block=1
+// wavecheck: launch short_wait_before_the_next_launch grid=2 block=1
+KERNEL short_wait_before_the_next_launch() {
+  if (blockIdx.x == 0) {
+    STORE(&flag, 0, RELAXED, AGENT);
+    return;
+  }
+#pragma nounroll
+  for (int turn = 0; turn < 4 && !LOAD(&flag, RELAXED, AGENT); turn++) {}
+}
