@@ -85,3 +85,13 @@ __device__ __attribute__((noinline)) void assert_flag_is_twice(int half) {
 // wavecheck: grid=1 block=1
 // want *: nothing-asserted ~ no run
 KERNEL unreached_assertion_behind_a_tail_call() { assert_flag_is_twice(blockIdx.x); }
+
+// On gfx1100 such a load has the bits of one of agent scope.
+// wavecheck: grid=2 block=1
+// want gfx1100: pass
+// want *: race ~ a scope that leaves the other wave out
+KERNEL narrow_load_whose_value_has_no_say() {
+  if (blockIdx.x == 0) atomicAdd(&MINE, 1);
+  else if (LOAD(&MINE, ACQUIRE, GROUP) == 0)
+    while (LOAD(&MINE, ACQUIRE, AGENT) == 0) {}
+}

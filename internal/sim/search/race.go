@@ -229,7 +229,12 @@ func (f *Found) compare(start trial, orders *[2][]model.Name) (harm Harm, isRace
 // isDropped reports whether a suspect is a load whose value has no say at all. Compilers move loads out of their
 // conditions, and widen them.
 func (f *Found) isDropped(start trial, swapped bool, plain ending) bool {
-	if in := start.suspect.First.Instr; in == nil || in.Op.Class != isa.Load || in.Has(isa.LDSDirect) || in.Access.Scope > access.Wave && !start.suspect.LDS {
+	load := start.suspect.First
+	if in := load.Instr; in == nil || in.Op.Class != isa.Load || in.Has(isa.LDSDirect) || in.Access.Scope > access.Wave && !start.suspect.LDS {
+		return false
+	}
+	// They move no atomic load, though one of workgroup scope may have no mark.
+	if f.Intents.Of(load.Actor.Dispatch.Kernel.Object, load.Instr.Addr, start.suspect.LDS).Reason == monitor.Atomic {
 		return false
 	}
 	return !slices.ContainsFunc([]byte{0, 0x7f, 0x80, 0xff}, func(garbage byte) bool {
