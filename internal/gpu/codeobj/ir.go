@@ -1,16 +1,16 @@
 package codeobj
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/wavecheck/wavecheck/internal/gpu/access"
 )
 
-// Operation is what the compiler's optimised IR says of an atomic or volatile access, a fence or inline assembly.
+// Operation is what the compiler's optimised IR says of an access, a fence or inline assembly.
 type Operation struct {
 	Kind     OperationKind
 	Order    Order
@@ -56,26 +56,38 @@ func (o *Object) SetIR(module string) {
 	o.origins = &originTable{module: sync.OnceValue(func() map[string][]*Origin { return readOrigins(module) }), functions: map[*Function]map[uint64]*Origin{}}
 }
 
-// OperationsAt returns the operations that share their place in the source with the instruction at an address: the
-// same line and column, inlined through the same calls. A macro or a template can put several there. With none, an
-// access is a plain one, unless placed is false: there is no IR, or the compiler has lost the instruction's place.
-// The instructions of an s_clause all have the place of the first.
-func (o *Object) OperationsAt(address uint64) (operations []Operation, placed bool) {
+// OperationsAt returns the operations that the instruction at an address may be from: those of its line and column,
+// inlined through the same calls. A macro or a template can put several there. placed is false if there is no IR, or the
+// compiler has lost the instruction's place. One that may bear a neighbour's place may also be any that has lost its own.
+func (o *Object) OperationsAt(address uint64, mayBeNeighbours bool) (operations []Operation, placed bool) {
 	function := o.FunctionAt(address)
 	if o.operations == nil || function == nil {
 		return nil, false
 	}
 	all, frames := o.operations(), o.Frames(address)
+	if len(frames) == 0 {
+		return nil, false
+	}
 	place := function.Symbol + " at"
-	unplaced := len(all[place]) > 0
 	for _, frame := range frames {
-		place += fmt.Sprintf(" %d:%d", frame.Line, frame.Column)
+		place += spot(strconv.Itoa(frame.Line), strconv.Itoa(frame.Column))
 	}
-	if operations = all[place]; len(operations) > 0 && len(frames) > 0 {
-		return operations, true
+	operations = all[place]
+	if len(operations) > 0 && (mayBeNeighbours || frames[0].Line == 0) {
+		operations = slices.Concat(operations, all[function.Symbol+" at"])
 	}
-	return nil, !unplaced && len(frames) > 0 && frames[0].Line != 0
+	return operations, len(operations) > 0 || frames[0].Line != 0
 }
+
+// spot leaves out the column of line 0, which a line table carries over from the row before.
+func spot(line, column string) string {
+	if line == "0" {
+		return noSpot
+	}
+	return " " + line + ":" + max(column, "0")
+}
+
+const noSpot = " 0"
 
 // OperationsIn returns the different operations of a whole function, and whether there is IR to tell.
 func (o *Object) OperationsIn(function *Function) (operations []Operation, known bool) {
@@ -87,7 +99,8 @@ func (o *Object) OperationsIn(function *Function) (operations []Operation, known
 
 var (
 	irFunction  = regexp.MustCompile(`^define [^@]*@"?([^"(]+)`)
-	irOperation = regexp.MustCompile(`^  (?:%\S+ = )?(?:(load|store) (?:atomic|volatile)|(atomicrmw|cmpxchg|fence)|(?:tail )?call [^@"]* (asm)) `)
+	irOperation = regexp.MustCompile(`^  (?:%\S+ = )?(?:(load|store|atomicrmw|cmpxchg|fence)|(?:tail )?call [^@"]* (asm)) `)
+	irIntrinsic = regexp.MustCompile(`^  (?:%\S+ = )?(?:tail )?call [^@"]*@llvm\.(?:mem|[\w.]*(?:load|store))`)
 	irOrder     = regexp.MustCompile(` (?:syncscope\("([a-z]+)[a-z-]*"\) )?(unordered|monotonic|acquire|release|acq_rel|seq_cst)\b`)
 	irLocation  = regexp.MustCompile(`^!\d+ = (?:distinct )?!DILocation\(line: (\d+)(?:, column: (\d+))?(?:.*inlinedAt: (!\d+))?`)
 
@@ -99,8 +112,8 @@ var (
 	}
 )
 
-// readOperations lists a module's operations twice: by their function's symbol, and by that followed by "at" and
-// each line:column of their location, innermost first.
+// readOperations lists a module's operations by their function's symbol, and by that followed by "at" and the spots of
+// their location, innermost first. Those that have no line are also listed with no spot.
 func readOperations(module string) map[string][]Operation {
 	type located struct {
 		Operation
@@ -117,23 +130,28 @@ func readOperations(module string) map[string][]Operation {
 		} else if match := irFunction.FindStringSubmatch(line); match != nil {
 			function = match[1]
 		} else if operation, ok := readOperation(line); ok {
-			_, rest, _ := strings.Cut(line, ", !dbg ")
-			location, _, _ := strings.Cut(strings.TrimSpace(rest), ",")
-			found = append(found, located{operation, function, location})
+			found = append(found, located{operation, function, locationOf(line)})
+		} else if irIntrinsic.MatchString(line) {
+			found = append(found, located{Operation{Kind: Load}, function, locationOf(line)}, located{Operation{Kind: Store}, function, locationOf(line)})
 		}
 	}
-	operations := map[string][]Operation{}
-	for _, f := range found {
-		place := f.function + " at"
-		// No chain is longer than the table, unless it is damaged.
-		for name, left := f.location, len(locations); left > 0; left-- {
-			match := irLocation.FindStringSubmatch(locations[name])
-			if match == nil {
-				break
+	operations, chains := map[string][]Operation{}, map[string]string{}
+	var spotsOf func(location string, depth int) string
+	spotsOf = func(location string, depth int) string {
+		if _, known := chains[location]; !known && depth < deepestChain {
+			if match := irLocation.FindStringSubmatch(locations[location]); match != nil {
+				chains[location] = spot(match[1], match[2]) + spotsOf(match[3], depth+1)
 			}
-			place, name = place+" "+match[1]+":"+max(match[2], "0"), match[3]
 		}
-		for _, key := range []string{f.function, place} {
+		return chains[location]
+	}
+	for _, f := range found {
+		spots := spotsOf(f.location, 0)
+		keys := []string{f.function, f.function + " at" + spots}
+		if strings.HasPrefix(spots, noSpot) {
+			keys = append(keys, f.function+" at")
+		}
+		for _, key := range keys {
 			if !slices.Contains(operations[key], f.Operation) {
 				operations[key] = append(operations[key], f.Operation)
 			}
@@ -142,16 +160,25 @@ func readOperations(module string) map[string][]Operation {
 	return operations
 }
 
+func locationOf(instruction string) string {
+	_, rest, _ := strings.Cut(instruction, ", !dbg ")
+	location, _, _ := strings.Cut(strings.TrimSpace(rest), ",")
+	return location
+}
+
 func readOperation(line string) (Operation, bool) {
 	match := irOperation.FindStringSubmatch(line)
 	if match == nil {
 		return Operation{}, false
 	}
-	operation := Operation{Kind: irKinds[match[1]+match[2]+match[3]]}
+	operation := Operation{Kind: irKinds[match[1]+match[2]]}
 	if operation.Kind == InlineAssembly {
 		return operation, true
 	}
 	operation.Volatile = strings.Contains(line, " volatile ")
+	if operation.Kind <= Store && !strings.Contains(line, " atomic ") {
+		return operation, true
+	}
 	if order := irOrder.FindStringSubmatch(line); order != nil {
 		operation.Scope, operation.Order = irScopes[order[1]], irOrders[order[2]]
 	}

@@ -8,7 +8,6 @@ import (
 )
 
 var (
-	irPlainAccess = regexp.MustCompile(`^  (?:%\S+ = )?(load|store) `)
 	irBarrier     = regexp.MustCompile(`@llvm\.amdgcn\.s\.barrier(\.wait)?\(| asm .*s_barrier`)
 	irCall        = regexp.MustCompile(`^  (?:%\S+ = )?(?:\w+ )?call [^@"]*[@%]`)
 	irLabel       = regexp.MustCompile(`^("[^"]*"|[\w.$-]+):`)
@@ -85,18 +84,13 @@ func (r *originReader) take(line string) {
 		return
 	}
 	operation, ok := readOperation(line)
-	if match := irPlainAccess.FindStringSubmatch(line); !ok && match != nil {
-		operation, ok = Operation{Kind: irKinds[match[1]]}, true
-	}
 	if !ok {
 		for _, match := range irTargetLabel.FindAllStringSubmatch(line, -1) {
 			link(r.block(match[1]))
 		}
 		return
 	}
-	_, rest, _ := strings.Cut(line, ", !dbg ")
-	location, _, _ := strings.Cut(strings.TrimSpace(rest), ",")
-	origin := &Origin{Operation: operation, Frames: r.frames(location), limited: strings.Contains(line, "!mmra"), isStep: true, block: r.last.block}
+	origin := &Origin{Operation: operation, Frames: r.frames(locationOf(line)), limited: strings.Contains(line, "!mmra"), isStep: true, block: r.last.block}
 	link(origin)
 	r.last, r.functions[r.symbol] = origin, append(r.functions[r.symbol], origin)
 }

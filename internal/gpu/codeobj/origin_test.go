@@ -27,6 +27,7 @@ Function: k
 			first.LeadsTo(last)
 			FencesBetween(last, first)
 		}
+		readOperations(text)
 		(&Object{record: text}).Remarks()
 	})
 }

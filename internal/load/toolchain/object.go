@@ -22,6 +22,7 @@ func (t *Toolchain) Object(ctx context.Context, path, targetID string) (*codeobj
 	// This is the optimiser's last pass over the whole module. A dump of it saves compiling twice.
 	dumped, record := filepath.Join(folder, "ir"), filepath.Join(folder, "remarks.yaml")
 	code, err := t.build(ctx, path, targetID, "-mllvm", "-print-after=rel-lookup-table-converter", "-mllvm", "-ir-dump-directory="+dumped,
+		"-mllvm", "-use-unknown-locations=Enable", // or a hoisted load gets the place of the atomic before it
 		"-Xclang", "-opt-record-file", "-Xclang", record, "-Xclang", "-opt-record-passes", "-Xclang", codeobj.RemarkingPasses)
 	if err != nil && strings.Contains(err.Error(), "Unknown command line argument '-ir-dump-directory") {
 		code, err = t.build(ctx, path, targetID)

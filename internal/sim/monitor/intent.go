@@ -121,9 +121,12 @@ func intentOf(f *flow.Func, i int, role Reason, lds bool) (intent Intent) {
 func scopeInSource(f *flow.Func, i int) (scope access.Scope, known bool) {
 	in := &f.Insts[i]
 	isAtomic := func(o codeobj.Operation) bool { return o.Order != codeobj.NotAtomic && implements(in.Op.Class, o.Kind) }
+	isOrdinary := func(o codeobj.Operation) bool { return o.Order == codeobj.NotAtomic && implements(in.Op.Class, o.Kind) }
 	isAssembly := func(o codeobj.Operation) bool { return o.Kind == codeobj.InlineAssembly }
-	operations, placed := f.Object.OperationsAt(in.Addr)
-	if !placed || followsInClause(f, i) {
+	position := positionInClause(f, i)
+	operations, placed := f.Object.OperationsAt(in.Addr, position == 1)
+	// Where an atomic shares its place with an ordinary access, as in a macro, only the machine code can tell them apart.
+	if !placed || position > 1 || slices.ContainsFunc(operations, isAtomic) && slices.ContainsFunc(operations, isOrdinary) {
 		operations, known = f.Object.OperationsIn(f.Source)
 		return access.Wave, known && !slices.ContainsFunc(operations, isAtomic) && !slices.ContainsFunc(operations, isAssembly)
 	}
@@ -135,15 +138,15 @@ func scopeInSource(f *flow.Func, i int) (scope access.Scope, known bool) {
 	return scope, !slices.ContainsFunc(operations, isAssembly)
 }
 
-// followsInClause reports whether an instruction is in an s_clause and not its first, whose line it is then given.
-func followsInClause(f *flow.Func, i int) bool {
+// positionInClause counts from 1, and is 0 outside any s_clause. All of a clause get the place of the first that has one.
+func positionInClause(f *flow.Func, i int) int {
 	const longest = 64
-	for start := i - 2; start >= max(0, i-longest); start-- {
-		if in := &f.Insts[start]; in.Op.Name == "s_clause" {
-			return i-start-1 <= int(in.Imm())%longest
+	for start := i - 1; start >= max(0, i-longest); start-- {
+		if in := &f.Insts[start]; in.Op.Name == "s_clause" && i-start-1 <= int(in.Imm())%longest {
+			return i - start
 		}
 	}
-	return false
+	return 0
 }
 
 // implements reports whether an instruction can be part of an operation. An update may be a loop that starts with a load.

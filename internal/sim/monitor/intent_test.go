@@ -2,10 +2,12 @@ package monitor_test
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/wavecheck/wavecheck/internal/gpu/access"
 	"github.com/wavecheck/wavecheck/internal/gpu/codeobj"
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
 	"github.com/wavecheck/wavecheck/internal/sim/monitor"
@@ -82,5 +84,31 @@ func TestIntents(t *testing.T) {
 				t.Errorf("%s %s %s: got %q, want %q", c.target, c.flag, kernel, got, want)
 			}
 		}
+	}
+}
+
+// On gfx942 every atomic load and store of global memory has a mark, which is a second witness to what the source says.
+func TestOnlyAtomicsTakeTheirIntentFromTheSource(t *testing.T) {
+	atomics := 0
+	for _, path := range testkit.Must(filepath.Glob("../../check/testdata/*.hip")) {
+		o := testkit.Build(t, "gfx942", path)
+		var intents monitor.Intents
+		for _, k := range o.Kernels {
+			f := flow.New(o, k.Function)
+			// The loop that stands for an update starts with a plain load.
+			hasLoop := slices.ContainsFunc(f.Memory, func(i int) bool { return f.Insts[i].Op.Atomic == isa.AtomicCmpSwap })
+			for _, i := range f.Memory {
+				in := &f.Insts[i]
+				if in.Op.Class == isa.Atomic || in.Op.Space == isa.LDS || hasLoop || intents.Of(o, in.Addr, false).Reason != monitor.Atomic {
+					continue
+				}
+				if atomics++; f.Access(i).Stated == access.Wave {
+					t.Errorf("%s at %v is taken for an atomic", in, o.Location(in.Addr))
+				}
+			}
+		}
+	}
+	if atomics == 0 {
+		t.Error("no access is taken for an atomic")
 	}
 }
