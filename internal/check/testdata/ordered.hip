@@ -18,6 +18,17 @@ KERNEL guard_before_atomic() {
   if (MINE < blockIdx.x + 1) atomicMax(&MINE, blockIdx.x + 1);
 }
 
+// wavecheck: grid=2 block=1
+KERNEL guess_of_one_swap() { atomicCAS(&MINE, MINE, 1); }
+
+// wavecheck: grid=2 block=1
+// want *: race ~ race on data[0]
+KERNEL guess_that_is_also_a_result() {
+  unsigned seen = MINE;
+  data[64 + blockIdx.x] = seen;
+  atomicCAS(&MINE, seen, seen + 1);
+}
+
 // wavecheck: grid=1 block=65
 // want *: race ~ __syncthreads()
 KERNEL waves_of_one_workgroup() {

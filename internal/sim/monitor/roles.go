@@ -54,7 +54,29 @@ func guesses(f *flow.Func, swap int) (loads []int) {
 		}
 		return v.Op != flow.Read
 	}, expected...)
+	// A swap that returns nothing tells nobody whether the guess was right, so nothing else may rely on it.
+	if in := &f.Insts[swap]; len(loads) > 0 && in.Op.Class == isa.Atomic && !in.Returns() {
+		loads = slices.DeleteFunc(loads, func(load int) bool { return isStored(f, load) })
+	}
 	return loads
+}
+
+// isStored reports whether the data or the address of a store is computed from a load.
+func isStored(f *flow.Func, load int) (found bool) {
+	var operands []*flow.Value
+	for _, i := range f.Memory {
+		if in := &f.Insts[i]; in.Op.Class == isa.Store {
+			for word := range int(in.Data().Count) {
+				operands = append(operands, f.Operand(i, in.Data(), word))
+			}
+			operands = append(operands, f.Operand(i, in.Address(), 0))
+		}
+	}
+	f.Trace(func(v *flow.Value) bool {
+		found = found || v.Op == flow.Read && v.Inst == load
+		return v.Op != flow.Read
+	}, operands...)
+	return found
 }
 
 // wrappers is how many functions may lie around a compare-and-swap.
