@@ -78,7 +78,7 @@ func compareEngines(t *testing.T, spec *launch.Spec, figures *tally) (complaint 
 		return "", false, false, false
 	}
 	// With warm caches, check has a schedule for each line that run may leave in a cache.
-	result, inCheck := runPastRaces(t, spec, check.Options{Outcomes: true, Samples: 1, Warm: true, States: sized(2_000, 5_000)})
+	result, inCheck := runPastRaces(t, spec, check.Options{Outcomes: true, Samples: 1, Warm: true, States: sized(2_000, 20_000)})
 	if result.Verdict != finding.Verified || len(result.Findings) > 0 || result.OutcomeCount > len(result.Outcomes) {
 		figures.add("not compared: too large, or failing", 1)
 		return "", false, false, false

@@ -112,7 +112,7 @@ func TestReductionOnFiles(t *testing.T) {
 				t.Run(fmt.Sprint(filepath.Base(path), "/", b, variant), func(t *testing.T) {
 					t.Parallel()
 					for _, spec := range testkit.Launches(t, b.target, path, variant) {
-						if diff := compareSearches(t, spec, check.Options{States: sized(5_000, 50_000)}, figures); diff != "" {
+						if diff := compareSearches(t, spec, check.Options{States: sized(5_000, 1_000_000)}, figures); diff != "" {
 							t.Errorf("%s (-unreduced +reduced):\n%s", spec.Name(), diff)
 						}
 					}
@@ -126,7 +126,7 @@ func compareOnGenerated(t *testing.T, count int, generate func(build, int) strin
 	figures := newTally(t)
 	eachBatch(t, count, func(t *testing.T, b build, seeds []int) {
 		for i, spec := range b.launches(t, sources(b, seeds, generate)) {
-			options := check.Options{States: sized(1_000, 2_000), Warm: startsWarm(seeds[i])}
+			options := check.Options{States: sized(1_000, 4_000), Warm: startsWarm(seeds[i])}
 			if diff := compareSearches(t, spec, options, figures); diff != "" {
 				t.Errorf("%s(warm: %t; -unreduced +reduced):\n%s", generate(b, seeds[i]), options.Warm, diff)
 			}

@@ -115,7 +115,7 @@ func TestTeams(t *testing.T) {
 	figures := newTally(t)
 	eachBatch(t, sized(12, 300), func(t *testing.T, b build, seeds []int) {
 		for i, spec := range b.launches(t, sources(b, seeds, teamSource)) {
-			options := check.Options{Outcomes: true, Samples: 1, Warm: startsWarm(seeds[i]), States: sized(2_000, 5_000)}
+			options := check.Options{Outcomes: true, Samples: 1, Warm: startsWarm(seeds[i]), States: sized(2_000, 20_000)}
 			result, _ := runPastRaces(t, spec, options)
 			if wasCut(result) || result.OutcomeCount > len(result.Outcomes) {
 				figures.add("too large to compare", 1)
