@@ -68,16 +68,18 @@ func (o *Object) OperationsAt(address uint64, mayBeNeighbours bool) (operations 
 	if len(frames) == 0 {
 		return nil, false
 	}
-	place := function.Symbol + " at"
+	place := placeKey(function.Symbol, "")
 	for _, frame := range frames {
 		place += spot(strconv.Itoa(frame.Line), strconv.Itoa(frame.Column))
 	}
 	operations = all[place]
 	if len(operations) > 0 && (mayBeNeighbours || frames[0].Line == 0) {
-		operations = slices.Concat(operations, all[function.Symbol+" at"])
+		operations = slices.Concat(operations, all[placeKey(function.Symbol, "")])
 	}
 	return operations, len(operations) > 0 || frames[0].Line != 0
 }
+
+func placeKey(symbol, spots string) string { return symbol + " at" + spots }
 
 // spot leaves out the column of line 0, which a line table carries over from the row before.
 func spot(line, column string) string {
@@ -147,9 +149,9 @@ func readOperations(module string) map[string][]Operation {
 	}
 	for _, f := range found {
 		spots := spotsOf(f.location, 0)
-		keys := []string{f.function, f.function + " at" + spots}
+		keys := []string{f.function, placeKey(f.function, spots)}
 		if strings.HasPrefix(spots, noSpot) {
-			keys = append(keys, f.function+" at")
+			keys = append(keys, placeKey(f.function, ""))
 		}
 		for _, key := range keys {
 			if !slices.Contains(operations[key], f.Operation) {
