@@ -189,6 +189,27 @@ KERNEL hang_that_looks_at_abort_often() {
     if (++spins % 64 == 0 && *(volatile unsigned *)&other) return;
 }
 
+__device__ unsigned ready[8], rows[8][256], quit;
+
+// Each workgroup builds on the row of the one before. The compiler tests the power of two with the SCC of an s_and.
+__device__ void wait_in_a_chain(unsigned links) {
+  unsigned b = blockIdx.x, t = threadIdx.x;
+  if (b && t == 0)
+    for (unsigned spins = 0; !LOAD(&ready[b - 1], ACQUIRE, AGENT);)
+      if (++spins % 4096 == 0 && *(volatile unsigned *)&quit) __builtin_trap();
+  __syncthreads();
+  rows[b][t] = (b ? rows[b - 1][255 - t] : 0) + 1;
+  __syncthreads();
+  if (t == 0 && b < links) STORE(&ready[b], 1, RELEASE, AGENT);
+}
+
+// wavecheck: grid=8 block=256
+KERNEL polls_mask_their_counts() { wait_in_a_chain(8); }
+
+// wavecheck: grid=8 block=256
+// want *: hang
+KERNEL hang_with_masked_counts() { wait_in_a_chain(5); }
+
 // Each wave's acquire makes its next poll queue behind the other's.
 // wavecheck: grid=2 block=128
 KERNEL waves_of_one_cu_count() {

@@ -100,6 +100,7 @@ func (f *influence) across(in *Instr) (t taint, ok bool) {
 	readsCount, news := t.count.holdsAny(reads), t.news.holdsAny(reads) || in.Class == Memory && f.isNews(in)
 	// Whether an instruction runs that some turns leave out is up to a counter.
 	count := readsCount || ran != nil && (ran.count != f.polls || in.readsClock)
+	isLimit := false
 	if count {
 		f.steered[in] = true
 		isUntracked := func(o isa.Operand) bool { return o.Overlaps(execRegisters) || isAlwaysLive(o) }
@@ -109,10 +110,12 @@ func (f *influence) across(in *Instr) (t taint, ok bool) {
 			return t, false
 		}
 		// A comparison that every turn decides alike is a limit that no run reaches.
-		count = !in.compares() || ran.varies || ran.count != f.polls
-		f.hasLimit = f.hasLimit || !count
+		isLimit = (in.compares() || in.testsBits()) && !ran.varies && ran.count == f.polls
+		count, f.hasLimit = !isLimit || !in.compares(), f.hasLimit || isLimit
 	}
-	t.count.set(writes, count)
+	if t.count.set(writes, count); isLimit && !in.compares() {
+		t.count.flags &^= liveSCC
+	}
 	t.news.set(writes, news)
 	return t, true
 }

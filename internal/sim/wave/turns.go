@@ -3,6 +3,7 @@ package wave
 import (
 	"iter"
 	"math/bits"
+	"slices"
 	"strings"
 
 	"github.com/wavecheck/wavecheck/internal/gpu/isa"
@@ -20,7 +21,7 @@ type Turns struct {
 // execution is what the turns have shown of one instruction.
 type execution struct {
 	count  int
-	result uint64 // of a comparison
+	result uint64 // of a vector comparison, or else SCC
 	varies bool
 }
 
@@ -29,6 +30,13 @@ func NewTurns(first *Wave) *Turns { return &Turns{first: first, ran: map[*Instr]
 
 func (in *Instr) compares() bool {
 	return strings.HasPrefix(in.Op.Name, "s_cmp") || strings.HasPrefix(in.Op.Name, "v_cmp_")
+}
+
+// testsBits reports whether SCC, which the code goes on to use, stands in for a comparison, as after the s_and of count % 4096.
+func (in *Instr) testsBits() bool {
+	isCarry := strings.HasPrefix(in.Op.Name, "s_add") || strings.HasPrefix(in.Op.Name, "s_sub")
+	return !isCarry && in.next != nil && in.next.function == in.function && in.function.live()[in.next.index].flags&liveSCC != 0 &&
+		slices.ContainsFunc(in.Writes(nil), func(o isa.Operand) bool { return o.Is(isa.Special, isa.SCC) })
 }
 
 // Executed notes an instruction that has just run, and returns how often it has.
@@ -41,13 +49,11 @@ func (t *Turns) Executed(w *Wave, in *Instr) int {
 		e = &execution{}
 		t.ran[in] = e
 	}
-	if in.compares() {
-		result := bit[uint64](w.scc)
-		if in.Op.Unit == isa.VectorUnit {
-			result = w.read(in, in.Dst[0])
-		}
-		e.result, e.varies = result, e.varies || e.count > 0 && result != e.result
+	result := bit[uint64](w.scc)
+	if in.Op.Unit == isa.VectorUnit && in.compares() {
+		result = w.read(in, in.Dst[0])
 	}
+	e.result, e.varies = result, e.varies || e.count > 0 && result != e.result
 	e.count++
 	return e.count
 }
